@@ -34,8 +34,13 @@ export async function runAnalysis(
   process.stdout.write(await FORMATTERS[flags.format](outcome));
   const remaining = flags.fix ? await applyFixes(outcome) : outcome.report.findings;
   if (flags.timings) process.stderr.write(formatTimings(outcome.timings));
-  // Calling process.exit would cut off output that a pipe has not yet taken.
   process.exitCode = remaining.some(({ level }) => level !== "note") ? 1 : 0;
+  exitOnceWritten();
+}
+
+/** Left alone, Node would take its heap apart and wait for the optimiser. A pipe must first take all the output. */
+function exitOnceWritten(): void {
+  process.stdout.write("", (error) => error || process.stderr.write("", () => process.exit()));
 }
 
 /** Returns the findings that are still there. */

@@ -30,7 +30,7 @@ export function uniqueBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[
 
 /** The items that share the highest score. */
 export function best<T>(items: readonly T[], score: (item: T) => number): T[] {
-  if (items.length < 2) return [...items];
+  if (items.length < 2) return items.slice();
   const scores = items.map(score);
   const top = scores.reduce((a, b) => Math.max(a, b));
   return items.filter((_, index) => scores[index] === top);
@@ -38,4 +38,18 @@ export function best<T>(items: readonly T[], score: (item: T) => number): T[] {
 
 export function isDefined<T>(value: T | undefined): value is T {
   return value !== undefined;
+}
+
+/** `at(-1)` and `flatMap` are slow enough in V8 to show in a profile. These two stand in for them in hot code. */
+export function lastOf<T>(items: readonly T[]): T | undefined {
+  return items.length > 0 ? items[items.length - 1] : undefined;
+}
+
+export function flatMap<T, R>(items: readonly T[], expand: (item: T, index: number) => readonly R[]): R[] {
+  const all: R[] = [];
+  for (let index = 0; index < items.length; index++) {
+    const part = expand(items[index] as T, index);
+    for (let at = 0; at < part.length; at++) all.push(part[at] as R);
+  }
+  return all;
 }

@@ -20,6 +20,6 @@ export interface Snapshot {
   /** Undefined when the other snapshot cannot be reached from here. */
   changesSince(id: string): Changes | undefined;
   read: ReadFile;
-  /** Reads many files faster than `read` would, in order. */
+  /** Reads many files faster than `read` would, in order. The bytes last only until `visit` returns. */
   readEach(entries: FileEntry[], visit: (entry: FileEntry, bytes: Buffer | undefined) => void): void;
 }

@@ -32,7 +32,7 @@ interface Known {
 export class Analyzer {
   readonly values = new ValueTable();
   private readonly lowered = new Map<FunctionSyntax, FunctionIR>();
-  private readonly summaries = new Map<Definition, Map<string, Known>>();
+  private readonly summaries = new Map<Definition, Map<number | string, Known>>();
   private readonly unions = new Map<Summary, Map<string, Summary>>();
 
   constructor(readonly program: Program) {}
@@ -62,7 +62,7 @@ export class Analyzer {
       if (!summary) return undefined;
       summaries.push(summary);
     }
-    const [first] = summaries as [Summary];
+    const first = summaries[0] as Summary;
     if (summaries.length === 1) return first;
     const key = `${name} ${bodies.map(({ file, row }) => file.path + row).join()}`;
     return cached(
@@ -75,12 +75,12 @@ export class Analyzer {
   /** A summary that the depth budget did not affect serves every caller with room for it, so order never matters. */
   summarize(definition: Definition, interest: number, depth = MAX_CALL_DEPTH): Known {
     if (depth < 0) return { summary: undefined, height: Infinity, cost: 0 };
-    const known = cached(this.summaries, definition, () => new Map<string, Known>());
-    const whole = known.get(`${interest}`);
+    const known = cached(this.summaries, definition, () => new Map<number | string, Known>());
+    const whole = known.get(interest);
     if (whole && whole.height <= depth) return whole;
     return cached(known, `${interest} ${depth}`, () => {
       const computed = this.compute(definition, interest, depth);
-      if (computed.height <= depth) known.set(`${interest}`, computed);
+      if (computed.height <= depth) known.set(interest, computed);
       return computed;
     });
   }

@@ -48,7 +48,11 @@ function translate(run: Run, state: State, inputs: Input[], value: Value): Value
 
 /** Whether what the caller knows allows the callee to leave by this exit. */
 export function mayTake(run: Run, state: State, { facts }: Exit, inputs: Input[]): boolean {
-  return [...facts].every(([value, range]) => intersect(state.rangeOf(translate(run, state, inputs, value)), range));
+  let fits = true;
+  facts.forEach((range, value) => {
+    fits &&= intersect(state.rangeOf(translate(run, state, inputs, value)), range) !== undefined;
+  });
+  return fits;
 }
 
 /** The states after the call, or undefined if no exit fits, as when the callee's loops were cut short. */

@@ -74,29 +74,35 @@ export function bind(run: Run, state: State, call: CallInstruction, argument: Ar
   exposeElements(run, state, value);
   if (!parameter) return bound;
   const wanted = categoryOf(parameter);
+  const rebound = (value: Value, isByReference = bound.isByReference): Bound => ({
+    value,
+    source,
+    argument,
+    parameter,
+    isByReference,
+  });
   const boxed = (content: Value): Value => {
     if (!parameter.reference) return content;
     const address = fresh();
     state.cells.set(address, content);
     return address;
   };
-  if (wanted === "view" && isContainer(type))
-    return { ...bound, value: boxed(inside(run, value, source)), isByReference: false };
+  if (wanted === "view" && isContainer(type)) return rebound(boxed(inside(run, value, source)), false);
   if (bound.isByReference) {
     if (parameter.reference === "&" || (parameter.reference && !argument.isMoved)) return bound;
     consume(run, state, argument, value, !parameter.reference && wanted !== "unknown");
-    return { ...bound, value: fresh(), isByReference: false };
+    return rebound(fresh(), false);
   }
   if (isObject(parameter) && !parameter.isArray && categoryOf(type) !== "unknown") {
     if (wanted === "string") read(run, state, argument, value);
     else escape(run, state, value);
-    return { ...bound, value: fresh() };
+    return rebound(fresh());
   }
   if (!parameter.reference) return bound;
-  if (argument.address) return { ...bound, value: evaluate(run, state, argument.address), isByReference: true };
+  if (argument.address) return rebound(evaluate(run, state, argument.address), true);
   if (wanted === "view") read(run, state, argument, value);
   else escape(run, state, value);
-  return { ...bound, value: fresh() };
+  return rebound(fresh());
 }
 
 /** Whether the argument at `position` goes to a `printf`-like format. */

@@ -1,4 +1,5 @@
 /** Decides how a call is interpreted: by a model, by the callee's summary, or as unknown code. */
+import { flatMap } from "../core/collections.js";
 import { ANY_FAMILY } from "../core/model.js";
 import { type CallInstruction } from "../ir/ir.js";
 import type { Callee } from "../sema/callees.js";
@@ -44,9 +45,7 @@ export function runCall(run: Run, state: State, call: CallInstruction): State[] 
   if (summary?.exits.length === 0) return summary.alwaysThrows ? "throws" : [];
   const scalarResult = !isObject(callee.returns) || callee.returns.reference ? result : undefined;
   const loans = loansOf(run, state, call, inputs, summary);
-  const wasLetGo = new Set(
-    loans.filter(({ resource }) => resource.acquisition && run.escapes.has(resource.acquisition)),
-  );
+  const wasLetGo = loans.filter(({ resource }) => resource.acquisition && run.escapes.has(resource.acquisition));
   if (run.options.isRoot && suggestsRelease(callee.name)) noteDisposal(run, state, call, inputs);
   const invocation = {
     name: callee.name,
@@ -56,7 +55,7 @@ export function runCall(run: Run, state: State, call: CallInstruction): State[] 
     split: scalarResult ? splitOf(call) : "none",
   };
   const followed = summary && applySummary(run, state, summary, invocation);
-  return (followed ?? [state]).flatMap((next) => {
+  return flatMap(followed ?? [state], (next) => {
     if (!followed) passToUnknown(run, next, call, given, scalarResult);
     else {
       const isPackBorrowed = pack !== undefined && onlyBorrows(summary, run.values.parameter(pack));
@@ -64,7 +63,7 @@ export function runCall(run: Run, state: State, call: CallInstruction): State[] 
         if (isPackBorrowed) clobber(run, next, extra.value);
         else handOver(run, next, call, extra);
     }
-    reclaim(run, next, call, loans, wasLetGo);
+    if (loans.length > 0) reclaim(run, next, call, loans, wasLetGo);
     letGoOfLikelyTaken(run, next, call, given, scalarResult);
     if (result && !scalarResult) receiveObject(run, next, call, result, inputs);
     return applyPresumption(run, next, call, given.args, result);
@@ -115,12 +114,12 @@ export function runImplicitCall(run: Run, state: State, callee: Callee, address:
 
 /** Records the owners that a callee left in fields whose addresses it was given. */
 export function noteFilledFields(run: Run, state: State, { args, source }: CallInstruction): void {
-  for (const { value: target } of args) {
-    const resource = target.kind === "field" ? state.objects.get(state.peek(evaluate(run, state, target))) : undefined;
+  args.forEach(({ value: target }) => {
+    if (target.kind !== "field") return;
+    const resource = state.objects.get(state.peek(evaluate(run, state, target)));
     const acquisition = resource?.status === "owned" ? resource.acquisition : undefined;
-    if (target.kind === "field" && acquisition?.source === source)
-      run.fieldStores.push({ target, acquisition, span: source.span });
-  }
+    if (acquisition?.source === source) run.fieldStores.push({ target, acquisition, span: source.span });
+  });
 }
 
 /** A call that is named like a release counts as one of a field, whatever its body shows. */

@@ -5,6 +5,7 @@ import { withoutCasts } from "../syntax/walk.js";
 import { type Bound, bind, isFormatted, read } from "./arguments.js";
 import { evaluate, touch } from "./evaluate.js";
 import { clobber } from "./ownership.js";
+import { amended } from "./resource.js";
 import type { Run } from "./run.js";
 import type { State } from "./state.js";
 import { fresh } from "./values.js";
@@ -59,15 +60,16 @@ export function enterCall(run: Run, state: State, call: CallInstruction, { fixed
       acquisition?.argument &&
       call.args.some(({ source }) => withoutCasts(source) === acquisition.source)
     )
-      state.objects.set(value, { ...resource, isUncertain: true });
+      state.objects.set(value, amended(resource, { isUncertain: true }));
   });
 }
 
 /** An object that was constructed around a temporary is of no use once that has gone. */
 function touchMembers(run: Run, state: State, { value: object, source }: Bound): void {
   if (object.kind !== "variable") return;
-  for (const [address, value] of state.cells) {
-    const isStale = address.base === object && state.objects.get(value.root)?.ending?.cause === "temporary";
+  for (const address of state.cellsIn(object)) {
+    const value = state.peek(address);
+    const isStale = state.objects.get(value.root)?.ending?.cause === "temporary";
     const type = isStale && object.variable && run.program.types.field(object.variable.type, address.name)?.type;
     if (type && (type.reference || categoryOf(type) === "view")) touch(run, state, value, source);
   }

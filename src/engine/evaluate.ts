@@ -2,7 +2,7 @@ import type { Operand } from "../ir/ir.js";
 import type { Expression } from "../syntax/ast.js";
 import { exposeElements } from "./ownership.js";
 import { ANY, NONZERO, POSITIVE } from "./range.js";
-import { ESCAPED } from "./resource.js";
+import { amended, ESCAPED } from "./resource.js";
 import type { Run } from "./run.js";
 import type { State } from "./state.js";
 import { fresh, type Value, type ValueTable } from "./values.js";
@@ -51,14 +51,15 @@ export function evaluate(run: Run, state: State, operand: Operand): Value {
       return state.peek(address);
     }
     case "offset": {
-      const [base, by] = [evaluate(run, state, operand.base), evaluate(run, state, operand.by)];
+      const base = evaluate(run, state, operand.base);
+      const by = evaluate(run, state, operand.by);
       // `a + i` is some element of an array, also on the turn when `i` is zero.
       return by === values.zero && operand.by.kind === "load" && base.kind !== "constant"
         ? base.derive("offset", "", by)
         : offset(values, base, by);
     }
     case "not":
-      return evaluate(run, state, operand.operand).derive("not", "");
+      return not(evaluate(run, state, operand.operand));
     case "binary":
       return combine(values, operand.operator, evaluate(run, state, operand.left), evaluate(run, state, operand.right));
   }
@@ -87,7 +88,6 @@ function offset(values: ValueTable, base: Value, by: Value): Value {
 
 /** Comparisons are put in terms of `==` and `<`, so that one test written two ways is one value. */
 export function combine(values: ValueTable, operator: string, left: Value, right: Value): Value {
-  const not = (value: Value): Value => value.derive("not", "");
   if (operator === "!=") return not(combine(values, "==", left, right));
   if (operator === ">") return combine(values, "<", right, left);
   if (operator === ">=") return not(combine(values, "<", left, right));
@@ -102,6 +102,10 @@ export function combine(values: ValueTable, operator: string, left: Value, right
   // Long chains of arithmetic say nothing, and would make each later test slower.
   const isTest = operator === "==" || operator === "<";
   return !isTest && (isChained(left) || isChained(right)) ? fresh() : left.derive("binary", operator, right);
+}
+
+function not(value: Value): Value {
+  return value.derive("not", "");
 }
 
 function isChained({ kind, base, other }: Value): boolean {
@@ -127,7 +131,7 @@ export function touch(
   if (state.objects.size === 0) return;
   for (const object of pointer.root === pointer.keeper ? [pointer.root] : [pointer.root, pointer.keeper]) {
     const resource = state.objects.get(object);
-    if (resource?.isUncertain) state.objects.set(object, { ...resource, isUncertain: false });
+    if (resource?.isUncertain) state.objects.set(object, amended(resource, { isUncertain: false }));
     // A moved-from object is still there; only reading it as a whole is wrong.
     if (!resource?.ending || (resource.ending.cause === "move" && pointer !== object)) continue;
     run.report({ kind: "stale-use", acquisition: resource.acquisition, ending: resource.ending, use: source, manner });

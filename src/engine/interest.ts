@@ -1,4 +1,6 @@
 /** Which calls are worth a summary. Following every call would read the whole repository for each review. */
+import { cached } from "../core/collections.js";
+import { type Definition } from "../index/definition.js";
 import type { CallInstruction } from "../ir/ir.js";
 import type { Callee } from "../sema/callees.js";
 import {
@@ -27,9 +29,7 @@ export function interestIn(run: Run, state: State, callee: Callee, inputs: Bound
   if (callee.bodies.length === 0) return 0;
   const levels = inputs.map((input) => levelOf(run, state, callee, input));
   if (pack !== undefined) levels.push(Math.max(Interest.none, ...levels.splice(pack)));
-  return levels
-    .slice(0, MAX_FOLLOWED_PARAMETERS)
-    .reduce((bits, level, position) => bits | (level << (2 * position)), 0);
+  return levels.reduce((bits, level, at) => (at < MAX_FOLLOWED_PARAMETERS ? bits | (level << (2 * at)) : bits), 0);
 }
 
 function mayHoldPointer(run: Run, type: Type, isByReference: boolean): boolean {
@@ -40,6 +40,16 @@ function mayHoldPointer(run: Run, type: Type, isByReference: boolean): boolean {
     : type.base === "scalar" && type.name.endsWith("_t") && !/int|size/.test(type.name);
 }
 
+const releasing = new WeakMap<Definition, boolean>();
+
+function speaksOfRelease(body: Definition): boolean {
+  return cached(releasing, body, () => RELEASE_WORD.test(body.text.slice(body.text.indexOf("{"))));
+}
+
+function isSmallReleaser(body: Definition): boolean {
+  return body.text.length < SMALL_BODY && speaksOfRelease(body);
+}
+
 function levelOf(run: Run, state: State, callee: Callee, { value, argument, parameter, isByReference }: Bound): number {
   const { name, bodies } = callee;
   if (value.kind === "constant" || value.kind === "literal" || value.passesThrough("inside")) return Interest.none;
@@ -48,12 +58,10 @@ function levelOf(run: Run, state: State, callee: Callee, { value, argument, para
   const inherited = status === "escaped" ? Interest.none : run.interestOf(value);
   const isReadOnly = parameter?.isConst && parameter.pointers <= 1;
   const mayFill = !isReadOnly && mayHoldPointer(run, argument.type, isByReference);
-  const isSmallReleaser = (): boolean =>
-    bodies.some(({ text }) => text.length < SMALL_BODY && RELEASE_WORD.test(text.slice(text.indexOf("{"))));
   if (value.root.kind === "variable")
     return mayFill
       ? Interest.contents
-      : run.options.isRoot && !isByReference && isSmallReleaser()
+      : run.options.isRoot && !isByReference && bodies.some(isSmallReleaser)
         ? Interest.release
         : Interest.none;
   if (value.depth === 0 && inherited === Interest.contents && (value.kind === "parameter" || mayFill)) return inherited;
@@ -68,10 +76,7 @@ function levelOf(run: Run, state: State, callee: Callee, { value, argument, para
     (value.depth === 0 ? inherited > Interest.none : value.depth === 1 && inherited === Interest.contents);
   if (!isPointer || !isWanted || isReadOnly) return Interest.none;
   const isNominated = suggestsRelease(name) || suggestsEnding(name);
-  const mayRelease = bodies.some(
-    ({ text }) =>
-      (isNominated || (text.length < SMALL_BODY && !isByReference)) && RELEASE_WORD.test(text.slice(text.indexOf("{"))),
-  );
+  const mayRelease = isNominated ? bodies.some(speaksOfRelease) : !isByReference && bodies.some(isSmallReleaser);
   return mayRelease ? Interest.release : Interest.none;
 }
 

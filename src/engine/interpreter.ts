@@ -1,10 +1,12 @@
 /** Runs a function's blocks in source order, carrying every path that is worth telling apart. */
+import { flatMap } from "../core/collections.js";
 import type { Span } from "../core/source.js";
 import {
   variablesBetween,
   type Block,
   type Instruction,
   type LoopInfo,
+  type Subject,
   type Terminator,
   type Unwinding,
 } from "../ir/ir.js";
@@ -16,6 +18,7 @@ import { checkFieldsLeftSet } from "./left-set.js";
 import { endVariables } from "./lifetimes.js";
 import { mergeStates } from "./merge.js";
 import { collectLost, escape, outcomeOf } from "./ownership.js";
+import { amended } from "./resource.js";
 import type { Run } from "./run.js";
 import { doubtUntested } from "./side-tests.js";
 import { State } from "./state.js";
@@ -50,22 +53,42 @@ export function interpret(run: Run): Ends {
 }
 
 function spanOf(instruction: Instruction): Span | undefined {
-  return "span" in instruction ? instruction.span : "source" in instruction ? instruction.source.span : undefined;
+  switch (instruction.kind) {
+    case "assign":
+    case "end":
+    case "escape":
+    case "doubt":
+      return instruction.span;
+    case "enter-loop":
+      return undefined;
+    default:
+      return instruction.source.span;
+  }
+}
+
+function laterRetest(last: number, { lastBlock, tests }: Subject): number {
+  return tests > 1 ? Math.max(last, lastBlock) : last;
+}
+
+function isDead(state: State): boolean {
+  return state.isDead;
 }
 
 class Interpreter {
-  private readonly pending: (State[] | undefined)[] = [];
+  private readonly pending: (State[] | undefined)[];
   private readonly turns = new Map<LoopInfo | Terminator, number>();
   private readonly retested = new Map<Value, number>();
   private readonly ends: Ends = { exits: [], throws: false, wasCutShort: false };
   /** The block that sent each block its pending states. */
-  private readonly senders: (number | undefined)[] = [];
+  private readonly senders: (number | undefined)[];
   private hasThrown = false;
   private current = 0;
   private next = 0;
   private steps: number;
 
   constructor(private readonly run: Run) {
+    this.pending = run.ir.blocks.map(() => undefined);
+    this.senders = run.ir.blocks.map(() => undefined);
     const size = run.ir.blocks.reduce((sum, block) => sum + block.instructions.length + 1, 0);
     this.steps = run.options.isRoot ? Math.min(MAX_STEPS, MIN_STEPS + STEPS_PER_INSTRUCTION * size) : MIN_STEPS;
   }
@@ -104,19 +127,15 @@ class Interpreter {
     const { run } = this;
     let states = block.turnOf ? this.startTurn(block.turnOf, entering) : entering;
     const reported = run.incidents.length;
-    for (const instruction of block.instructions) {
-      this.steps -= states.length;
-      run.at = spanOf(instruction) ?? run.at;
-      if (run.options.watch) for (const state of states) run.options.watch(run, state, instruction);
-      if (instruction.kind === "enter-loop") this.turns.set(instruction.loop, 0);
-      else if (instruction.kind === "call") states = states.flatMap((state) => this.call(state, instruction));
-      else for (const state of states) step(run, state, instruction);
-      if (states.some(({ isDead }) => isDead)) states = states.filter(({ isDead }) => !isDead);
+    const { instructions } = block;
+    for (let at = 0; at < instructions.length; at++) {
+      const instruction = instructions[at] as Instruction;
+      states = this.runInstruction(instruction, states);
       if (states.length > MAX_UNMERGED && instruction.kind === "end") states = this.merge(states, block.index);
     }
     this.steps -= states.length;
     const { terminator } = block;
-    if (this.endsProgram(block, states))
+    if (this.endsProgram(block, states) && run.incidents.length > reported)
       run.incidents.push(...run.incidents.splice(reported).filter(({ kind }) => kind !== "lost"));
     if (
       terminator.kind === "jump" &&
@@ -125,7 +144,19 @@ class Interpreter {
       !this.mayRepeat(terminator, MAX_BACKWARD_GOTOS)
     )
       return;
-    for (const state of states) this.leave(state, block);
+    for (let at = 0; at < states.length; at++) this.leave(states[at] as State, block);
+  }
+
+  private runInstruction(instruction: Instruction, before: State[]): State[] {
+    const { run } = this;
+    let states = before;
+    this.steps -= states.length;
+    run.at = spanOf(instruction) ?? run.at;
+    if (run.options.watch) for (const state of states) run.options.watch(run, state, instruction);
+    if (instruction.kind === "enter-loop") this.turns.set(instruction.loop, 0);
+    else if (instruction.kind === "call") states = flatMap(states, (state) => this.call(state, instruction));
+    else for (let at = 0; at < states.length; at++) step(run, states[at] as State, instruction);
+    return states.some(isDead) ? states.filter((state) => !state.isDead) : states;
   }
 
   /** What is lost just before the program ends is no leak. */
@@ -164,7 +195,7 @@ class Interpreter {
       return [];
     }
     if (before) this.throwUnseen(before, call);
-    if (run.options.isRoot) for (const next of after) noteFilledFields(run, next, call);
+    if (run.options.isRoot) after.forEach((next) => noteFilledFields(run, next, call));
     return after;
   }
 
@@ -211,11 +242,11 @@ class Interpreter {
       case "jump":
         if (terminator.via)
           for (const [value, resource] of state.objects)
-            if (resource.status === "owned") state.objects.set(value, { ...resource, jumps: [terminator.via] });
+            if (resource.status === "owned") state.objects.set(value, amended(resource, { jumps: [terminator.via] }));
         return this.send(state, terminator.target);
       case "branch": {
         const condition = evaluate(run, state, terminator.condition);
-        const last = Math.max(-1, ...terminator.subjects.map(({ lastBlock, tests }) => (tests > 1 ? lastBlock : -1)));
+        const last = terminator.subjects.reduce(laterRetest, -1);
         if (last > index) this.retest(condition, last);
         const truth = state.truth(condition);
         if (truth !== undefined || state.isDead)
@@ -223,14 +254,8 @@ class Interpreter {
         const other = state.clone();
         const loop = terminator.whenTrue.turnOf ?? terminator.whenFalse.turnOf;
         if (loop && this.turns.get(loop) === 0) this.skip(loop, terminator.whenTrue.turnOf ? other : state);
-        for (const [path, holds] of [
-          [state, true],
-          [other, false],
-        ] as const) {
-          if (!path.assume(condition, holds)) continue;
-          if (run.options.isRoot) doubtUntested(path, condition, terminator.span);
-          this.send(path, holds ? terminator.whenTrue : terminator.whenFalse);
-        }
+        if (this.take(state, condition, true, terminator.span)) this.send(state, terminator.whenTrue);
+        if (this.take(other, condition, false, terminator.span)) this.send(other, terminator.whenFalse);
         return;
       }
       case "return": {
@@ -251,6 +276,13 @@ class Interpreter {
     }
   }
 
+  /** False if the path cannot take this side of the test. */
+  private take(path: State, condition: Value, holds: boolean, span: Span): boolean {
+    if (!path.assume(condition, holds)) return false;
+    if (this.run.options.isRoot) doubtUntested(path, condition, span);
+    return true;
+  }
+
   /** An author who hands an object on inside a loop knows that the loop runs. */
   private skip({ handedOn }: LoopInfo, state: State): void {
     for (const variable of handedOn) {
@@ -262,8 +294,9 @@ class Interpreter {
   private retest(value: Value | undefined, last: number): void {
     if (!value || value.kind === "constant") return;
     this.retested.set(value, Math.max(last, this.retested.get(value) ?? 0));
-    if (value.kind === "not" || value.name === "==" || value.name === "<")
-      for (const side of [value.base, value.other]) this.retest(side, last);
+    if (value.kind !== "not" && value.name !== "==" && value.name !== "<") return;
+    this.retest(value.base, last);
+    this.retest(value.other, last);
   }
 
   private finish(state: State, span: Span): void {
@@ -285,6 +318,6 @@ class Interpreter {
     for (const call of state.borrowers)
       if (outcome === "success" || (outcome === undefined && (call.isIgnored || state.cells.has(result))))
         run.provenBorrowers.add(call);
-    this.ends.exits.push({ ...exitOf(run, state), at: span });
+    this.ends.exits.push(exitOf(run, state, span));
   }
 }

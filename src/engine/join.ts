@@ -2,7 +2,7 @@
 import { ofRange } from "./apply-summary.js";
 import { escape, isTracked } from "./ownership.js";
 import { ANY, hull, type Range } from "./range.js";
-import type { Resource } from "./resource.js";
+import { amended, type Resource } from "./resource.js";
 import type { Run } from "./run.js";
 import type { State } from "./state.js";
 import { fresh, MAY_BE_NULL, type Value } from "./values.js";
@@ -23,18 +23,17 @@ function stepsOf(state: State, { kind, base, other, root }: Value): Range {
 
 function joinResources(mine: Resource, theirs: Resource | undefined, isVacuous: boolean): Resource {
   if (mine === theirs) return mine;
-  if (!theirs && mine.status === "owned") return { ...mine, isUncertain: true };
+  if (!theirs && mine.status === "owned") return amended(mine, { isUncertain: true });
   if (!theirs && (isVacuous || mine.status === "escaped")) return mine;
-  if (mine.status !== theirs?.status) return { ...mine, status: "escaped", ending: undefined };
+  if (mine.status !== theirs?.status) return amended(mine, { status: "escaped", ending: undefined });
   if (mine.jumps === theirs.jumps && mine.lentTo === theirs.lentTo && mine.isUncertain === theirs.isUncertain)
     return mine;
   const jumps = [...new Set([...mine.jumps, ...theirs.jumps])].slice(0, MAX_JUMPS);
-  return {
-    ...mine,
+  return amended(mine, {
     jumps,
     lentTo: [...new Set([...mine.lentTo, ...theirs.lentTo])],
     isUncertain: mine.isUncertain || theirs.isUncertain,
-  };
+  });
 }
 
 /** The value of a cell that the two paths disagree on. Values that are lost sight of go to `blurred`. */

@@ -2,6 +2,7 @@
  * An object that went to code which was not followed all the way may or may not have been kept. It stays owned, with a
  * note of the call, and losing it counts only if something else shows that the callee just borrows.
  */
+import { flatMap } from "../core/collections.js";
 import type { CallInstruction } from "../ir/ir.js";
 import {
   sharesPrefix,
@@ -13,7 +14,7 @@ import {
 } from "../sema/naming.js";
 import type { Bound } from "./arguments.js";
 import { variableIn } from "./release-hints.js";
-import { type Acquisition, type Resource } from "./resource.js";
+import { amended, type Acquisition, type Resource } from "./resource.js";
 import type { Run } from "./run.js";
 import type { State } from "./state.js";
 import type { Summary } from "./summary.js";
@@ -69,7 +70,7 @@ export function loansOf(
 ): Loan[] {
   const { name } = call.callee;
   if (state.objects.size === 0 || call.form === "construct" || suggestsRelease(name)) return [];
-  return inputs.flatMap(({ value, parameter, argument }, position): Loan[] => {
+  return flatMap(inputs, ({ value, parameter, argument }, position): Loan[] => {
     const formal = run.values.parameter(position);
     const resource = state.objects.get(value);
     if (resource?.status === "owned") {
@@ -91,8 +92,9 @@ export function loansOf(
     }
     // Taken as bytes, the struct may be copied elsewhere.
     if (value.kind !== "variable" || suggestsTransfer(name) || parameter?.base === "scalar") return [];
-    return [...state.cells].flatMap(([cell, held]): Loan[] => {
-      const part = cell.base === value ? state.objects.get(held) : undefined;
+    return flatMap(state.cellsIn(value), (cell): Loan[] => {
+      const held = state.peek(cell);
+      const part = state.objects.get(held);
       if (
         part?.status !== "owned" ||
         !part.acquisition?.argument ||
@@ -110,7 +112,7 @@ export function loansOf(
 }
 
 /** Takes back what the call was only assumed to keep. `wasLetGo` lists the acquisitions that had escaped before it. */
-export function reclaim(run: Run, state: State, call: CallInstruction, loans: Loan[], wasLetGo: Set<Loan>): void {
+export function reclaim(run: Run, state: State, call: CallInstruction, loans: Loan[], wasLetGo: Loan[]): void {
   for (const loan of loans) {
     const { value, resource, cell, isCertain } = loan;
     const now = cell && state.peek(cell);
@@ -121,9 +123,12 @@ export function reclaim(run: Run, state: State, call: CallInstruction, loans: Lo
       continue;
     // Its holder went to the callee too.
     if (!cell && loan.wasHeld && !isHeld(state, value)) continue;
-    state.objects.set(value, isCertain ? resource : { ...resource, lentTo: [...new Set([...resource.lentTo, call])] });
+    state.objects.set(
+      value,
+      isCertain ? resource : amended(resource, { lentTo: [...new Set([...resource.lentTo, call])] }),
+    );
     if (cell) state.cells.set(cell, value);
     if (cell && !loan.wasExposed) run.exposed.delete(cell.root);
-    if (resource.acquisition && !wasLetGo.has(loan)) run.escapes.delete(resource.acquisition);
+    if (resource.acquisition && !wasLetGo.includes(loan)) run.escapes.delete(resource.acquisition);
   }
 }

@@ -12,49 +12,55 @@ import { fresh, type Value } from "./values.js";
 
 export function endVariables(run: Run, state: State, variables: Variable[], departure: Departure, span: Span): void {
   let mayHaveLost = false;
-  for (const variable of variables) {
-    const address = run.addressOf(variable);
-    const isPlain = !isObject(variable.type) || variable.type.reference !== "";
-    const isSimple =
-      isPlain &&
-      !variable.cleanup &&
-      !variable.isAddressTaken &&
-      !run.exposed.has(address) &&
-      (categoryOf(variable.type) !== "unknown" || variable.type.reference !== "");
-    if (isSimple) {
-      const value = state.cells.get(address);
-      mayHaveLost ||= value !== undefined && (value.kind === "binary" || state.objects.has(value.root));
-      state.cells.delete(address);
-      continue;
-    }
-    if (run.exposed.has(address)) escapeContents(run, state, address);
-    const misplaced = isPlain || variable.type.isArray ? undefined : state.cells.get(address);
-    // A template has stored a pointer as if the object were one.
-    if (misplaced) escape(run, state, misplaced);
-    mayHaveLost ||= variable.cleanup !== undefined || (!isPlain && variable.type.record !== undefined);
-    if (variable.cleanup) runImplicitCall(run, state, variable.cleanup, address, nameOf(variable));
-    if (!isPlain || variable.role !== "temporary") {
-      const cause = variable.role === "temporary" ? "temporary" : "scope";
-      const ending: Ending = { cause, span, by: variable.name, evidence: [], owner: variable };
-      if (!isPlain) destroy(run, state, address, variable.type, ending, nameOf(variable));
-      dangle(
-        run,
-        state,
-        (value) => value.keeper === address || capturesByReference(run, value, variable),
-        ending,
-        address,
-      );
-    }
-    for (const [cell, value] of state.cells) {
-      if (cell.keeper !== address) continue;
-      mayHaveLost ||= value.kind !== "constant";
-      state.cells.delete(cell);
-    }
-    if (!isPlain)
-      for (const table of [state.objects, state.facts])
-        for (const value of table.keys()) if (value.isUnder(address)) table.delete(value);
-  }
+  for (let at = 0; at < variables.length; at++)
+    if (endVariable(run, state, variables[at] as Variable, span)) mayHaveLost = true;
   if (mayHaveLost) collectLost(run, state, departure, span);
+}
+
+/** Whether that may have lost an object. */
+function endVariable(run: Run, state: State, variable: Variable, span: Span): boolean {
+  const address = run.addressOf(variable);
+  const isPlain = !isObject(variable.type) || variable.type.reference !== "";
+  const isSimple =
+    isPlain &&
+    !variable.cleanup &&
+    !variable.isAddressTaken &&
+    !run.exposed.has(address) &&
+    (categoryOf(variable.type) !== "unknown" || variable.type.reference !== "");
+  if (!isSimple) return endObject(run, state, variable, isPlain, span);
+  const value = state.cells.get(address);
+  state.cells.delete(address);
+  return value !== undefined && (value.kind === "binary" || state.objects.has(value.root));
+}
+
+/** Like `endVariable`, for one that has parts or a destructor, or that something may point into. */
+function endObject(run: Run, state: State, variable: Variable, isPlain: boolean, span: Span): boolean {
+  const address = run.addressOf(variable);
+  if (run.exposed.has(address)) escapeContents(run, state, address);
+  const misplaced = isPlain || variable.type.isArray ? undefined : state.cells.get(address);
+  // A template has stored a pointer as if the object were one.
+  if (misplaced) escape(run, state, misplaced);
+  let mayHaveLost = variable.cleanup !== undefined || (!isPlain && variable.type.record !== undefined);
+  if (variable.cleanup) runImplicitCall(run, state, variable.cleanup, address, nameOf(variable));
+  if (!isPlain || variable.role !== "temporary") {
+    const cause = variable.role === "temporary" ? "temporary" : "scope";
+    const ending: Ending = { cause, span, by: variable.name, evidence: [], owner: variable };
+    if (!isPlain) destroy(run, state, address, variable.type, ending, nameOf(variable));
+    dangle(
+      run,
+      state,
+      (value) => value.keeper === address || capturesByReference(run, value, variable),
+      ending,
+      address,
+    );
+  }
+  state.cells.forEach((value, cell) => {
+    if (cell.keeper !== address) return;
+    mayHaveLost ||= value.kind !== "constant";
+    state.cells.delete(cell);
+  });
+  if (!isPlain) state.forget(address);
+  return mayHaveLost;
 }
 
 function nameOf(variable: Variable): Expression {
@@ -69,6 +75,7 @@ function escapeContents(run: Run, state: State, address: Value): void {
 function capturesByReference(run: Run, value: Value, variable: Variable): boolean {
   return (
     !variable.type.reference &&
+    value.kind === "fresh" &&
     (run.closures.get(value)?.captures.some((capture) => capture.byReference && capture.variable === variable) ?? false)
   );
 }
@@ -81,15 +88,15 @@ export function dangle(
   ending: Ending,
   owner?: Value,
 ): void {
-  for (const [address, value] of state.cells) {
-    if (address.keeper === owner || !isAffected(value)) continue;
+  state.cells.forEach((value, address) => {
+    if (address.keeper === owner || !isAffected(value)) return;
     const complete = { ...ending, borrowedAt: borrowSite(run, value) };
     const stale = run.allocate(state, ending.span);
     state.facts.set(stale, state.rangeOf(value));
     state.objects.set(stale, ended(complete));
     state.cells.set(address, stale);
     reportIfKept(run, address, complete);
-  }
+  });
 }
 
 function borrowSite(run: Run, value: Value | undefined): Expression | undefined {
@@ -174,7 +181,8 @@ export function destroyOwned(run: Run, state: State, slot: Value, ending: Ending
 
 /** The contents of `container` now belong to something else, and pointers into them stay good. */
 export function detachBorrows(state: State, container: Value): void {
-  for (const [address, value] of state.cells)
+  state.cells.forEach((value, address) => {
     if (value !== container && value.isWithin(container) && value.passesThrough("inside"))
       state.cells.set(address, fresh());
+  });
 }

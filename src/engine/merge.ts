@@ -1,5 +1,5 @@
 /** Joins the paths that meet at a block, keeping apart those whose difference could matter. */
-import { groupBy } from "../core/collections.js";
+import { flatMap, groupBy } from "../core/collections.js";
 import { isAbsent, join } from "./join.js";
 import { isTracked } from "./ownership.js";
 import { prune } from "./prune.js";
@@ -26,7 +26,7 @@ export function mergeStates(run: Run, states: State[], block: number, retested: 
   const alike = groupBy(states, (state) => flagsOf(state, run.options.isRoot, block, retested));
   const hasObjects = states.some(({ objects }) => [...objects.values()].some(({ status }) => status !== "escaped"));
   const isFew = alike.size <= (run.options.isRoot && hasObjects ? MAX_FLAG_PATHS : MAX_IDLE_FLAG_PATHS);
-  let merged = isFew ? [...alike.values()].flatMap((members) => group(run, members, "flags")) : states;
+  let merged = isFew ? flatMap([...alike.values()], (members) => group(run, members, "flags")) : states;
   if (!isFew || merged.length > MAX_FLAG_PATHS) merged = group(run, merged, "ownership");
   if (merged.length > MAX_OWNERSHIP_PATHS) merged = group(run, merged, "presence");
   if (merged.length <= MAX_OWNERSHIP_PATHS) return merged;
@@ -56,10 +56,15 @@ function scramble(number: number): number {
 }
 
 function group(run: Run, states: State[], strictness: Strictness): State[] {
+  if (states.length === 1) return states;
   const groups: State[] = [];
   for (const state of states) {
     const at = groups.findIndex(
-      (other) => agrees(run, other, state, strictness) && agrees(run, state, other, strictness),
+      (other) =>
+        objectsAgree(run, other, state, strictness) &&
+        objectsAgree(run, state, other, strictness) &&
+        (strictness === "presence" ||
+          (cellsAgree(run, other, state, strictness) && cellsAgree(run, state, other, strictness))),
     );
     if (at < 0) groups.push(state);
     else groups[at] = join(run, groups[at] as State, state);
@@ -67,8 +72,8 @@ function group(run: Run, states: State[], strictness: Strictness): State[] {
   return groups;
 }
 
-/** Whether what `a` knows is so in `b` too, as far as `strictness` cares. */
-function agrees(run: Run, a: State, b: State, strictness: Strictness): boolean {
+/** Whether what `a` knows of objects is so in `b` too, as far as `strictness` cares. */
+function objectsAgree(run: Run, a: State, b: State, strictness: Strictness): boolean {
   const minds = strictness === "flags";
   for (const [value, mine] of a.objects) {
     const theirs = b.objects.get(value);
@@ -88,7 +93,12 @@ function agrees(run: Run, a: State, b: State, strictness: Strictness): boolean {
         return false;
     }
   }
-  if (strictness === "presence") return true;
+  return true;
+}
+
+/** Whether the pointers that matter to `a` lie in the same cells in `b`. */
+function cellsAgree(run: Run, a: State, b: State, strictness: Strictness): boolean {
+  const minds = strictness === "flags";
   let isSame = true;
   a.cells.forEach((value, address) => {
     if (!isSame || value.kind === "constant") return;

@@ -2,7 +2,7 @@
 import type { Span } from "../core/source.js";
 import { ELEMENT_SLOT } from "../ir/ir.js";
 import type { Loss } from "./incidents.js";
-import { ESCAPED } from "./resource.js";
+import { amended, ESCAPED } from "./resource.js";
 import { Interest, type Run } from "./run.js";
 import type { State } from "./state.js";
 import { fresh, type Value } from "./values.js";
@@ -49,7 +49,7 @@ export function escape(run: Run, state: State, value: Value, isPart = false): vo
   if (root.kind === "variable") {
     if (root.variable?.role !== "temporary") run.exposed.add(root);
   } else if (resource?.status === "owned") {
-    state.objects.set(root, { ...resource, status: "escaped" });
+    state.objects.set(root, amended(resource, { status: "escaped" }));
     if (resource.acquisition && !isPart) run.escapes.set(resource.acquisition, run.at);
   } else if (root.kind === "parameter") {
     if (!resource) state.objects.set(root, ESCAPED);
@@ -81,7 +81,7 @@ export function clobber(run: Run, state: State, pointer: Value): void {
       held.push(value);
     }
   });
-  if (isLocal) for (const value of facts.keys()) if (value.isUnder(pointer)) facts.delete(value);
+  if (isLocal) facts.forEach((_, value) => value.isUnder(pointer) && facts.delete(value));
   for (const value of held) if (!value.isUnder(pointer) || objects.has(value)) escape(run, state, value, true);
 }
 
@@ -121,11 +121,12 @@ export function store(run: Run, state: State, address: Value, value: Value): voi
 }
 
 export function forgetCells(state: State, object: Value): void {
-  for (const address of state.cells.keys()) if (address.isWithin(object)) state.cells.delete(address);
+  state.cells.forEach((_, address) => address.isWithin(object) && state.cells.delete(address));
 }
 
 /** Reports and drops the owned objects that nothing points to any more. */
 export function collectLost(run: Run, state: State, how: Loss, at: Span): void {
+  if (state.objects.size === 0) return;
   const unreached = new Set<Value>();
   state.objects.forEach(({ status }, value) => status === "owned" && unreached.add(value));
   for (let size = -1; size !== unreached.size && unreached.size > 0;) {

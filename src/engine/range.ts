@@ -43,25 +43,27 @@ export function intersect(a: Range, b: Range): Range | undefined {
   let min = Math.max(a.min, b.min);
   let max = Math.min(a.max, b.max);
   if (a.holes.length + b.holes.length === 0) return min > max ? undefined : between(min, max);
-  const holes = a.holes.concat(b.holes.filter((hole) => !a.holes.includes(hole)));
+  const holes = b.holes.length === 0 ? a.holes : a.holes.concat(b.holes.filter((hole) => !a.holes.includes(hole)));
   while (holes.includes(min)) min++;
   while (holes.includes(max)) max--;
-  return min > max
-    ? undefined
-    : between(min, max, holes.filter((hole) => min < hole && hole < max).slice(0, MAX_HOLES));
+  if (min > max) return undefined;
+  const inside = min === max ? NO_HOLES : holes.filter((hole) => min < hole && hole < max);
+  return between(min, max, inside.length > MAX_HOLES ? inside.slice(0, MAX_HOLES) : inside);
 }
 
 export function hull(a: Range, b: Range): Range {
   if (sameRange(a, b)) return a;
   const min = Math.min(a.min, b.min);
   const max = Math.max(a.max, b.max);
+  const holes: number[] = [];
+  const consider = (hole: number): void => {
+    if (min < hole && hole < max && !allows(a, hole) && !allows(b, hole) && !holes.includes(hole)) holes.push(hole);
+  };
   // The members of an enumeration lie close together, and the ones between two of them matter.
-  const near = max - min <= MAX_HOLES ? Array.from({ length: max - min }, (_, step) => min + step) : [0];
-  const holes = near
-    .concat(a.holes, b.holes)
-    .filter(
-      (hole, at, all) => min < hole && hole < max && !allows(a, hole) && !allows(b, hole) && all.indexOf(hole) === at,
-    );
+  if (max - min <= MAX_HOLES) for (let step = 1; step < max - min; step++) consider(min + step);
+  else consider(0);
+  a.holes.forEach(consider);
+  b.holes.forEach(consider);
   return min === -Infinity && max === Infinity && holes.length === 0 ? ANY : between(min, max, holes);
 }
 

@@ -75,10 +75,16 @@ export const ESCAPED: Resource = {
   secondOwner: undefined,
 };
 
+/** A copy with some changes. A spread would give V8 another shape at each place, and slow every reader down. */
+export function amended(resource: Resource, changes: Partial<Resource>): Resource {
+  const { status, acquisition, ending, isUncertain, jumps, lentTo, isCarried, secondOwner } = resource;
+  return Object.assign({ status, acquisition, ending, isUncertain, jumps, lentTo, isCarried, secondOwner }, changes);
+}
+
 export function owned(acquisition: Acquisition, isUncertain = false): Resource {
-  return { ...ESCAPED, status: "owned", acquisition, isUncertain };
+  return amended(ESCAPED, { status: "owned", acquisition, isUncertain });
 }
 
 export function ended(ending: Ending, before: Resource = ESCAPED): Resource {
-  return { ...before, status: "ended", ending };
+  return amended(before, { status: "ended", ending });
 }

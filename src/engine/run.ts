@@ -159,14 +159,13 @@ export class Run {
   allocate(state: State, site: object): Value {
     const made = cached(this.generations, site, () => []);
     const isInUse = (candidate: Value): boolean => {
-      for (const [address, value] of state.cells)
-        if (value.origin === candidate || address.origin === candidate) return true;
-      return state.objects.get(candidate)?.status === "owned";
+      let isHeld = state.objects.get(candidate)?.status === "owned";
+      state.cells.forEach((value, address) => (isHeld ||= value.origin === candidate || address.origin === candidate));
+      return isHeld;
     };
     const reusable = made.find((candidate) => !isInUse(candidate));
     if (!reusable) return made[made.push(fresh()) - 1] as Value;
-    for (const table of [state.objects, state.facts])
-      for (const key of table.keys()) if (key.isUnder(reusable)) table.delete(key);
+    state.forget(reusable);
     return reusable;
   }
 }

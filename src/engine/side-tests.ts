@@ -6,7 +6,7 @@ import { cached } from "../core/collections.js";
 import { textOf, type Span } from "../core/source.js";
 import { suggestsFailure, suggestsSize } from "../sema/naming.js";
 import { withoutCasts } from "../syntax/walk.js";
-import type { Acquisition } from "./resource.js";
+import { amended, type Acquisition } from "./resource.js";
 import type { State } from "./state.js";
 import type { Value } from "./values.js";
 
@@ -42,24 +42,24 @@ function saysZero(state: State, test: Value): boolean {
 
 /** `state` has just taken one side of `test`, which is written at `span`. */
 export function doubtUntested(state: State, test: Value, span: Span): void {
-  let words: string[] | undefined;
+  if (state.objects.size === 0) return;
+  const words = wordsOfTest(span);
+  if (words.length === 0) return;
   for (const [value, resource] of state.objects) {
     const { status, acquisition, isUncertain } = resource;
     if (status !== "owned" || !acquisition) continue;
-    words ??= wordsOfTest(span);
-    if (words.length === 0) return;
     const made = acquisition.source.span;
     const isEmpty =
       words.length <= MAX_WORDS_OF_SIZE_TEST &&
       words.some(suggestsSize) &&
-      filledWith(acquisition).some((name) => words?.includes(name)) &&
+      filledWith(acquisition).some((name) => words.includes(name)) &&
       saysZero(state, test);
     const isErrorState =
       made.end <= span.start &&
       state.truth(value) === undefined &&
       words.some(suggestsFailure) &&
       ONLY_AN_IF.test(span.file.text.slice(made.end, span.start));
-    if (isEmpty) state.objects.set(value, { ...resource, status: "escaped" });
-    else if (isErrorState && !isUncertain) state.objects.set(value, { ...resource, isUncertain: true });
+    if (isEmpty) state.objects.set(value, amended(resource, { status: "escaped" }));
+    else if (isErrorState && !isUncertain) state.objects.set(value, amended(resource, { isUncertain: true }));
   }
 }

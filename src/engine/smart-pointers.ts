@@ -7,7 +7,7 @@ import { destroyOwned } from "./lifetimes.js";
 import { escape } from "./ownership.js";
 import { POSITIVE } from "./range.js";
 import { checkDestructor, checkIsHeap, familiesDiffer, HEAP_FAMILIES } from "./release.js";
-import { ESCAPED, owned } from "./resource.js";
+import { amended, ESCAPED, owned } from "./resource.js";
 import type { Run } from "./run.js";
 import type { State } from "./state.js";
 import { fresh, type Value } from "./values.js";
@@ -120,7 +120,7 @@ export function takePointer(run: Run, state: State, call: CallInstruction, addre
   if (call.callee.name === "get") return value;
   state.cells.set(slot, run.values.zero);
   const resource = state.objects.get(value);
-  if (resource?.secondOwner) state.objects.set(value, { ...resource, secondOwner: undefined });
+  if (resource?.secondOwner) state.objects.set(value, amended(resource, { secondOwner: undefined }));
   if (resource?.secondOwner) return value;
   if (resource?.status === "owned" && resource.acquisition) {
     const released = run.acquisition(call.source, "", () => ({
@@ -131,7 +131,7 @@ export function takePointer(run: Run, state: State, call: CallInstruction, addre
       family: resource.acquisition?.family ?? ANY_FAMILY,
       evidence: [],
     }));
-    state.objects.set(value, { ...resource, acquisition: released, jumps: [undefined] });
+    state.objects.set(value, amended(resource, { acquisition: released, jumps: [undefined] }));
   }
   if (value.kind !== "content" || call.isIgnored || run.escapedInputs.has(value))
     return value.kind === "content" ? fresh() : value;

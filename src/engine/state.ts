@@ -1,6 +1,6 @@
 import type { CallInstruction } from "../ir/ir.js";
 import { allBut, ANY, between, intersect, NONZERO, NULL, POSITIVE, truthOf, type Range } from "./range.js";
-import type { Resource } from "./resource.js";
+import { amended, type Resource } from "./resource.js";
 import { MAY_BE_NULL, type Value } from "./values.js";
 
 const TRUE = between(1, 1);
@@ -27,6 +27,20 @@ export class State {
 
   peek(address: Value): Value {
     return this.cells.get(address) ?? address.content;
+  }
+
+  /** The written cells that are direct parts of `object`. */
+  cellsIn(object: Value): Value[] {
+    const found: Value[] = [];
+    this.cells.forEach((_, address) => address.base === object && found.push(address));
+    return found;
+  }
+
+  /** Drops what is known of `gone`, and of all that is reached from it. */
+  forget(gone: Value): void {
+    const { objects, facts } = this;
+    objects.forEach((_, value) => value.isUnder(gone) && objects.delete(value));
+    facts.forEach((_, value) => value.isUnder(gone) && facts.delete(value));
   }
 
   rangeOf(value: Value): Range {
@@ -100,7 +114,7 @@ export class State {
     const isAbsent =
       after.min === after.max || after.max <= (resource.acquisition?.family === "descriptor" ? STANDARD_STREAMS : 0);
     if (isAbsent) this.objects.delete(value);
-    else if (resource.isUncertain && truthOf(after)) this.objects.set(value, { ...resource, isUncertain: false });
+    else if (resource.isUncertain && truthOf(after)) this.objects.set(value, amended(resource, { isUncertain: false }));
     return true;
   }
 

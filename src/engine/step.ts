@@ -8,7 +8,7 @@ import { destroy, detachBorrows, endVariables } from "./lifetimes.js";
 import { clobber, collectLost, escape, store } from "./ownership.js";
 import { POSITIVE } from "./range.js";
 import { checkDestructor, release } from "./release.js";
-import { owned } from "./resource.js";
+import { amended, owned } from "./resource.js";
 import type { Run } from "./run.js";
 import type { State } from "./state.js";
 import { fresh } from "./values.js";
@@ -41,7 +41,7 @@ export function step(run: Run, state: State, instruction: Exclude<Instruction, {
       ]) {
         const resource = state.objects.get(held);
         if (resource?.status === "owned" && resource.acquisition?.evidence.length)
-          state.objects.set(held, { ...resource, isUncertain: true });
+          state.objects.set(held, amended(resource, { isUncertain: true }));
       }
       return;
     }

@@ -68,18 +68,13 @@ export function expressiblePrefix(value: Value): Value {
   return value.base && !isExpressible(value) ? expressiblePrefix(value.base) : value;
 }
 
-export function exitOf(run: Run, state: State): Exit {
+export function exitOf(run: Run, state: State, at: Span): Exit {
   const returned = state.cells.get(run.addressOf(run.ir.result));
-  const holders = new Map<Value, number>();
-  for (const value of state.cells.values()) holders.set(value.root, (holders.get(value.root) ?? 0) + 1);
-  const isSoleOwner = (value: Value): boolean => {
-    const resource = state.objects.get(value.root);
-    let selfReferences = 0;
-    for (const [address, held] of state.cells)
-      if (address.root === value.root && held.root === value.root) selfReferences++;
-    return (
-      resource?.status === "owned" && resource.lentTo.length === 0 && holders.get(value.root) === 1 + selfReferences
-    );
+  const isSoleOwner = ({ root }: Value): boolean => {
+    const resource = state.objects.get(root);
+    let holders = 0;
+    state.cells.forEach((held, address) => (holders += Number(held.root === root && address.root !== root)));
+    return resource?.status === "owned" && resource.lentTo.length === 0 && holders === 1;
   };
 
   const describe = (value: Value): Result => {
@@ -137,7 +132,8 @@ export function exitOf(run: Run, state: State): Exit {
     else if (address.isInput) run.clobberedInputs.add(expressiblePrefix(address));
     if (value.isInput && !isPassedOn) kept.push(value);
   }
-  const facts = new Map([...state.facts].filter(([value]) => isExpressible(value) && value.kind !== "symbol"));
+  const facts = new Map<Value, Range>();
+  state.facts.forEach((range, value) => isExpressible(value) && value.kind !== "symbol" && facts.set(value, range));
   const released = new Map<Value, Releaser>();
   for (const [value, { ending }] of state.objects) {
     if (!value.isInput || !ending || ending.cause === "move") continue;
@@ -158,12 +154,11 @@ export function exitOf(run: Run, state: State): Exit {
     else run.clobberedInputs.add(expressiblePrefix(value));
   }
   for (const value of kept) escape(run, state, value);
-  const escaped = new Set(
-    [...state.objects].flatMap(([value, { status }]) =>
-      status === "escaped" && value.kind === "parameter" ? [value] : [],
-    ),
+  const escaped = new Set<Value>();
+  state.objects.forEach(
+    ({ status }, value) => status === "escaped" && value.kind === "parameter" && escaped.add(value),
   );
-  return { result, facts, released, escaped, writes };
+  return { at, result, facts, released, escaped, writes };
 }
 
 export function sameResult(a: Result | undefined, b: Result | undefined): boolean {

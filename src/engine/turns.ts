@@ -2,6 +2,7 @@
 import { type LoopInfo } from "../ir/ir.js";
 import { evaluate } from "./evaluate.js";
 import { between } from "./range.js";
+import { amended } from "./resource.js";
 import { type Run } from "./run.js";
 import type { State } from "./state.js";
 import { fresh } from "./values.js";
@@ -11,7 +12,7 @@ export function goRound(state: State): void {
     const resource = state.objects.get(value.root);
     const { ending, acquisition } = resource ?? {};
     if (resource?.status === "owned" && address.kind !== "variable")
-      state.objects.set(value.root, { ...resource, isCarried: true });
+      state.objects.set(value.root, amended(resource, { isCarried: true }));
     if (
       ending &&
       (address.passesThrough("element") || (address.kind === "field" && ending.cause === "release" && !acquisition))
@@ -32,7 +33,7 @@ export function excuseOccasionalEnds(states: State[]): void {
   states.forEach(({ objects }, at) => {
     for (const [value, resource] of occasional[at] ?? [])
       if (resource.ending?.cause === "move") objects.delete(value);
-      else objects.set(value, { ...resource, isCarried: true });
+      else objects.set(value, amended(resource, { isCarried: true }));
   });
 }
 

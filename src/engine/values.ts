@@ -44,7 +44,12 @@ export class Value {
   range: Range = ANY;
   /** The last pruning of a state that found it in use. */
   reachedIn = 0;
-  private derived: Map<string, Value> | undefined = undefined;
+  private fields: Map<string, Value> | undefined = undefined;
+  /** What was derived from this and an older value, by that value's id. A long-lived value then keeps no other alive. */
+  private pairs: Map<number, Value> | undefined = undefined;
+  /** Another value that was derived from the same two. */
+  private sibling: Value | undefined = undefined;
+  private negation: Value | undefined = undefined;
   private loaded: Value | undefined = undefined;
 
   constructor(
@@ -71,13 +76,22 @@ export class Value {
   }
 
   field(name: string): Value {
-    return this.derive("field", name);
+    let value = this.fields?.get(name);
+    if (!value) (this.fields ??= new Map()).set(name, (value = new Value("field", name, this)));
+    return value;
   }
 
   derive(kind: ValueKind, name: string, other?: Value): Value {
-    const key = kind === "field" ? name : kind === "not" ? "!" : `${kind} ${name} ${other?.id}`;
-    let value = (this.derived ??= new Map()).get(key) as Value | undefined;
-    if (!value) this.derived.set(key, (value = new Value(kind, name, this, other)));
+    if (kind === "field") return this.field(name);
+    if (kind === "not") return (this.negation ??= new Value(kind, name, this, other));
+    const younger = other && other.id > this.id ? other : this;
+    const older = (younger === this ? other?.id : this.id) ?? -1;
+    const first = younger.pairs?.get(older);
+    for (let known = first; known; known = known.sibling)
+      if (known.base === this && known.kind === kind && known.name === name) return known;
+    const value = new Value(kind, name, this, other);
+    value.sibling = first;
+    (younger.pairs ??= new Map()).set(older, value);
     return value;
   }
 
@@ -111,7 +125,12 @@ export function fresh(range: Range = ANY): Value {
 /** The values that stand alone. One table serves all functions, so that summaries agree on what a parameter is. */
 export class ValueTable {
   private readonly constants = new Map<number, Value>();
-  private readonly named = new Map<string, Value>();
+  private readonly parameters: Value[] = [];
+  private readonly named = {
+    symbol: new Map<string, Value>(),
+    literal: new Map<string, Value>(),
+    global: new Map<string, Value>(),
+  };
 
   readonly zero = this.constant(0);
 
@@ -123,14 +142,14 @@ export class ValueTable {
   }
 
   parameter(position: number): Value {
-    return this.make("parameter", String(position), ANY);
+    return (this.parameters[position] ??= new Value("parameter", String(position)));
   }
 
-  make(kind: ValueKind, name: string, range: Range): Value {
-    const key = `${kind} ${name}`;
-    let value = this.named.get(key);
+  make(kind: "symbol" | "literal" | "global", name: string, range: Range): Value {
+    const named = this.named[kind];
+    let value = named.get(name);
     if (!value) {
-      this.named.set(key, (value = new Value(kind, name)));
+      named.set(name, (value = new Value(kind, name)));
       value.range = range;
     }
     return value;

@@ -19,6 +19,8 @@ interface PipeHandle {
 /** Names sent ahead of their answers. Few enough that git's input pipe never fills while its output waits. */
 const NAMES_IN_FLIGHT = 128;
 const CHUNK_BYTES = 256 * 1024;
+const NEWLINE = 10;
+const HEADER = /^([0-9a-f]+) (\w+) (\d+)\n$/;
 
 /** Node has no public way to talk synchronously to a running child, so this takes the pipe's own descriptor. */
 function blockingDescriptor(stream: Readable | Writable | undefined): number {
@@ -32,7 +34,10 @@ export class ObjectReader {
   private readonly child: ChildProcessByStdio<Writable, Readable, null>;
   private readonly input: number;
   private readonly output: number;
-  private pending: Buffer = Buffer.alloc(0);
+  /** What git has sent and nobody has taken lies from `start` to `end`. */
+  private buffer: Buffer = Buffer.allocUnsafeSlow(CHUNK_BYTES);
+  private start = 0;
+  private end = 0;
 
   constructor(private readonly repo: string) {
     const { args, env } = gitInvocation(repo, ["cat-file", "--batch"]);
@@ -46,9 +51,12 @@ export class ObjectReader {
   read(name: string): GitObject | undefined {
     if (/[\r\n\0]/.test(name)) return undefined;
     this.ask([name]);
-    return this.answer();
+    const object = this.answer();
+    if (object?.bytes) object.bytes = Buffer.from(object.bytes);
+    return object;
   }
 
+  /** The bytes that `visit` is given are overwritten once it returns. */
   readEach(ids: string[], visit: (object: GitObject | undefined, index: number) => void): void {
     this.ask(ids.slice(0, NAMES_IN_FLIGHT));
     for (let index = 0; index < ids.length; index++) {
@@ -79,46 +87,49 @@ export class ObjectReader {
   private askOnce(input: string): void {
     const { args, env } = gitInvocation(this.repo, ["cat-file", "--batch"]);
     const { stdout } = spawnSync("git", args, { env, input, maxBuffer: Infinity });
-    if (stdout) this.pending = Buffer.concat([this.pending, stdout]);
+    if (!stdout) return;
+    this.buffer = Buffer.concat([this.buffer.subarray(this.start, this.end), stdout]);
+    this.start = 0;
+    this.end = this.buffer.length;
   }
 
   private answer(): GitObject | undefined {
-    while (!this.pending.includes(10)) if (!this.fill(1)) return undefined;
-    const header = this.take(this.pending.indexOf(10) + 1).toString();
-    const [, id, type, size] = /^([0-9a-f]+) (\w+) (\d+)\n$/.exec(header) ?? [];
-    if (!id || !type) return undefined;
-    let wanted = Number(size) + 1;
+    const header = HEADER.exec(this.line());
+    if (!header) return undefined;
+    let wanted = Number(header[3]) + 1;
     const tooLarge = wanted > MAX_FILE_BYTES;
-    while (this.pending.length < wanted) {
-      if (tooLarge) wanted -= this.take(this.pending.length).length;
-      if (!this.fill(tooLarge ? 1 : wanted - this.pending.length)) return undefined;
+    while (tooLarge && this.end - this.start < wanted) {
+      wanted -= this.end - this.start;
+      this.start = this.end;
+      if (!this.fill(1)) return undefined;
     }
-    const content = this.take(wanted);
-    return { id, type, bytes: tooLarge ? undefined : content.subarray(0, -1) };
+    if (!this.fill(wanted)) return undefined;
+    const bytes = tooLarge ? undefined : this.buffer.subarray(this.start, this.start + wanted - 1);
+    this.start += wanted;
+    return { id: header[1] as string, type: header[2] as string, bytes };
   }
 
-  private take(count: number): Buffer {
-    const taken = this.pending.subarray(0, count);
-    this.pending = this.pending.subarray(count);
-    return taken;
+  /** Empty when git has gone. */
+  private line(): string {
+    for (let length = 1; this.fill(length); length++)
+      if (this.buffer[this.start + length - 1] === NEWLINE)
+        return this.buffer.toString("latin1", this.start, (this.start += length));
+    return "";
   }
 
-  /** Waits for at least `count` more bytes. False when git has gone. */
+  /** Waits until `count` bytes are there to take. False when git has gone. */
   private fill(count: number): boolean {
+    if (this.end - this.start >= count) return true;
     if (this.output < 0) return false;
-    const { buffer, byteOffset, length } = this.pending;
-    let room: Buffer = Buffer.from(buffer, byteOffset);
-    if (room.length - length < count) {
-      room = Buffer.allocUnsafeSlow(length + count + CHUNK_BYTES);
-      this.pending.copy(room);
-    }
-    let filled = length;
-    while (filled < length + count) {
-      const read = this.readSome(room, filled);
+    const room = count > this.buffer.length ? Buffer.allocUnsafeSlow(count + CHUNK_BYTES) : this.buffer;
+    this.end = this.buffer.copy(room, 0, this.start, this.end);
+    this.start = 0;
+    this.buffer = room;
+    while (this.end < count) {
+      const read = this.readSome(room, this.end);
       if (read === 0) return false;
-      filled += read;
+      this.end += read;
     }
-    this.pending = room.subarray(0, filled);
     return true;
   }
 

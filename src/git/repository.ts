@@ -72,7 +72,7 @@ export class Repository {
     return {
       id: tree,
       read: this.read,
-      list: () => this.rows(tree).filter(({ mode, path }) => isRegularFile(mode) && isIndexedPath(path)),
+      list: () => this.rows(tree, (row) => isRegularFile(row) && isIndexedPath(row)),
       changesSince: (other) => {
         const output = tryGit(this.path, ["diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", other, tree]);
         return output && indexedChanges(parseRawDiff(output).changes);
@@ -91,8 +91,8 @@ export class Repository {
     const paths = [...listing.matchAll(/^\s*path\s*=\s*(.+?)\s*$/gm)].map((match) => `:(top,literal)${match[1]}`);
     const top = paths.length > 0 ? this.workTree : null;
     if (top === null) return [];
-    return this.rows(tree, paths)
-      .filter(({ mode, path }) => mode === "160000" && existsSync(join(top, path, ".git")))
+    return this.rows(tree, (row) => row.startsWith("160000"), paths)
+      .filter(({ path }) => existsSync(join(top, path, ".git")))
       .map(({ path, id }) => ({ path, repo: join(top, path), commit: id }));
   }
 
@@ -100,13 +100,16 @@ export class Repository {
     this.objects.close();
   }
 
-  private rows(tree: string, paths: string[] = []): (FileEntry & { mode: string })[] {
+  /** `isWanted` sees a row as git prints it, with the mode at its start and the path at its end. */
+  private rows(tree: string, isWanted: (row: string) => boolean, paths: string[] = []): FileEntry[] {
     const output = tryGit(this.path, ["ls-tree", "-r", "-z", "--full-tree", tree, "--", ...paths])?.toString() ?? "";
-    return output.split("\0").flatMap((row) => {
-      const tab = row.indexOf("\t");
-      const [mode, , id] = row.slice(0, tab).split(" ");
-      return mode && id ? [{ mode, id, path: row.slice(tab + 1) }] : [];
-    });
+    return output
+      .split("\0")
+      .filter(isWanted)
+      .map((row) => {
+        const tab = row.indexOf("\t");
+        return { id: row.slice(row.lastIndexOf(" ", tab) + 1, tab), path: row.slice(tab + 1) };
+      });
   }
 
   private assertRepository(): void {

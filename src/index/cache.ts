@@ -1,17 +1,17 @@
-/** Segments on disk. The cache holds hashes and offsets but no source, and losing any part of it only costs time. */
+/** Segments on disk. The cache holds paths, hashes and offsets but no code, and losing any part of it only costs time. */
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { cached } from "../core/collections.js";
-import { hashName, hashStep } from "./keys.js";
-import { Segment, type ReadWords } from "./segment.js";
+import { hashName } from "./keys.js";
+import { Segment, type Words } from "./segment.js";
 
 /** Raise this when the outliner or the segment layout changes. */
-const FORMAT = 1;
+const FORMAT = 2;
 const DEFAULT_MAX_MEGABYTES = 512;
 /** Each page ends in a checksum, so that damage is found without reading the whole file. */
 const PAGE_WORDS = 256;
 const DATA_WORDS = PAGE_WORDS - 1;
-const PAGES_PER_READ = 16;
+const PAGES_PER_READ = 8;
 const ABANDONED_AFTER_MS = 60 * 60 * 1000;
 
 export class DamagedCache extends Error {
@@ -20,7 +20,8 @@ export class DamagedCache extends Error {
 
 function checksum(words: Int32Array, start: number): number {
   let hash = FORMAT + 1;
-  for (let at = start; at < start + DATA_WORDS; at++) hash = hashStep(hash ^ (hash >>> 13), words[at] as number);
+  for (let at = start; at < start + DATA_WORDS; at++)
+    hash = Math.imul(hash ^ (hash >>> 13) ^ (words[at] as number), 0x01000193);
   return hash;
 }
 
@@ -33,36 +34,53 @@ function paginate(words: Int32Array): Int32Array {
   return pages;
 }
 
-function pagedReader(descriptor: number, onDamage: () => never): ReadWords {
-  const blocks = new Map<number, Int32Array>();
-  const block = (number: number): Int32Array =>
-    cached(blocks, number, () => {
-      const words = new Int32Array(PAGE_WORDS * PAGES_PER_READ);
-      const read = attempt(() => fs.readSync(descriptor, words, 0, words.byteLength, number * words.byteLength));
-      return words.subarray(0, (read ?? 0) >> 2);
-    });
-  const pages = new Map<number, Int32Array>();
-  const page = (number: number): Int32Array =>
-    cached(pages, number, () => {
-      const start = (number % PAGES_PER_READ) * PAGE_WORDS;
-      const words = block(Math.floor(number / PAGES_PER_READ)).subarray(start, start + PAGE_WORDS);
-      return words[DATA_WORDS] === checksum(words, 0) ? words : onDamage();
-    });
-  return (offset, count) => {
-    const within = offset % DATA_WORDS;
-    if (within + count <= DATA_WORDS) return page(Math.floor(offset / DATA_WORDS)).subarray(within, within + count);
-    const words = new Int32Array(count);
-    for (let done = 0; done < count;) {
-      const start = (offset + done) % DATA_WORDS;
-      const part = page(Math.floor((offset + done) / DATA_WORDS)).subarray(
-        start,
-        Math.min(DATA_WORDS, start + count - done),
-      );
-      words.set(part, done);
-      done += part.length;
+/** Reads and checks each page when it is first needed. */
+class PagedWords implements Words {
+  private readonly blocks = new Map<number, Int32Array>();
+  private readonly pages = new Map<number, Int32Array>();
+
+  constructor(
+    private readonly descriptor: number,
+    private readonly onDamage: () => never,
+  ) {}
+
+  at(offset: number): number | undefined {
+    return this.page(offset)[offset % DATA_WORDS];
+  }
+
+  subarray(start: number, end: number): Int32Array {
+    const within = start % DATA_WORDS;
+    if (start === end) return new Int32Array();
+    if (within + end - start <= DATA_WORDS) return this.page(start).subarray(within, within + end - start);
+    const words = new Int32Array(end - start);
+    for (let at = start; at < end;) {
+      const part = this.subarray(at, Math.min(end, at - (at % DATA_WORDS) + DATA_WORDS));
+      words.set(part, at - start);
+      at += part.length;
     }
     return words;
-  };
+  }
+
+  private page(offset: number): Int32Array {
+    const number = Math.floor(offset / DATA_WORDS);
+    return this.pages.get(number) ?? this.loadPage(number);
+  }
+
+  private loadPage(number: number): Int32Array {
+    const start = (number % PAGES_PER_READ) * PAGE_WORDS;
+    const words = this.block(Math.floor(number / PAGES_PER_READ)).subarray(start, start + PAGE_WORDS);
+    if (words[DATA_WORDS] !== checksum(words, 0)) this.onDamage();
+    this.pages.set(number, words);
+    return words;
+  }
+
+  private block(number: number): Int32Array {
+    return cached(this.blocks, number, () => {
+      const words = new Int32Array(PAGE_WORDS * PAGES_PER_READ);
+      const read = attempt(() => fs.readSync(this.descriptor, words, 0, words.byteLength, number * words.byteLength));
+      return words.subarray(0, (read ?? 0) >> 2);
+    });
+  }
 }
 
 /** Runs a file operation whose failure, on a full or read-only disk or in a race, is no reason to stop. */
@@ -94,7 +112,7 @@ export class SegmentCache {
     this.descriptors.push(descriptor);
     attempt(() => fs.futimesSync(descriptor, new Date(), new Date()));
     return new Segment(
-      pagedReader(descriptor, () => {
+      new PagedWords(descriptor, () => {
         attempt(() => fs.rmSync(path));
         throw new DamagedCache(path);
       }),

@@ -17,8 +17,9 @@ interface Found {
 export class CodeIndex {
   private readonly found = new Map<number, Found[]>();
 
-  /** Every name in every function is looked up here. */
+  /** Every name in every function is looked up in these. */
   private readonly knownMacros = new Map<string, Definition[]>();
+  private readonly knownGlobals = new Map<string, Definition[]>();
 
   /** Top layer first. */
   constructor(private readonly layers: Layer[]) {}
@@ -38,7 +39,7 @@ export class CodeIndex {
 
   /** Functions and variables outside classes, and all types, aliases and enumerators. */
   globals(name: string): Definition[] {
-    return this.definitions(Space.global, name);
+    return cached(this.knownGlobals, name, () => this.definitions(Space.global, name));
   }
 
   macros(name: string): Definition[] {
@@ -73,21 +74,25 @@ export class CodeIndex {
   }
 
   private definitions(space: number, name: string): Definition[] {
-    return this.find(keyOf(space, hashName(name))).flatMap(({ file, row }) => (row < 0 ? [] : [file.definition(row)]));
+    return this.find(keyOf(space, hashName(name)))
+      .filter(({ row }) => row >= 0)
+      .map(({ file, row }) => file.definition(row));
   }
 
   /** Sorted, so that results do not depend on how the cache happens to be layered. */
   private find(key: number): Found[] {
     return cached(this.found, key, () => {
       const found: Found[] = [];
-      this.layers.forEach((layer, depth) => {
-        for (const hit of layer.find(key)) {
+      this.layers.forEach((layer, depth) =>
+        layer.find(key).forEach((hit) => {
           const file = layer.file(hit.file);
           if (!this.layers.some((above, at) => at < depth && above.replaced.has(file.path)))
             found.push({ file, row: hit.row });
-        }
-      });
-      return found.sort((a, b) => (a.file === b.file ? a.row - b.row : a.file.path < b.file.path ? -1 : 1));
+        }),
+      );
+      return found.length < 2
+        ? found
+        : found.sort((a, b) => (a.file === b.file ? a.row - b.row : a.file.path < b.file.path ? -1 : 1));
     });
   }
 }

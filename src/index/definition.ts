@@ -6,13 +6,15 @@ import { Column, KINDS, ROW_WIDTH, type DefinitionKind } from "./rows.js";
 export class IndexedFile {
   private loadedSource: SourceFile | undefined;
   private loadedRows: Int32Array | undefined;
-  private readonly made: Definition[] = [];
+  private readonly made = new Map<number, Definition>();
   private readonly byKinds = new Map<string, Definition[]>();
 
   constructor(
     readonly path: string,
     private readonly readBytes: () => Buffer | undefined,
     private readonly readRows: () => Int32Array,
+    /** As `Outline.includes` has them. */
+    readonly includes: () => string[],
   ) {}
 
   get source(): SourceFile {
@@ -20,20 +22,23 @@ export class IndexedFile {
   }
 
   cell(row: number, column: number): number {
-    return (this.loadedRows ??= this.readRows())[row * ROW_WIDTH + column] ?? -1;
+    return this.rows[row * ROW_WIDTH + column] ?? -1;
   }
 
   definition(row: number): Definition {
-    return (this.made[row] ??= new Definition(this, row));
+    let definition = this.made.get(row);
+    if (!definition) this.made.set(row, (definition = new Definition(this, row)));
+    return definition;
   }
 
   /** In source order. */
   definitions(...kinds: DefinitionKind[]): Definition[] {
     return cached(this.byKinds, kinds.join(), () => {
-      const wanted = kinds.map((kind) => KINDS.indexOf(kind));
+      const wanted = kinds.reduce((bits, kind) => bits | (1 << KINDS.indexOf(kind)), 0);
+      const { rows } = this;
       const found: Definition[] = [];
-      for (let row = 0; row < this.rowCount; row++)
-        if (wanted.includes(this.cell(row, Column.kind))) found.push(this.definition(row));
+      for (let at = Column.kind; at < rows.length; at += ROW_WIDTH)
+        if ((wanted >> (rows[at] as number)) & 1) found.push(this.definition(Math.floor(at / ROW_WIDTH)));
       return found;
     });
   }
@@ -45,18 +50,20 @@ export class IndexedFile {
 
   /** A definition's members follow it, and end where it ends. */
   childrenOf(parent: number): Definition[] {
+    const { rows } = this;
+    const end = this.cell(parent, Column.end);
     const children: Definition[] = [];
     for (
-      let row = parent + 1;
-      row < this.rowCount && this.cell(row, Column.start) < this.cell(parent, Column.end);
-      row++
+      let at = (parent + 1) * ROW_WIDTH;
+      at < rows.length && (rows[at + Column.start] as number) < end;
+      at += ROW_WIDTH
     )
-      if (this.cell(row, Column.parent) === parent) children.push(this.definition(row));
+      if (rows[at + Column.parent] === parent) children.push(this.definition(at / ROW_WIDTH));
     return children;
   }
 
-  private get rowCount(): number {
-    return (this.loadedRows ??= this.readRows()).length / ROW_WIDTH;
+  private get rows(): Int32Array {
+    return (this.loadedRows ??= this.readRows());
   }
 }
 
@@ -64,6 +71,8 @@ export class IndexedFile {
 export class Definition {
   readonly kind: DefinitionKind;
   private knownName: string | undefined;
+  private knownSpan: Span | undefined;
+  private knownText: string | undefined;
   private knownChildren: Definition[] | undefined;
 
   constructor(
@@ -82,11 +91,11 @@ export class Definition {
   }
 
   get span(): Span {
-    return { file: this.file.source, start: this.cell(Column.start), end: this.cell(Column.end) };
+    return (this.knownSpan ??= { file: this.file.source, start: this.cell(Column.start), end: this.cell(Column.end) });
   }
 
   get text(): string {
-    return this.slice(Column.start, Column.end);
+    return (this.knownText ??= this.slice(Column.start, Column.end));
   }
 
   /** The offset of the opening brace, or the end if there is none. */
@@ -131,10 +140,13 @@ export class Definition {
   }
 
   private slice(from: number, to: number): string {
-    return this.cell(from) === this.cell(to) ? "" : this.file.source.text.slice(this.cell(from), this.cell(to));
+    const start = this.cell(from);
+    const end = this.cell(to);
+    return start === end ? "" : this.file.source.text.slice(start, end);
   }
 
   private linked(column: number): Definition | undefined {
-    return this.cell(column) < 0 ? undefined : this.file.definition(this.cell(column));
+    const row = this.cell(column);
+    return row < 0 ? undefined : this.file.definition(row);
   }
 }

@@ -1,5 +1,6 @@
+import { lastOf } from "../core/collections.js";
 import * as Byte from "./bytes.js";
-import { hashName, Space } from "./keys.js";
+import { hashBytes, hashName, Space } from "./keys.js";
 import type { OutlineBuilder } from "./rows.js";
 
 interface OpenCondition {
@@ -7,6 +8,14 @@ interface OpenCondition {
   /** Where the outliner stood at the `#if`. An arm that ends elsewhere is the only one read. */
   position: number;
 }
+
+const WORDS = new Map(
+  ["define", "include", "if", "ifdef", "ifndef", "else", "elif", "elifdef", "elifndef", "endif"].map((word) => [
+    hashName(word),
+    word,
+  ]),
+);
+const ZERO = "0".charCodeAt(0);
 
 /** Outlines `#define`, `#include` and the arms of `#if`. */
 export class Directives {
@@ -19,7 +28,7 @@ export class Directives {
 
   /** The row of the innermost `#if` arm, or -1. */
   get condition(): number {
-    return this.open.at(-1)?.row ?? -1;
+    return lastOf(this.open)?.row ?? -1;
   }
 
   /** Reads the directive at `start` and returns where code goes on. `position` sums up the outliner's nesting. */
@@ -29,17 +38,21 @@ export class Directives {
       case "define": {
         const nameEnd = Byte.skipWord(this.bytes, rest);
         const row = this.outline.add("macro", rest, nameEnd, start, end, -1, this.condition);
-        this.outline.register(Space.macro, hashName(this.bytes.toString("latin1", rest, nameEnd)), row);
+        this.outline.register(Space.macro, hashBytes(this.bytes, rest, nameEnd), row);
         return end;
       }
-      case "include":
+      case "include": {
         this.outline.add("include", rest, end, start, end, -1, this.condition);
+        const named = /^["<][^">]+/.exec(this.bytes.toString("latin1", rest, end));
+        if (named) this.outline.includes.push(named[0]);
         return end;
+      }
       case "if":
       case "ifdef":
       case "ifndef": {
         this.open.push({ row: this.outline.add("condition", rest, end, start, end, -1, this.condition), position });
-        const isDead = /^0\s*($|\/)/.test(this.bytes.toString("latin1", rest, Math.min(end, rest + 8)));
+        const isDead =
+          this.bytes[rest] === ZERO && /^0\s*($|\/)/.test(this.bytes.toString("latin1", rest, Math.min(end, rest + 8)));
         return isDead ? this.skipArm(end, true) : end;
       }
       case "else":
@@ -64,7 +77,7 @@ export class Directives {
     const wordStart = Byte.skipBlanks(this.bytes, start + 1);
     const wordEnd = Byte.skipWord(this.bytes, wordStart);
     return {
-      word: this.bytes.toString("latin1", wordStart, wordEnd),
+      word: WORDS.get(hashBytes(this.bytes, wordStart, wordEnd)) ?? "",
       rest: Byte.skipBlanks(this.bytes, wordEnd),
       end: Byte.skipLogicalLine(this.bytes, wordEnd),
     };

@@ -12,6 +12,12 @@ export function hashName(name: string): number {
   return hash;
 }
 
+export function hashBytes(bytes: Buffer, start: number, end: number): number {
+  let hash = HASH_SEED;
+  for (let at = start; at < end; at++) hash = hashStep(hash, bytes[at] as number);
+  return hash;
+}
+
 /** The namespaces of the index. A class's members are keyed by the hash of the class's name instead. */
 export const Space = { global: 1, macro: 2, method: 3, call: 4, fieldUse: 5, fileName: 6, base: 7 } as const;
 

@@ -9,7 +9,6 @@ export class Layer {
   /** Paths whose versions in lower layers no longer count. */
   readonly replaced: ReadonlySet<string>;
   private readonly files = new Map<number, IndexedFile>();
-  private readonly hits = new Map<number, Hit[]>();
 
   constructor(
     private readonly segment: Segment,
@@ -23,11 +22,11 @@ export class Layer {
   static of(contents: ReadonlyMap<string, Buffer | undefined>): Layer {
     const files = [...contents].flatMap(([path, bytes]) => (bytes ? [{ path, id: "", outline: outline(bytes) }] : []));
     const words = encodeSegment({ parent: undefined, replaced: [...contents.keys()] }, files);
-    return new Layer(Segment.inMemory(words), ({ path }) => contents.get(path));
+    return new Layer(new Segment(words), ({ path }) => contents.get(path));
   }
 
   find(key: number): Hit[] {
-    return cached(this.hits, key, () => this.segment.find(key));
+    return this.segment.find(key);
   }
 
   file(number: number): IndexedFile {
@@ -37,6 +36,7 @@ export class Layer {
         this.prefix + entry.path,
         () => this.read(entry),
         () => this.segment.rows(number),
+        () => this.segment.includes(number),
       );
     });
   }

@@ -4,7 +4,7 @@ import { Layer } from "./layer.js";
 import { outline } from "./outline.js";
 import { encodeSegment, Segment, type OutlinedFile, type SegmentHeader } from "./segment.js";
 
-/** Each lookup asks every layer, so a longer stack is rebuilt as one. */
+/** Each lookup asks every layer, so the changes in a longer stack are outlined again as one. */
 const MAX_STACKED_SEGMENTS = 6;
 /** Fewer changed files than this are outlined again each time rather than stored. */
 const MIN_STORED_FILES = 12;
@@ -27,15 +27,23 @@ export function openLayers(request: IndexRequest): Layer[] {
   function openSegments(): Segment[] {
     const exact = loadStack(cache, snapshot.id);
     if (exact) return exact;
-    const nearby = cache.latest(repository);
-    const stack = nearby === undefined ? undefined : loadStack(cache, nearby);
-    const changes =
-      nearby !== undefined && stack && stack.length < MAX_STACKED_SEGMENTS ? snapshot.changesSince(nearby) : undefined;
-    if (!stack || !changes || changes.written.length > (stack.at(-1)?.fileCount ?? 0) / 2)
+    const nearby = nearbyStack(cache, repository);
+    const changes = nearby && snapshot.changesSince(nearby.id);
+    if (!nearby || !changes || changes.written.length > (nearby.stack.at(-1)?.fileCount ?? 0) / 2)
       return [build(request, { parent: undefined, replaced: [] }, snapshot.list())];
     const replaced = [...changes.written.map(({ path }) => path), ...changes.removed];
-    return [build(request, { parent: nearby, replaced }, changes.written), ...stack];
+    return [build(request, { parent: nearby.id, replaced }, changes.written), ...nearby.stack];
   }
+}
+
+/** The segments to build on: the repository's latest or, when that stack is full, only the whole tree beneath it. */
+function nearbyStack(cache: SegmentCache, repository: string): { id: string; stack: Segment[] } | undefined {
+  const id = cache.latest(repository);
+  const stack = id === undefined ? undefined : loadStack(cache, id);
+  if (id === undefined || !stack) return undefined;
+  return stack.length < MAX_STACKED_SEGMENTS
+    ? { id, stack }
+    : { id: stack.at(-2)?.header.parent ?? id, stack: stack.slice(-1) };
 }
 
 function loadStack(cache: SegmentCache, snapshot: string): Segment[] | undefined {
@@ -63,5 +71,5 @@ function build(
     cache.store(snapshot.id, words);
     cache.setLatest(repository, snapshot.id);
   }
-  return Segment.inMemory(words);
+  return new Segment(words);
 }

@@ -28,6 +28,8 @@ class Outliner {
   private readonly statement: Statement;
   private readonly directives: Directives;
   private readonly scopes: Scope[] = [];
+  /** The last of `scopes`. */
+  private scope: Scope | undefined = undefined;
   private parentheses = 0;
   /** A class without a name that the current statement defined: `typedef` may still name it. */
   private unnamed = -1;
@@ -66,7 +68,7 @@ class Outliner {
     for (; at < bytes.length && Byte.WORD[bytes[at] as number]; at++) hash = hashStep(hash, bytes[at] as number);
     const kind = wordKind(hash);
     if (this.parentheses === 0) {
-      const scope = this.scopes.at(-1);
+      const { scope } = this;
       if (scope?.kind === "enum" && statement.count === statement.first) {
         const row = this.rows.add("enumerator", start, at, start, at, scope.row, this.directives.condition);
         this.rows.register(Space.global, hash, row);
@@ -89,8 +91,7 @@ class Outliner {
   }
 
   private readPunctuation(byte: number, at: number): number {
-    const { bytes, statement } = this;
-    const scope = this.scopes.at(-1);
+    const { bytes, statement, scope } = this;
     if (byte === Byte.OPEN_BRACE) return this.openBrace(at);
     if (byte === Byte.CLOSE_BRACE) this.closeScope(at + 1);
     else if (byte === Byte.SEMICOLON && this.parentheses === 0) this.endStatement(at + 1);
@@ -153,7 +154,7 @@ class Outliner {
     const name = statement.kind(statement.count - 1) === Token.name ? statement.count - 1 : -1;
     const row = shape.namespace < 0 ? this.parent() : this.add("namespace", name, at, at);
     statement.clear();
-    this.scopes.push({ kind: "namespace", row, owner: 0, hidden: false, outerFirst: statement.first });
+    this.enter({ kind: "namespace", row, owner: 0, hidden: false, outerFirst: statement.first });
   }
 
   private openClass(shape: Shape, at: number): void {
@@ -172,13 +173,19 @@ class Outliner {
     for (let index = headEnd; index < statement.count; index++)
       if (statement.kind(index) === Token.name) this.rows.register(Space.base, statement.hash(index), row);
     const hidden = kind === "class" && statement.hash(shape.classKey) === CLASS;
-    this.scopes.push({ kind, row, owner: name < 0 ? 0 : statement.hash(name), hidden, outerFirst: statement.first });
+    this.enter({ kind, row, owner: name < 0 ? 0 : statement.hash(name), hidden, outerFirst: statement.first });
     statement.first = statement.count;
+  }
+
+  private enter(scope: Scope): void {
+    this.scopes.push(scope);
+    this.scope = scope;
   }
 
   private closeScope(end: number): void {
     const { statement } = this;
     const scope = this.scopes.pop();
+    this.scope = this.scopes.at(-1);
     this.parentheses = 0;
     statement.clear();
     if (!scope || scope.kind === "namespace") return;
@@ -221,7 +228,7 @@ class Outliner {
 
   private addNamed(kind: "alias" | "variable", name: number, start: number, end: number): void {
     const row = this.add(kind, name, start, end);
-    const isField = kind === "variable" && this.scopes.at(-1)?.kind === "class";
+    const isField = kind === "variable" && this.scope?.kind === "class";
     if (!isField) this.rows.register(Space.global, this.statement.hash(name), row);
   }
 
@@ -244,20 +251,21 @@ class Outliner {
       rows.set(row, Column.qualifierEnd, statement.end(qualifier));
       rows.register(statement.hash(qualifier), hash, row);
     }
-    const isMember = qualifier >= 0 || this.scopes.at(-1)?.kind === "class";
+    const isMember = qualifier >= 0 || this.scope?.kind === "class";
     if (!isMember || kind === "function") rows.register(isMember ? Space.method : Space.global, hash, row);
     return row;
   }
 
   private parent(): number {
-    return this.scopes.at(-1)?.row ?? -1;
+    return this.scope?.row ?? -1;
   }
 
   private add(kind: DefinitionKind, name: number, start: number, end: number): number {
     const { statement } = this;
-    const [nameStart, nameEnd] = name < 0 ? [0, 0] : [statement.start(name), statement.end(name)];
+    const nameStart = name < 0 ? 0 : statement.start(name);
+    const nameEnd = name < 0 ? 0 : statement.end(name);
     const row = this.rows.add(kind, nameStart, nameEnd, start, end, this.parent(), this.directives.condition);
-    if (this.scopes.at(-1)?.hidden) this.rows.set(row, Column.hidden, 1);
+    if (this.scope?.hidden) this.rows.set(row, Column.hidden, 1);
     return row;
   }
 

@@ -17,7 +17,7 @@ export const KINDS = [
 
 export type DefinitionKind = (typeof KINDS)[number];
 
-/** A row is numbers only, mostly offsets into the file, so that outlining allocates no strings and stores no source. */
+/** A row is numbers only, mostly offsets into the file, so that the index stores no code. */
 export const Column = {
   kind: 0,
   nameStart: 1,
@@ -46,6 +46,8 @@ export interface Outline {
   rows: Int32Array;
   /** Pairs of key and row. */
   keys: Int32Array;
+  /** What its `#include` lines name, each after its opening `"` or `<`. A search through headers then reads none. */
+  includes: string[];
 }
 
 const SEEN_SLOTS = 1 << 14;
@@ -53,9 +55,22 @@ const seenKey = new Int32Array(SEEN_SLOTS);
 const seenIn = new Int32Array(SEEN_SLOTS);
 let fileSerial = 0;
 
+const KIND_NUMBERS = new Map(KINDS.map((kind, number) => [kind, number]));
+
+/** Every builder writes here, as only one is at work at a time. */
+let rows: Int32Array = new Int32Array(1 << 14);
+let keys: Int32Array = new Int32Array(1 << 14);
+
+function doubled(words: Int32Array): Int32Array {
+  const larger = new Int32Array(2 * words.length);
+  larger.set(words);
+  return larger;
+}
+
 export class OutlineBuilder {
-  private readonly rows: number[] = [];
-  private readonly keys: number[] = [];
+  readonly includes: string[] = [];
+  private rowCount = 0;
+  private keyWords = 0;
   private readonly serial = ++fileSerial;
 
   add(
@@ -67,16 +82,27 @@ export class OutlineBuilder {
     parent: number,
     condition: number,
   ): number {
-    this.rows.push(KINDS.indexOf(kind), nameStart, nameEnd, start, -1, end, parent, 0, 0, condition, 0);
-    return this.rows.length / ROW_WIDTH - 1;
+    const row = this.rowCount++;
+    const at = row * ROW_WIDTH;
+    if (at + ROW_WIDTH > rows.length) rows = doubled(rows);
+    rows[at + Column.kind] = KIND_NUMBERS.get(kind) as number;
+    rows[at + Column.nameStart] = nameStart;
+    rows[at + Column.nameEnd] = nameEnd;
+    rows[at + Column.start] = start;
+    rows[at + Column.body] = -1;
+    rows[at + Column.end] = end;
+    rows[at + Column.parent] = parent;
+    rows[at + Column.condition] = condition;
+    rows[at + Column.qualifierStart] = rows[at + Column.qualifierEnd] = rows[at + Column.hidden] = 0;
+    return row;
   }
 
   set(row: number, column: number, value: number): void {
-    this.rows[row * ROW_WIDTH + column] = value;
+    rows[row * ROW_WIDTH + column] = value;
   }
 
   register(space: number, nameHash: number, row: number): void {
-    this.keys.push(keyOf(space, nameHash), row);
+    this.addKey(keyOf(space, nameHash), row);
   }
 
   /** Most repeats are dropped by a small direct-mapped table; one that slips through is harmless. */
@@ -86,10 +112,20 @@ export class OutlineBuilder {
     if (seenKey[slot] === key && seenIn[slot] === this.serial) return;
     seenKey[slot] = key;
     seenIn[slot] = this.serial;
-    this.keys.push(key, NO_ROW);
+    this.addKey(key, NO_ROW);
   }
 
   finish(): Outline {
-    return { rows: new Int32Array(this.rows), keys: new Int32Array(this.keys) };
+    return {
+      rows: rows.slice(0, this.rowCount * ROW_WIDTH),
+      keys: keys.slice(0, this.keyWords),
+      includes: this.includes,
+    };
+  }
+
+  private addKey(key: number, row: number): void {
+    if (this.keyWords === keys.length) keys = doubled(keys);
+    keys[this.keyWords++] = key;
+    keys[this.keyWords++] = row;
   }
 }

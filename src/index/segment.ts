@@ -1,5 +1,4 @@
 /** A hash table from keys to rows, with the outlines of a set of files, laid out so that a lookup reads only a little. */
-import { posix } from "node:path";
 import type { FileEntry } from "../core/snapshot.js";
 import { hashName, keyOf, Space } from "./keys.js";
 import { NO_ROW, type Outline } from "./rows.js";
@@ -14,8 +13,11 @@ export interface SegmentHeader {
   replaced: string[];
 }
 
-/** Reads `count` 32-bit words from word `offset`. */
-export type ReadWords = (offset: number, count: number) => Int32Array;
+/** A segment's 32-bit words, in memory or on disk. */
+export interface Words {
+  at(offset: number): number | undefined;
+  subarray(start: number, end: number): Int32Array;
+}
 
 export interface Hit {
   file: number;
@@ -26,59 +28,69 @@ const PREAMBLE_WORDS = 4;
 const ENTRY_WORDS = 3;
 const ENTRIES_PER_BUCKET = 4;
 
-function textWords(text: string): Int32Array {
-  const words = new Int32Array(Math.ceil(Buffer.byteLength(text) / 4));
-  Buffer.from(words.buffer).fill(" ").write(text);
-  return words;
+/** Each file has these, one after the other. */
+const Part = { name: 0, includes: 1, rows: 2 } as const;
+const PARTS = 3;
+
+/** Neither a path nor a line of a file holds this. */
+const SEPARATOR = "\0";
+
+function wordsFor(text: string): number {
+  return (Buffer.byteLength(text) + 4) >> 2;
 }
 
-function parseWords(words: Int32Array): unknown {
-  return JSON.parse(Buffer.from(words.buffer, words.byteOffset, words.byteLength).toString());
-}
-
-/** Words: preamble, header, bucket starts, entries, file starts, files. */
+/** Words: preamble, header, bucket starts, entries, the starts of the files' parts, and those parts. */
 export function encodeSegment(header: SegmentHeader, files: OutlinedFile[]): Int32Array {
-  const headerWords = textWords(JSON.stringify(header));
-  const names = files.map(({ path, id }) => textWords(JSON.stringify([path, id])));
+  const headerText = JSON.stringify(header);
+  const names = files.map(({ path, id }) => path + SEPARATOR + id);
+  const includes = files.map(({ outline }) => outline.includes.join(SEPARATOR));
   const entryCount = files.reduce((sum, { outline }) => sum + outline.keys.length / 2 + 1, 0);
   const buckets = 2 ** Math.ceil(Math.log2(entryCount / ENTRIES_PER_BUCKET + 1));
-  const directory = PREAMBLE_WORDS + headerWords.length;
+  const directory = PREAMBLE_WORDS + wordsFor(headerText);
   const entries = directory + buckets + 1;
-  const fileStarts = entries + entryCount * ENTRY_WORDS;
-  let next = fileStarts + files.length + 1;
-  const words = new Int32Array(
-    files.reduce((sum, file, index) => sum + 1 + (names[index]?.length ?? 0) + file.outline.rows.length, next),
-  );
-  words.set([headerWords.length, buckets, entryCount, files.length]);
-  words.set(headerWords, PREAMBLE_WORDS);
-
-  const nameKeys = files.map(({ path }) => fileNameKey(posix.basename(path)));
-  const ends = words.subarray(directory, entries);
-  const count = (key: number): void => void (ends[key & (buckets - 1)] as number)++;
-  nameKeys.forEach(count);
-  for (const { outline } of files)
-    for (let at = 0; at < outline.keys.length; at += 2) count(outline.keys[at] as number);
-  for (let bucket = 1; bucket <= buckets; bucket++) (ends[bucket] as number) += ends[bucket - 1] as number;
-
-  // Filling each bucket from its end turns the ends into starts.
-  const place = (key: number, file: number, row: number): void => {
-    const at = entries + --(ends[key & (buckets - 1)] as number) * ENTRY_WORDS;
-    words[at] = key;
-    words[at + 1] = file;
-    words[at + 2] = row;
-  };
-  files.forEach(({ outline: { keys, rows } }, file) => {
-    place(nameKeys[file] as number, file, NO_ROW);
-    for (let at = 0; at < keys.length; at += 2) place(keys[at] as number, file, keys[at + 1] as number);
-    const name = names[file] as Int32Array;
-    words[fileStarts + file] = next;
-    words[next] = name.length;
-    words.set(name, next + 1);
-    words.set(rows, next + 1 + name.length);
-    next += 1 + name.length + rows.length;
+  const partStarts = entries + entryCount * ENTRY_WORDS;
+  const starts = [partStarts + files.length * PARTS + 1];
+  const reserve = (count: number): void => void starts.push((starts.at(-1) as number) + count);
+  files.forEach(({ outline }, file) => {
+    reserve(wordsFor(names[file] as string));
+    reserve(wordsFor(includes[file] as string));
+    reserve(outline.rows.length);
   });
-  words[fileStarts + files.length] = next;
+  const words = new Int32Array(starts.at(-1) as number);
+  const bytes = Buffer.from(words.buffer);
+  words.set([directory, buckets, entryCount, files.length]);
+  bytes.write(headerText, PREAMBLE_WORDS * 4);
+  words.set(starts, partStarts);
+  files.forEach(({ outline }, file) => {
+    bytes.write(names[file] as string, (starts[file * PARTS + Part.name] as number) * 4);
+    bytes.write(includes[file] as string, (starts[file * PARTS + Part.includes] as number) * 4);
+    words.set(outline.rows, starts[file * PARTS + Part.rows]);
+  });
+  fillTable(words.subarray(directory, entries), words.subarray(entries, partStarts), files);
   return words;
+}
+
+/** Sorts the keys into their buckets by counting. Filling each bucket from its end turns the ends into starts. */
+function fillTable(ends: Int32Array, entries: Int32Array, files: OutlinedFile[]): void {
+  const mask = ends.length - 2;
+  const count = (keys: Int32Array): void => {
+    for (let at = 0; at < keys.length; at += 2) (ends[(keys[at] as number) & mask] as number)++;
+  };
+  const place = (keys: Int32Array, file: number): void => {
+    for (let at = 0; at < keys.length; at += 2) {
+      const entry = --(ends[(keys[at] as number) & mask] as number) * ENTRY_WORDS;
+      entries[entry] = keys[at] as number;
+      entries[entry + 1] = file;
+      entries[entry + 2] = keys[at + 1] as number;
+    }
+  };
+  const nameKeys = files.map(({ path }) => Int32Array.of(fileNameKey(path.slice(path.lastIndexOf("/") + 1)), NO_ROW));
+  const otherKeys = files.map(({ outline }) => outline.keys);
+  nameKeys.forEach(count);
+  otherKeys.forEach(count);
+  for (let bucket = 1; bucket < ends.length; bucket++) (ends[bucket] as number) += ends[bucket - 1] as number;
+  nameKeys.forEach(place);
+  otherKeys.forEach(place);
 }
 
 export function fileNameKey(baseName: string): number {
@@ -91,46 +103,51 @@ export class Segment {
   private readonly buckets: number;
   private readonly directory: number;
   private readonly entries: number;
-  private readonly fileStarts: number;
+  private readonly partStarts: number;
 
-  constructor(private readonly read: ReadWords) {
-    const [headerWords = 0, buckets = 0, entryCount = 0, fileCount = 0] = read(0, PREAMBLE_WORDS);
-    this.header = parseWords(read(PREAMBLE_WORDS, headerWords)) as SegmentHeader;
+  constructor(private readonly words: Words) {
+    const [directory = 0, buckets = 0, entryCount = 0, fileCount = 0] = words.subarray(0, PREAMBLE_WORDS);
+    this.header = JSON.parse(textsIn(words.subarray(PREAMBLE_WORDS, directory)).join()) as SegmentHeader;
     this.fileCount = fileCount;
     this.buckets = buckets;
-    this.directory = PREAMBLE_WORDS + headerWords;
-    this.entries = this.directory + buckets + 1;
-    this.fileStarts = this.entries + entryCount * ENTRY_WORDS;
-  }
-
-  static inMemory(words: Int32Array): Segment {
-    return new Segment((offset, count) => words.subarray(offset, offset + count));
+    this.directory = directory;
+    this.entries = directory + buckets + 1;
+    this.partStarts = this.entries + entryCount * ENTRY_WORDS;
   }
 
   find(key: number): Hit[] {
-    const bounds = this.read(this.directory + (key & (this.buckets - 1)), 2);
-    const [first, last] = [bounds[0] as number, bounds[1] as number];
+    const bucket = this.directory + (key & (this.buckets - 1));
+    const end = this.entries + this.word(bucket + 1) * ENTRY_WORDS;
     const hits: Hit[] = [];
-    if (first === last) return hits;
-    const words = this.read(this.entries + first * ENTRY_WORDS, (last - first) * ENTRY_WORDS);
-    for (let at = words.length - ENTRY_WORDS; at >= 0; at -= ENTRY_WORDS)
-      if (words[at] === key) hits.push({ file: words[at + 1] as number, row: words[at + 2] as number });
+    for (let at = this.entries + this.word(bucket) * ENTRY_WORDS; at < end; at += ENTRY_WORDS)
+      if (this.word(at) === key) hits.push({ file: this.word(at + 1), row: this.word(at + 2) });
     return hits;
   }
 
   entry(file: number): FileEntry {
-    const { start, nameWords } = this.locate(file);
-    const [path, id] = parseWords(this.read(start + 1, nameWords)) as [string, string];
-    return { path, id };
+    const name = textsIn(this.part(file, Part.name));
+    return { path: name[0] as string, id: name[1] ?? "" };
+  }
+
+  includes(file: number): string[] {
+    return textsIn(this.part(file, Part.includes));
   }
 
   rows(file: number): Int32Array {
-    const { start, end, nameWords } = this.locate(file);
-    return this.read(start + 1 + nameWords, end - start - 1 - nameWords);
+    return this.part(file, Part.rows);
   }
 
-  private locate(file: number): { start: number; end: number; nameWords: number } {
-    const [start = 0, end = 0] = this.read(this.fileStarts + file, 2);
-    return { start, end, nameWords: this.read(start, 1)[0] ?? 0 };
+  private word(offset: number): number {
+    return this.words.at(offset) as number;
   }
+
+  private part(file: number, part: number): Int32Array {
+    const at = this.partStarts + file * PARTS + part;
+    return this.words.subarray(this.word(at), this.word(at + 1));
+  }
+}
+
+/** The padding is separators too. */
+function textsIn({ buffer, byteOffset, byteLength }: Int32Array): string[] {
+  return Buffer.from(buffer, byteOffset, byteLength).toString().split(SEPARATOR).filter(Boolean);
 }

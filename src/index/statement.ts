@@ -44,6 +44,15 @@ const KEYWORDS = new Map<number, number>(
   ).flatMap(([kind, words]) => words.split(" ").map((word): [number, number] => [hashName(word), kind])),
 );
 
+const BEFORE_LAMBDA_BODY: number[] = [
+  0,
+  Byte.CLOSE_PAREN,
+  Byte.CLOSE_BRACKET,
+  Byte.OPEN_PAREN,
+  Byte.EQUALS,
+  Token.block,
+];
+
 export function wordKind(hash: number): number {
   return KEYWORDS.get(hash) ?? Token.name;
 }
@@ -105,8 +114,9 @@ export class Statement {
 
   /** Capitals only, as macros are spelled. */
   isShouted(index: number): boolean {
+    if (this.kind(index) !== Token.name) return false;
     for (let at = this.start(index); at < this.end(index); at++) if ((this.bytes[at] as number) >= 97) return false;
-    return this.kind(index) === Token.name && this.end(index) - this.start(index) > 2;
+    return this.end(index) - this.start(index) > 2;
   }
 
   /** The bracket that pairs with the one at `index`, searching in the direction of `step`; -1 if there is none. */
@@ -124,8 +134,7 @@ export class Statement {
   /** The `[` of the lambda whose body would open next, or -1. */
   lambdaStart(): number {
     let at = this.count - 1;
-    const stops: number[] = [0, Byte.CLOSE_PAREN, Byte.CLOSE_BRACKET, Byte.OPEN_PAREN, Byte.EQUALS, Token.block];
-    while (!stops.includes(this.kind(at))) at--;
+    while (!BEFORE_LAMBDA_BODY.includes(this.kind(at))) at--;
     if (this.kind(at) === Byte.CLOSE_PAREN) at = this.partner(at, Byte.OPEN_PAREN, -1) - 1;
     const open = this.kind(at) === Byte.CLOSE_BRACKET ? this.partner(at, Byte.OPEN_BRACKET, -1) : -1;
     return this.kind(open - 1) === Token.name ? -1 : open;
@@ -203,8 +212,9 @@ export class Statement {
               this.kind(close - 1) === Token.name &&
               (this.kind(close + 1) === Byte.OPEN_PAREN || this.kind(close + 1) === Byte.OPEN_BRACKET) &&
               (this.kind(close - 2) === Byte.STAR || close === at + 2);
-            if (isPointer) [name, named] = [close - 1, true];
+            if (isPointer) name = close - 1;
             else this.noteParameters(shape, at, name);
+            named = isPointer;
           }
           at = close;
           break;
@@ -220,7 +230,8 @@ export class Statement {
         case Byte.COMMA:
           if (shape.colon >= 0 && shape.functionName >= 0) break;
           if (name > this.first) shape.declarators.push(name);
-          [name, named] = [-1, false];
+          name = -1;
+          named = false;
           break;
       }
     }

@@ -5,15 +5,21 @@ import type { Expression } from "../syntax/ast.js";
 import {
   variablesBetween,
   type Block,
+  type CallInstruction,
   type Departure,
   type Handler,
   type Instruction,
+  type Operand,
   type Scope,
   type Subject,
   type Terminator,
   type Unwinding,
   type Variable,
 } from "./ir.js";
+
+export type CallParts = Pick<CallInstruction, "form" | "callee" | "receiver" | "args" | "isIgnored" | "source">;
+
+const STOP: Terminator = { kind: "stop" };
 
 /** Lays down blocks in source order, and keeps track of which variables are alive and when each is last needed. */
 export class Builder {
@@ -38,7 +44,7 @@ export class Builder {
   }
 
   newBlock(): Block {
-    return { index: -1, instructions: [], terminator: { kind: "stop" }, turnOf: undefined };
+    return { index: -1, instructions: [], terminator: STOP, turnOf: undefined };
   }
 
   place(block: Block): void {
@@ -48,6 +54,11 @@ export class Builder {
 
   emit(instruction: Instruction): void {
     this.current.instructions.push(instruction);
+  }
+
+  call({ form, callee, receiver, args, isIgnored, source }: CallParts, result: Operand | undefined): void {
+    const { unwinding } = this;
+    this.emit({ kind: "call", form, callee, receiver, args, result, isIgnored, isStored: false, unwinding, source });
   }
 
   markStored(source: Expression): void {
@@ -73,7 +84,10 @@ export class Builder {
       type,
       role,
       span,
+      source: undefined,
+      cleanup: undefined,
       isFlag: false,
+      isAddressTaken: false,
       lastBlock: this.index,
     };
     this.variables.push(variable);
@@ -107,6 +121,7 @@ export class Builder {
 
   /** Ends the temporaries made since `outer`. Variables declared meanwhile live on. */
   endTemporaries(outer: Scope | undefined, span: Span): void {
+    if (this.scope === outer) return;
     const made = variablesBetween(this.scope, outer);
     const variables = made.filter(({ role }) => role === "temporary");
     if (variables.length === 0) return;
@@ -124,7 +139,10 @@ export class Builder {
 
   /** Whatever is needed from block `first` on is needed until here, since control may go back there. */
   keepAliveSince(first: number): void {
-    for (const item of [...this.variables, ...this.subjects.values()])
+    const keep = (item: Variable | Subject): void => {
       if (item.lastBlock >= first) item.lastBlock = Math.max(item.lastBlock, this.index);
+    };
+    this.variables.forEach(keep);
+    this.subjects.forEach(keep);
   }
 }

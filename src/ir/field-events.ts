@@ -1,4 +1,5 @@
 /** What a function's instructions do to pointer fields, on whichever path. */
+import { flatMap } from "../core/collections.js";
 import type { Span } from "../core/source.js";
 import type { Expression } from "../syntax/ast.js";
 import { instructionsOf, type FunctionIR, type Operand } from "./ir.js";
@@ -33,7 +34,7 @@ function fieldAt(address: Operand): Pick<FieldEvent, "target" | "isElement"> | u
 
 /** The fields that go to `delete` or to a library's releaser. */
 export function fieldDeletes(ir: FunctionIR): FieldDelete[] {
-  return instructionsOf(ir).flatMap((step): FieldDelete[] => {
+  return flatMap(instructionsOf(ir), (step): FieldDelete[] => {
     if (step.kind !== "delete" && step.kind !== "call") return [];
     const model = step.kind === "call" && !step.callee.model?.allocates ? step.callee.model?.releases : undefined;
     const pointer = step.kind === "delete" ? step.pointer : model && step.args[model.argument];
@@ -46,7 +47,7 @@ export function fieldDeletes(ir: FunctionIR): FieldDelete[] {
 }
 
 export function fieldFillings(ir: FunctionIR): FieldFilling[] {
-  return instructionsOf(ir).flatMap((step): FieldFilling[] => {
+  return flatMap(instructionsOf(ir), (step): FieldFilling[] => {
     if (step.kind !== "assign" || step.value.kind !== "load") return [];
     const { source } = step.value;
     const field = source.kind === "call" || source.kind === "new" ? fieldAt(step.target) : undefined;

@@ -21,20 +21,16 @@ function wholeOf(expression: Expression): Expression {
 /** The variables whose values `node` stores, captures, or gives to a callee that is named as keeping or releasing them. */
 export function handedOnIn(lowering: Lowering, node: Statement): Set<Variable> {
   const variables = new Set<Variable>();
+  const add = (expression: Expression): void => {
+    const variable = variableNamed(lowering, expression);
+    if (variable) variables.add(variable);
+  };
   walk(node, (item, ancestors) => {
-    const name = item.kind === "call" ? calleeName(item.callee) : "";
-    const given =
-      item.kind === "call" && (suggestsKeeping(name) || suggestsRelease(name))
-        ? item.args.map(wholeOf)
-        : item.kind === "assign" && item.target.kind !== "name"
-          ? [item.value]
-          : item.kind === "name" && ancestors.some(({ kind }) => kind === "lambda")
-            ? [item]
-            : [];
-    for (const expression of given) {
-      const variable = variableNamed(lowering, expression);
-      if (variable) variables.add(variable);
-    }
+    if (item.kind === "call") {
+      const name = calleeName(item.callee);
+      if (suggestsKeeping(name) || suggestsRelease(name)) item.args.map(wholeOf).forEach(add);
+    } else if (item.kind === "assign" && item.target.kind !== "name") add(item.value);
+    else if (item.kind === "name" && ancestors.some(({ kind }) => kind === "lambda")) add(item);
   });
   return variables;
 }

@@ -1,4 +1,5 @@
 /** A function as a control-flow graph of a few instructions. Operands have no effects; objects go by address. */
+import { flatMap } from "../core/collections.js";
 import type { Span } from "../core/source.js";
 import type { Definition } from "../index/definition.js";
 import type { Callee } from "../sema/callees.js";
@@ -80,7 +81,7 @@ export interface CallInstruction {
   /** The author does not look at the result. */
   isIgnored: boolean;
   /** The result goes straight into a field or a global, and so decides nothing here. */
-  isStored?: boolean;
+  isStored: boolean;
   unwinding: Unwinding;
   source: Expression;
 }
@@ -170,16 +171,18 @@ export function addressOf(variable: Variable): Operand {
 }
 
 export function variablesBetween(inner: Scope | undefined, outer: Scope | undefined): Variable[] {
-  const kept = new Set<Variable>();
-  for (let scope = outer; scope; scope = scope.outer) kept.add(scope.variable);
   const variables: Variable[] = [];
-  for (let scope = inner; scope && scope !== outer; scope = scope.outer)
-    if (!kept.has(scope.variable)) variables.push(scope.variable);
-  return variables;
+  let scope = inner;
+  for (; scope && scope !== outer; scope = scope.outer) variables.push(scope.variable);
+  if (scope === outer) return variables;
+  // `outer` lies on another branch, as the label of a `goto` may.
+  const kept = new Set<Variable>();
+  for (scope = outer; scope; scope = scope.outer) kept.add(scope.variable);
+  return variables.filter((variable) => !kept.has(variable));
 }
 
 export function instructionsOf({ blocks }: FunctionIR): Instruction[] {
-  return blocks.flatMap(({ instructions }) => instructions);
+  return flatMap(blocks, ({ instructions }) => instructions);
 }
 
 export function callsOf(ir: FunctionIR): CallInstruction[] {

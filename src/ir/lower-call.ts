@@ -1,3 +1,4 @@
+import { lastOf } from "../core/collections.js";
 import { unknownCallee, type Callee, type CallShape } from "../sema/callees.js";
 import { standardMethodType } from "../sema/standard-types.js";
 import { categoryOf, INTEGER, isObject, plainType, pointee, STRING, UNKNOWN, type Type } from "../sema/type.js";
@@ -5,9 +6,10 @@ import type { Call, Expression, Member, Name } from "../syntax/ast.js";
 import { typeNamed } from "../syntax/declarations.js";
 import { Intrinsic } from "../syntax/intrinsics.js";
 import { calleeName } from "../syntax/walk.js";
-import { addressOf, UNKNOWN_VALUE, ZERO, type Argument, type CallInstruction } from "./ir.js";
+import { type CallParts } from "./builder.js";
+import { addressOf, UNKNOWN_VALUE, ZERO, type Argument } from "./ir.js";
 import { lowerCondition } from "./lower-condition.js";
-import { lower, lvalue, NOTHING, objectOf, rvalue, valueOf } from "./lower-expression.js";
+import { lower, lvalue, movedFrom, NOTHING, objectOf, rvalue, valueOf } from "./lower-expression.js";
 import { lowerConstruction } from "./lower-object.js";
 import type { Lowered, Lowering } from "./lowering.js";
 
@@ -20,7 +22,7 @@ const MAKERS = new Map<string, Type>([
 ]);
 
 export function argumentOf(lowered: Lowered, source: Expression): Argument {
-  const isMoved = lowered.isMoved === true || lowered.temporary !== undefined;
+  const isMoved = lowered.isMoved || lowered.temporary !== undefined;
   return {
     value: valueOf(lowered, source),
     address: lowered.isAddress ? lowered.operand : undefined,
@@ -46,9 +48,7 @@ export function receiverOf(object: Lowered, source: Expression): Argument {
   return { value: object.operand, address: object.operand, type: object.type, isMoved: false, source };
 }
 
-type Parts = Pick<CallInstruction, "form" | "callee" | "receiver" | "args" | "isIgnored" | "source">;
-
-function emitCall(lowering: Lowering, parts: Parts, into?: Lowered): Lowered {
+function emitCall(lowering: Lowering, parts: CallParts, into?: Lowered): Lowered {
   const { builder } = lowering;
   const { returns } = parts.callee;
   const makesObject = isObject(returns) && !returns.reference;
@@ -62,15 +62,15 @@ function emitCall(lowering: Lowering, parts: Parts, into?: Lowered): Lowered {
       ? undefined
       : builder.temporary(returns, parts.source);
   const result = isElided ? into.operand : temporary && addressOf(temporary);
-  builder.emit({ kind: "call", ...parts, result, unwinding: builder.unwinding });
+  builder.call(parts, result);
   if (isElided) return into;
   if (!result) return NOTHING;
-  if (makesObject) return { ...lvalue(result, returns), temporary };
+  if (makesObject) return lvalue(result, returns, temporary);
   const value = { kind: "load", address: result, source: parts.source } as const;
   return returns.reference ? lvalue(value, returns) : rvalue(value, returns);
 }
 
-function methodParts(lowering: Lowering, shape: CallShape, object: Lowered): Pick<Parts, "form" | "callee"> {
+function methodParts(lowering: Lowering, shape: CallShape, object: Lowered): Pick<CallParts, "form" | "callee"> {
   const { type } = object;
   if (
     !isObject(type) ||
@@ -89,12 +89,19 @@ export function callOperator(
   objectSource: Expression,
   source: Expression,
 ): Lowered {
-  const parts = methodParts(lowering, shapeOf(name, args), object);
-  return emitCall(lowering, { ...parts, receiver: receiverOf(object, objectSource), args, isIgnored: false, source });
+  const { form, callee } = methodParts(lowering, shapeOf(name, args), object);
+  return emitCall(lowering, {
+    form,
+    callee,
+    receiver: receiverOf(object, objectSource),
+    args,
+    isIgnored: false,
+    source,
+  });
 }
 
 export function lowerCall(lowering: Lowering, node: Call, into: Lowered | undefined, isIgnored: boolean): Lowered {
-  const [first] = node.args;
+  const first = node.args[0];
   if (first?.kind === "call" && calleeName(first.callee) === Intrinsic.launch)
     return lowerLaunch(lowering, node, first);
   const callee = (node.callee.kind === "name" && lowering.aliases.get(node.callee.name)) || node.callee;
@@ -121,7 +128,7 @@ function lowerLaunch(lowering: Lowering, node: Call, configuration: Call): Lower
   const name = calleeName(node.callee);
   lowerArguments(lowering, configuration.args);
   const args = lowerArguments(lowering, node.args.slice(1));
-  const callee = { ...unknownCallee(name), model: { name } };
+  const callee = Object.assign(unknownCallee(name), { model: { name } });
   return emitCall(lowering, { form: "function", callee, receiver: undefined, args, isIgnored: true, source: node });
 }
 
@@ -152,7 +159,7 @@ function lowerMethodCall(
       source: node,
     });
   }
-  const parts = methodParts(
+  const { form, callee } = methodParts(
     lowering,
     shapeOf(
       name,
@@ -161,10 +168,17 @@ function lowerMethodCall(
     ),
     object,
   );
-  const hasReceiver = parts.form === "standard" || (parts.callee.isMethod && !parts.callee.model);
+  const hasReceiver = form === "standard" || (callee.isMethod && !callee.model);
   return emitCall(
     lowering,
-    { ...parts, receiver: hasReceiver ? receiverOf(object, member.object) : undefined, args, isIgnored, source: node },
+    {
+      form,
+      callee,
+      receiver: hasReceiver ? receiverOf(object, member.object) : undefined,
+      args,
+      isIgnored,
+      source: node,
+    },
     into,
   );
 }
@@ -224,7 +238,7 @@ function lowerNamedCall(
   const args = lowerArguments(lowering, node.args);
   const made = name.scope.length <= 1 ? MAKERS.get(name.name) : undefined;
   const found: Callee = made
-    ? unknownCallee(name.name, { ...made, args: typeArguments.slice(0, 1) })
+    ? unknownCallee(name.name, plainType(made.name, made.base, { args: typeArguments.slice(0, 1) }))
     : program.callees.named(name, shapeOf(name.name, args, typeArguments), context);
   const status = statusFactory(name, found);
   if (status) return status;
@@ -240,10 +254,10 @@ function lowerNamedCall(
     receiver && (found.isMethod || mayBeInherited)
       ? receiverOf(lvalue(receiver.operand, pointee(receiver.type)), { kind: "this", span: name.span })
       : undefined;
-  const callee = found.isMethod && !self ? { ...found, bodies: [] } : found;
+  if (found.isMethod && !self) found.bodies = [];
   return emitCall(
     lowering,
-    { form: made ? "standard" : "function", callee, receiver: self, args, isIgnored, source: node },
+    { form: made ? "standard" : "function", callee: found, receiver: self, args, isIgnored, source: node },
     into,
   );
 }
@@ -251,16 +265,16 @@ function lowerNamedCall(
 /** `Status::OK()` is success, and the class's other factories are failures. */
 function statusFactory({ name, scope }: Name, { returns, isMethod, declaration }: Callee): Lowered | undefined {
   const isFactory =
-    scope.at(-1)?.endsWith("Status") === true && !isMethod && (categoryOf(returns) === "status" || !declaration);
+    lastOf(scope)?.endsWith("Status") === true && !isMethod && (categoryOf(returns) === "status" || !declaration);
   const type = plainType("Status", "status");
   if (name === "OkStatus" || (isFactory && /^ok$/i.test(name))) return rvalue(ZERO, type);
   return isFactory ? rvalue({ kind: "unknown", isPositive: true }, type) : undefined;
 }
 
 function lowerStandardFunction(lowering: Lowering, node: Call, { name, scope }: Name): Lowered | undefined {
-  const [first, second] = node.args;
+  const { 0: first, 1: second } = node.args;
   if (!first || !lowering.isCpp || (scope.length > 0 && scope[0] !== "std")) return undefined;
-  if (!second && name === "move") return { ...lower(lowering, first), isMoved: true };
+  if (!second && name === "move") return movedFrom(lower(lowering, first));
   if (!second && name === "forward") return lower(lowering, first);
   if (!second && name === "addressof")
     return lower(lowering, { kind: "unary", operator: "&", operand: first, span: node.span });
@@ -276,7 +290,7 @@ function lowerStandardFunction(lowering: Lowering, node: Call, { name, scope }: 
 
 function lowerIntrinsic(lowering: Lowering, node: Call, { name }: Name): Lowered | undefined {
   const { builder } = lowering;
-  const [first] = node.args;
+  const first = node.args[0];
   // A temporary such as `LogMessageFatal(...)` ends the program when it is destroyed.
   if (name === Intrinsic.stop || /^Log\w*Fatal$/.test(name)) builder.finish({ kind: "stop" });
   else if (name === Intrinsic.assume && first) {

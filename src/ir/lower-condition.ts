@@ -1,14 +1,14 @@
 import { categoryOf, INTEGER, isObject, pointee, pointerTo, type Type } from "../sema/type.js";
 import type { Binary, Conditional, Expression } from "../syntax/ast.js";
 import { spell, withoutCasts } from "../syntax/walk.js";
-import { addressOf, variablesBetween, type Block, type Operand } from "./ir.js";
+import { addressOf, variablesBetween, type Block, type Operand, type Terminator } from "./ir.js";
 import { lower, lvalue, NOTHING, rvalue, testedValue, valueOf } from "./lower-expression.js";
 import type { Lowered, Lowering } from "./lowering.js";
 
 /** The spellings of the things that a simple condition tests. */
 function subjectsOf(node: Expression): string[] {
   const plain = withoutCasts(node);
-  if (plain.kind === "binary") return [...subjectsOf(plain.left), ...subjectsOf(plain.right)];
+  if (plain.kind === "binary") return subjectsOf(plain.left).concat(subjectsOf(plain.right));
   if (plain.kind === "unary" && plain.operator === "!") return subjectsOf(plain.operand);
   return plain.kind === "name" || plain.kind === "member" || plain.kind === "call" || plain.kind === "unary"
     ? [spell(plain)]
@@ -44,10 +44,17 @@ export function lowerCondition(
   const subjects = subjectsOf(node).map((spelling) => builder.subject(spelling));
   const variables = variablesBetween(builder.scope, outer);
   builder.scope = outer;
-  const branch = { kind: "branch", condition, whenTrue, whenFalse, subjects, span: node.span } as const;
-  if (variables.length === 0) return builder.finish(branch, next);
+  const branchTo = (whenTrue: Block, whenFalse: Block): Terminator => ({
+    kind: "branch",
+    condition,
+    whenTrue,
+    whenFalse,
+    subjects,
+    span: node.span,
+  });
+  if (variables.length === 0) return builder.finish(branchTo(whenTrue, whenFalse), next);
   const [yes, no] = [builder.newBlock(), builder.newBlock()];
-  builder.finish({ ...branch, whenTrue: yes, whenFalse: no }, yes);
+  builder.finish(branchTo(yes, no), yes);
   builder.emit({ kind: "end", variables, departure: "statement", span: node.span });
   builder.finish({ kind: "jump", target: whenTrue }, no);
   builder.emit({ kind: "end", variables, departure: "statement", span: node.span });

@@ -1,4 +1,13 @@
-import { categoryOf, isObject, pointee, pointerTo, UNKNOWN, withoutReference, type Type } from "../sema/type.js";
+import {
+  categoryOf,
+  isObject,
+  pointee,
+  pointerTo,
+  referenceTo,
+  UNKNOWN,
+  withoutReference,
+  type Type,
+} from "../sema/type.js";
 import type { Declaration, Declarator, Expression } from "../syntax/ast.js";
 import { spell, walk } from "../syntax/walk.js";
 import { addressOf, UNKNOWN_VALUE, ZERO, type Variable } from "./ir.js";
@@ -12,9 +21,10 @@ export function lowerDeclaration(lowering: Lowering, node: Declaration): void {
     if (node.isStatic) lowerStatic(lowering, declarator);
     else {
       const variable = lowerLocal(lowering, declarator);
-      const shape = { name: node.cleanup ?? "", argumentTypes: [pointerTo(variable.type)], typeArguments: [] };
-      if (node.cleanup !== undefined)
+      if (node.cleanup !== undefined) {
+        const shape = { name: node.cleanup, argumentTypes: [pointerTo(variable.type)], typeArguments: [] };
         variable.cleanup = lowering.program.callees.named({ scope: [] }, shape, lowering.context);
+      }
     }
     lowering.builder.endTemporaries(outer, node.span);
   }
@@ -96,7 +106,7 @@ export function declareFrom(lowering: Lowering, declarator: Declarator, value: L
   if (written.reference && (value.isAddress || categoryOf(value.type) === "unknown") && isSameKind) {
     if (value.operand.kind === "variable") value.operand.variable.isAddressTaken = true;
     if (value.temporary) builder.extend(value.temporary, declarator.name);
-    const variable = declare(lowering, declarator, { ...type, reference: "&" });
+    const variable = declare(lowering, declarator, referenceTo(type));
     lowering.assign(addressOf(variable), value.isAddress ? value.operand : UNKNOWN_VALUE, source.span, name);
     return variable;
   }

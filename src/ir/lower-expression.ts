@@ -1,6 +1,6 @@
+import { lastOf } from "../core/collections.js";
 import {
   categoryOf,
-  CHARACTER,
   INTEGER,
   isContainer,
   isObject,
@@ -10,13 +10,14 @@ import {
   pointerTo,
   RAW_POINTER,
   STRING,
+  TEXT,
   UNKNOWN,
   withoutReference,
   type Type,
 } from "../sema/type.js";
 import type { Assignment, Binary, Expression, Member, Name } from "../syntax/ast.js";
 import { Intrinsic } from "../syntax/intrinsics.js";
-import { addressOf, OWNED_SLOT, SHARED_SLOT, UNKNOWN_VALUE, ZERO, type Operand } from "./ir.js";
+import { addressOf, OWNED_SLOT, SHARED_SLOT, UNKNOWN_VALUE, ZERO, type Operand, type Variable } from "./ir.js";
 import { argumentOf, callOperator, lowerCall } from "./lower-call.js";
 import { lowerConditional, lowerLogical } from "./lower-condition.js";
 import { lowerLambda } from "./lower-function.js";
@@ -24,15 +25,19 @@ import { lowerList, lowerNew } from "./lower-object.js";
 import { lowerStatementExpression } from "./lower-statement.js";
 import type { Lowered, Lowering } from "./lowering.js";
 
-export const NOTHING: Lowered = { type: UNKNOWN, operand: UNKNOWN_VALUE, isAddress: false };
+export const NOTHING = rvalue(UNKNOWN_VALUE, UNKNOWN);
 const COMPARISONS = new Set(["==", "!=", "<", "<=", ">", ">="]);
 
 export function rvalue(operand: Operand, type: Type): Lowered {
-  return { type, operand, isAddress: false };
+  return { type, operand, isAddress: false, isMoved: false, temporary: undefined };
 }
 
-export function lvalue(operand: Operand, type: Type): Lowered {
-  return { type: withoutReference(type), operand, isAddress: true };
+export function lvalue(operand: Operand, type: Type, temporary?: Variable): Lowered {
+  return { type: withoutReference(type), operand, isAddress: true, isMoved: false, temporary };
+}
+
+export function movedFrom({ type, operand, isAddress, temporary }: Lowered): Lowered {
+  return { type, operand, isAddress, isMoved: true, temporary };
 }
 
 /** The value of a scalar, or the address of an object. */
@@ -73,7 +78,7 @@ export function lower(lowering: Lowering, node: Expression, into?: Lowered): Low
     case "number":
       return rvalue(node.value === undefined ? UNKNOWN_VALUE : { kind: "constant", value: node.value }, INTEGER);
     case "string":
-      return rvalue({ kind: "literal", text: node.text }, { ...pointerTo(CHARACTER), isConst: true });
+      return rvalue({ kind: "literal", text: node.text }, TEXT);
     case "this":
       return lowering.receiver ?? NOTHING;
     case "name":
@@ -123,8 +128,8 @@ export function lowerForEffect(lowering: Lowering, node: Expression): void {
 }
 
 /** A reference holds the address of what it names. */
-function stored(address: Operand, type: Type, source: Expression): Lowered {
-  return lvalue(type.reference ? { kind: "load", address, source } : address, type);
+function stored(address: Operand, type: Type, source: Expression, temporary?: Variable): Lowered {
+  return lvalue(type.reference ? { kind: "load", address, source } : address, type, temporary);
 }
 
 function lowerName(lowering: Lowering, node: Name): Lowered {
@@ -149,7 +154,7 @@ function lowerName(lowering: Lowering, node: Name): Lowered {
   if (field && receiver && !field.isStatic)
     return stored({ kind: "field", base: receiver.operand, name, record: field.record }, field.type, node);
   if (field) return lvalue({ kind: "global", name, isDeclared: true }, field.type);
-  const global = program.globals.find(name, scope.at(-1), context.file);
+  const global = program.globals.find(name, lastOf(scope), context.file);
   if (global.kind === "constant") return rvalue({ kind: "constant", value: global.value }, global.type);
   if (global.kind !== "variable")
     return rvalue({ kind: "symbol", name, isPositive: global.kind === "function" || global.isFailure }, global.type);
@@ -189,14 +194,13 @@ function lowerMember(lowering: Lowering, node: Member): Lowered {
   const field = lowering.program.types.field(object.type, name);
   const isUnion = field?.type.pointers && field.record.isUnion;
   const type = pairType ?? field?.type ?? UNKNOWN;
-  return {
-    ...stored(
-      { kind: "field", base: object.operand, name: isUnion ? "#union" : name, record: field?.record },
-      type,
-      node,
-    ),
-    temporary: object.temporary,
+  const address: Operand = {
+    kind: "field",
+    base: object.operand,
+    name: isUnion ? "#union" : name,
+    record: field?.record,
   };
+  return stored(address, type, node, object.temporary);
 }
 
 function lowerIndex(lowering: Lowering, node: Extract<Expression, { kind: "index" }>): Lowered {
@@ -283,13 +287,12 @@ function lowerBinary(lowering: Lowering, node: Binary): Lowered {
   // What follows an assertion is evaluated only when it fails.
   if (left.type.name === Intrinsic.assume) return left;
   const right = lower(lowering, node.right);
-  const sides = [
-    [left, node.left],
-    [right, node.right],
-  ] as const;
-  const isString = sides.some(([side]) => categoryOf(side.type) === "string");
+  const isString = categoryOf(left.type) === "string" || categoryOf(right.type) === "string";
   const isStream = (operator === "<<" || operator === ">>") && categoryOf(left.type) !== "scalar" && lowering.isCpp;
-  if (isString || isStream) for (const [side, source] of sides) readText(lowering, side, source);
+  if (isString || isStream) {
+    readText(lowering, left, node.left);
+    readText(lowering, right, node.right);
+  }
   if (isStream && left.type.record && categoryOf(right.type) === "pointer" && right.type.record)
     lowering.builder.emit({ kind: "escape", value: valueOf(right, node.right), contents: false, span: node.span });
   if (isStream && operator === ">>" && right.isAddress)
@@ -297,9 +300,10 @@ function lowerBinary(lowering: Lowering, node: Binary): Lowered {
   if (isStream) return rvalue(UNKNOWN_VALUE, plainType("stream", "unknown", { record: left.type.record }));
   if (isString && operator === "+") {
     const temporary = lowering.builder.temporary(STRING, node);
-    return { ...lvalue(addressOf(temporary), STRING), temporary };
+    return lvalue(addressOf(temporary), STRING, temporary);
   }
-  const [leftValue, rightValue] = [testedValue(left, node.left), testedValue(right, node.right)];
+  const leftValue = testedValue(left, node.left);
+  const rightValue = testedValue(right, node.right);
   if (COMPARISONS.has(operator))
     return rvalue({ kind: "binary", operator, left: leftValue, right: rightValue }, INTEGER);
   return arithmetic(operator, left, leftValue, right, rightValue);
@@ -346,7 +350,7 @@ function lowerCast(lowering: Lowering, node: Extract<Expression, { kind: "cast" 
   }
   const operand = lower(lowering, node.operand);
   if (type.reference && operand.isAddress)
-    return { ...lvalue(operand.operand, type), isMoved: type.reference === "&&" };
+    return type.reference === "&&" ? movedFrom(lvalue(operand.operand, type)) : lvalue(operand.operand, type);
   if (isObject(type) && isObject(operand.type)) return operand;
   if (isObject(type)) {
     lowering.builder.emit({ kind: "escape", value: valueOf(operand, node.operand), contents: false, span: node.span });

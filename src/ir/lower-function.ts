@@ -23,7 +23,7 @@ function contextOfBody(program: Program, definition: Definition, { signature }: 
     : undefined;
   const record = outer.record ?? fixture;
   return {
-    ...outer,
+    file: outer.file,
     record,
     bindings: bind([...signature.templateParameters, ...(record?.head.templateParameters ?? [])], []),
   };
@@ -63,7 +63,7 @@ export function lowerFunction(program: Program, definition: Definition, syntax: 
   const ir = lowerBody(lowering, parameters, syntax.signature.returns, syntax.body, () => {
     if (definition.name === definition.owner) lowerInitializers(lowering, syntax.initializers);
   });
-  return receiver ? { ...ir, parameters: [receiver, ...ir.parameters], hasReceiver: true } : ir;
+  return receiver ? Object.assign(ir, { parameters: [receiver, ...ir.parameters], hasReceiver: true }) : ir;
 }
 
 function lowerBody(
@@ -167,7 +167,7 @@ export function lowerLambda(lowering: Lowering, node: Lambda, into: Lowered | un
     return lowerBody(inner, node.parameters, node.returns, node.body);
   });
   const temporary = into && categoryOf(into.type) === "function" ? undefined : builder.temporary(CLOSURE, node);
-  const target = temporary ? { ...lvalue(addressOf(temporary), CLOSURE), temporary } : (into as Lowered);
+  const target = temporary ? lvalue(addressOf(temporary), CLOSURE, temporary) : (into as Lowered);
   builder.emit({ kind: "closure", result: target.operand, captures, source: node });
   return target;
 }

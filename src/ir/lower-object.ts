@@ -22,18 +22,11 @@ export function construct(lowering: Lowering, target: Lowered, args: Argument[],
     type.record && !callee.declaration && args.length === 0 && depth < MAX_IMPLICIT_BASES
       ? program.types.directBases(type.record)
       : [];
-  for (const base of bases) if (base.record) construct(lowering, { ...target, type: base }, [], source, depth + 1);
-  builder.emit({
-    kind: "call",
-    form: "construct",
-    callee,
-    receiver: receiverOf(target, source),
-    args,
-    result: undefined,
-    isIgnored: true,
-    unwinding: builder.unwinding,
-    source,
-  });
+  for (const base of bases) if (base.record) construct(lowering, lvalue(target.operand, base), [], source, depth + 1);
+  builder.call(
+    { form: "construct", callee, receiver: receiverOf(target, source), args, isIgnored: true, source },
+    undefined,
+  );
 }
 
 function isAggregate({ record, isArray }: Type): boolean {
@@ -116,7 +109,7 @@ function initializeFromList(lowering: Lowering, target: Lowered, list: List, nam
 function targetFor(lowering: Lowering, type: Type, source: Expression, into: Lowered | undefined): Lowered {
   if (into && isObject(type) && into.type.name === type.name && categoryOf(into.type) === categoryOf(type)) return into;
   const temporary = lowering.builder.temporary(type, source);
-  return { ...lvalue(addressOf(temporary), type), temporary };
+  return lvalue(addressOf(temporary), type, temporary);
 }
 
 function resultOf(target: Lowered, source: Expression): Lowered {

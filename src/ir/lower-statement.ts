@@ -14,25 +14,24 @@ import {
   type Instruction,
 } from "./ir.js";
 import { lowerDeclaration } from "./lower-declaration.js";
-import { lower, lowerForEffect, lvalue, NOTHING, rvalue, valueOf } from "./lower-expression.js";
+import { lower, lowerForEffect, lvalue, movedFrom, NOTHING, rvalue, valueOf } from "./lower-expression.js";
 import { lowerIf } from "./lower-if.js";
 import { lowerLoop, lowerRangeFor } from "./lower-loop.js";
 import { initialize, initializeFrom } from "./lower-object.js";
 import type { JumpTarget, Lowered, Lowering } from "./lowering.js";
 
 export function closingBrace(span: Span): Span {
-  return span.macro ? span : { ...span, start: span.end - 1 };
+  const { file, end, macro, argumentOf } = span;
+  return macro ? span : { file, start: end - 1, end, macro, argumentOf };
 }
 
 /** Runs `body`, then ends the variables and forgets the names that it declared. */
 export function inScope(lowering: Lowering, span: Span, body: () => void): void {
-  const { builder, names, context } = lowering;
+  const { builder } = lowering;
   const outer = builder.scope;
-  body();
+  lowering.withOwnNames(body);
   builder.leave(outer, "scope", closingBrace(span));
   builder.scope = outer;
-  lowering.names = names;
-  lowering.context = context;
 }
 
 export function fullExpression(lowering: Lowering, node: Expression): void {
@@ -139,7 +138,7 @@ export function lowerReturn(lowering: Lowering, node: Expression | undefined, sp
   else if (node) {
     const value = lower(lowering, node, isObject(target.type) && !result.type.reference ? target : undefined);
     // Returning a local by name moves it.
-    const moved = local && "variable" in local && !local.variable.type.reference ? { ...value, isMoved: true } : value;
+    const moved = local && "variable" in local && !local.variable.type.reference ? movedFrom(value) : value;
     if (result.type.reference)
       lowering.assign(target.operand, value.isAddress ? value.operand : UNKNOWN_VALUE, node.span);
     else if (

@@ -12,9 +12,9 @@ export interface Lowered {
   type: Type;
   operand: Operand;
   isAddress: boolean;
-  isMoved?: boolean;
+  isMoved: boolean;
   /** The temporary that this is, or is a field of. */
-  temporary?: Variable | undefined;
+  temporary: Variable | undefined;
 }
 
 /** What a local name stands for. Statics, and the variables that a lambda captures, live outside the function. */
@@ -34,7 +34,8 @@ export class Lowering {
   readonly labels = new Map<string, JumpTarget>();
   /** Run at the end, when every label is known. */
   readonly patches: (() => void)[] = [];
-  names: ReadonlyMap<string, Local>;
+  readonly names: Map<string, Local>;
+  readonly isCpp: boolean;
   receiver: Lowered | undefined;
   breakTarget: JumpTarget | undefined;
   continueTarget: JumpTarget | undefined;
@@ -43,6 +44,8 @@ export class Lowering {
   conditionDepth = 0;
   result!: Variable;
   body!: BlockSyntax;
+  /** Each name that was bound, with what it stood for until then. */
+  private readonly shadowed: { name: string; before: Local | undefined }[] = [];
 
   constructor(
     readonly program: Program,
@@ -50,11 +53,8 @@ export class Lowering {
     public context: Context,
     captured: ReadonlyMap<string, Local>,
   ) {
-    this.names = captured;
-  }
-
-  get isCpp(): boolean {
-    return languageOf(this.context.file) === "cpp";
+    this.names = new Map(captured);
+    this.isCpp = languageOf(context.file) === "cpp";
   }
 
   resolve(type: TypeName): Type {
@@ -62,7 +62,21 @@ export class Lowering {
   }
 
   bind(name: string, local: Local): void {
-    this.names = new Map(this.names).set(name, local);
+    this.shadowed.push({ name, before: this.names.get(name) });
+    this.names.set(name, local);
+  }
+
+  /** Runs `body`, and then forgets the names that it bound. */
+  withOwnNames(body: () => void): void {
+    const { shadowed, names, context } = this;
+    const count = shadowed.length;
+    body();
+    while (shadowed.length > count) {
+      const { name, before } = shadowed.pop() as (typeof shadowed)[number];
+      if (before) names.set(name, before);
+      else names.delete(name);
+    }
+    this.context = context;
   }
 
   label(name: string): JumpTarget {

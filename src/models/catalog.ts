@@ -6,11 +6,13 @@ const standardCpp = new Set([...cxx.borrowers, ...cxx.functions.map(({ name }) =
 let libraryRows: Map<string, FunctionModel> | undefined;
 
 function library(): Map<string, FunctionModel> {
-  return (libraryRows ??= new Map(
-    LIBRARIES.flatMap(({ functions, borrowers }) => [...borrowers.map((name) => ({ name })), ...functions]).map(
-      (row) => [row.name, row],
-    ),
-  ));
+  if (libraryRows) return libraryRows;
+  const rows = new Map<string, FunctionModel>();
+  for (const { functions, borrowers } of LIBRARIES) {
+    borrowers.forEach((name) => rows.set(name, { name }));
+    functions.forEach((row) => rows.set(row.name, row));
+  }
+  return (libraryRows = rows);
 }
 
 /** The library models together with a repository's own rows, which win. */

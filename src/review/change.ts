@@ -134,6 +134,10 @@ export class Change {
       const file = this.fileAt(definition.file.path);
       if (!file) return definition;
       const candidates = this.baseFileOf(definition.file.path)?.functions() ?? [];
+      const isNamesake = (candidate: Definition): boolean =>
+        candidate.name === definition.name && candidate.qualifiedName === definition.qualifiedName;
+      const namesakes = candidates.filter(isNamesake);
+      if (namesakes.length === 1) return namesakes[0];
       const { first, last } = linesOf(definition.span);
       const kept: number[] = [];
       for (let line = first; line <= last; line++) {
@@ -146,12 +150,10 @@ export class Change {
           ? 0
           : kept.filter((line) => includes(range, line)).length;
       };
-      const isNamesake = (candidate: Definition): boolean => candidate.qualifiedName === definition.qualifiedName;
       const header = ({ file, span, bodyStart }: Definition): string =>
         file.source.text.slice(span.start, bodyStart).replace(/\s+/g, "");
       const score = (candidate: Definition): number =>
         shared(candidate) + (header(candidate) === header(definition) ? 1e6 : 0);
-      const namesakes = candidates.filter(isNamesake);
       const [nearest] = best(
         namesakes.length > 0 ? namesakes : candidates.filter((candidate) => shared(candidate) > 0),
         score,

@@ -30,15 +30,16 @@ function touchedDefinitions(change: Change, path: string, ...kinds: Definition["
   );
 }
 
+function hasSameTokens(a: Definition, b: Definition): boolean {
+  const [before, after] = [tokenize(a.span), tokenize(b.span)];
+  return before.length === after.length && before.every(({ text }, at) => text === after[at]?.text);
+}
+
 /** A function whose tokens are as they were has only had its layout or comments changed, and counts as untouched. */
 export function touchedFunctions(change: Change, path: string): Definition[] {
-  const spelling = ({ span }: Definition): string =>
-    tokenize(span)
-      .map(({ text }) => text)
-      .join(" ");
   return touchedDefinitions(change, path, "function", "lambda").filter((definition) => {
     const before = change.counterpartOf(definition);
-    return before?.qualifiedName !== definition.qualifiedName || spelling(before) !== spelling(definition);
+    return before?.qualifiedName !== definition.qualifiedName || !hasSameTokens(before, definition);
   });
 }
 

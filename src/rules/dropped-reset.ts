@@ -27,6 +27,13 @@ function leftSet({ passes }: Analysis): Map<string, boolean> {
   return fields;
 }
 
+/** The fields whose elements are released. */
+function emptiedContainers(analysis: Analysis): string[] {
+  return releasedFields(analysis).flatMap(({ path, value }) =>
+    value.isInput && value.passesThrough("inside") && path[0] ? [path[0]] : [],
+  );
+}
+
 /** Where the function empties or overwrites the field of this name. */
 function resetsOf({ passes }: Analysis, field: string): Span[] {
   const spans: Span[] = [];
@@ -70,10 +77,7 @@ function compare({ base, head, successorOf, addedElsewhere }: FunctionChange): F
     isLeft && before.get(place) === false ? [/\w+$/.exec(place)?.[0] ?? ""] : [],
   );
   const released = releasedFields(head);
-  const containers = released.flatMap(({ path, value }) =>
-    value.isInput && value.passesThrough("inside") && path[0] ? [path[0]] : [],
-  );
-  return [...new Set([...pointers, ...containers])].flatMap((field): Fault[] => {
+  return [...new Set([...pointers, ...emptiedContainers(head)])].flatMap((field): Fault[] => {
     const [reset] = resetsOf(base, field);
     const release = released.find(({ path }) => path.includes(field))?.release;
     const isMoved = addedElsewhere().some(
@@ -115,6 +119,7 @@ function compare({ base, head, successorOf, addedElsewhere }: FunctionChange): F
 export const droppedReset: ComparingRule = {
   id: "double-free",
   isConcerned: ({ removed, head }) =>
-    /=\s*(NULL|nullptr|0)\s*;|\bclear\s*\(/.test(removed) && releasedFields(head).length > 0,
+    /=\s*(NULL|nullptr|0)\s*;|\bclear\s*\(/.test(removed) &&
+    ([...leftSet(head).values()].includes(true) || emptiedContainers(head).length > 0),
   compare,
 };

@@ -3,8 +3,8 @@
  * Misses fields whose names are too common to trace through the repository.
  */
 import { uniqueBy } from "../core/collections.js";
-import type { Span } from "../core/source.js";
 import { ANY_FAMILY } from "../core/model.js";
+import type { Span } from "../core/source.js";
 import type { Analysis, Pass } from "../engine/analyze.js";
 import type { FieldStore } from "../engine/run.js";
 import type { Definition } from "../index/definition.js";
@@ -135,26 +135,29 @@ export function unreleasedFields({ passes }: Analysis): Fault[] {
   });
 }
 
+function ownFillings({ run }: Pass): FieldFilling[] {
+  return fieldFillings(run.ir).filter(({ target: { base } }) => base.kind === "load" && base.source.kind === "this");
+}
+
 /** A field that was a `unique_ptr` is now a raw pointer, and is filled as before. */
 export const fieldLeak: ComparingRule = {
   id: "field-leak",
-  isConcerned: ({ removed }) => /_ptr\b|_pointer\b|\breset\s*\(/.test(removed),
+  isConcerned: ({ removed, head }) =>
+    /_ptr\b|_pointer\b|\breset\s*\(/.test(removed) && head.passes.some((pass) => ownFillings(pass).length > 0),
   compare({ base, head }) {
     const before = base.passes[0]?.run;
     const holder = before?.ir.hasReceiver ? before.ir.parameters[0]?.type : undefined;
     return head.passes.flatMap((pass) =>
-      fieldFillings(pass.run.ir).flatMap((filling) => {
-        const { name, base: object } = filling.target;
+      ownFillings(pass).flatMap((filling) => {
+        const { name } = filling.target;
         const type = holder && before?.program.types.field(holder, name)?.type;
         const store = presumedStore(
           filling,
           filling.source.kind !== "new" ? ANY_FAMILY : filling.source.isArray ? "new[]" : "new",
           { span: filling.span, note: `before this change, ${code(name)} was a \`unique_ptr\`` },
         );
-        const isOwn = object.kind === "load" && object.source.kind === "this";
         const isPlaced = filling.source.kind === "new" && filling.source.placement.length > 0;
-        return isOwn &&
-          !isPlaced &&
+        return !isPlaced &&
           type &&
           categoryOf(type) === "unique" &&
           mentions(base.definition, store.acquisition.by) &&

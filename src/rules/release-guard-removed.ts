@@ -113,14 +113,15 @@ function needsTest(site: Site, callee: Callee, part: string): boolean {
 
 export const releaseGuardRemoved: ComparingRule = {
   id: "release-guard-removed",
-  isConcerned: ({ head: { definition }, removed, added }) => {
+  isConcerned: ({ head, removed, added }) => {
     const tests = (text: string): string[] => text.match(/\bif\s*\(.*/g)?.map((line) => line.replace(/\s+/g, "")) ?? [];
-    const handles = [...definition.text.matchAll(/(\w+)\s*\(\s*([^(),;]+)\)/g)].flatMap(([, name = "", handle = ""]) =>
-      suggestsRelease(name) ? [handle.replace(/\s+/g, "")] : [],
+    const kept = new Set(tests(added));
+    const lost = tests(removed).filter((test) => !kept.has(test));
+    if (lost.length === 0) return false;
+    const handles = [...head.definition.text.matchAll(/(\w+)\s*\(\s*([^(),;]+)\)/g)].flatMap(
+      ([, name = "", handle = ""]) => (suggestsRelease(name) ? [handle.replace(/\s+/g, "")] : []),
     );
-    return tests(removed).some(
-      (test) => !tests(added).includes(test) && handles.some((handle) => test.includes(handle)),
-    );
+    return lost.some((test) => handles.some((handle) => test.includes(handle)));
   },
   compare({ base, head, successorOf }) {
     const after = releaseSites(head);

@@ -80,15 +80,23 @@ function requirements({ syntax }: Pass): Requirement[] {
 
 export const reuseCheckWeakened: ComparingRule = {
   id: "reuse-check-weakened",
-  isConcerned: ({ head: { definition }, removed, added }) =>
-    /\b_?bool\b/i.test(definition.file.source.text.slice(definition.span.start, definition.bodyStart)) &&
-    /[=!<>]=|[<>] /.test(removed + added),
+  isConcerned: ({
+    head: {
+      definition,
+      passes: [pass],
+    },
+    removed,
+    added,
+  }) =>
+    pass !== undefined &&
+    /^_?bool$/i.test(pass.syntax.signature.returns.name) &&
+    /[=!<>]=|[<>] /.test(removed + added) &&
+    speaksOfReuse(pass, definition),
   compare({ base, head, successorOf, addedElsewhere }) {
     const [old, pass] = [base.passes[0], head.passes[0]];
-    if (!old || !pass || !/^_?bool$/i.test(pass.syntax.signature.returns.name)) return [];
+    if (!old || !pass) return [];
     const [before, after] = [requirements(old), requirements(pass)];
     const fault = (lost: Requirement, now: Requirement | undefined, message: string): Fault[] => {
-      if (!speaksOfReuse(pass, head.definition)) return [];
       const place = now?.statement.span ?? successorOf(lost.statement.span);
       const at = now?.comparison.span ?? place;
       const trace = [{ span: at, note: `The test was ${code(textOf(lost.comparison.span))}` }];

@@ -1,5 +1,5 @@
 /** Finds what a call may run: a library model, bodies in the repository, or only a prototype. */
-import { best, cached } from "../core/collections.js";
+import { best, cached, lastOf } from "../core/collections.js";
 import type { FunctionModel } from "../core/model.js";
 import type { Definition } from "../index/definition.js";
 import type { Name, Signature } from "../syntax/ast.js";
@@ -22,6 +22,8 @@ export interface Callee {
   signature: Signature | undefined;
   context: Context | undefined;
   returns: Type;
+  /** Those that `Callees.parameterType` has resolved so far. */
+  parameterTypes: Type[];
   /** Whether it takes a receiver. */
   isMethod: boolean;
   /** Another `#if` configuration has other bodies. */
@@ -48,6 +50,7 @@ export function unknownCallee(name: string, returns = UNKNOWN): Callee {
     signature: undefined,
     context: undefined,
     returns,
+    parameterTypes: [],
     isMethod: false,
     hasVariants: false,
     hasOtherBodies: false,
@@ -56,6 +59,8 @@ export function unknownCallee(name: string, returns = UNKNOWN): Callee {
 
 export class Callees {
   private readonly globals = new Map<Context["file"], Map<string, Definition[]>>();
+  private readonly keys = new Map<Definition, string>();
+  private readonly methods = new Map<ClassInfo, Map<string, Definition[]>>();
 
   constructor(private readonly program: Program) {}
 
@@ -63,7 +68,7 @@ export class Callees {
   named({ scope }: Pick<Name, "scope">, shape: CallShape, context: Context): Callee {
     const { types, index } = this.program;
     const { name } = shape;
-    const qualifier = scope.at(-1);
+    const qualifier = lastOf(scope);
     // The one name that POSIX and `std` share.
     if (scope[0] === "std") return (name === "bind" ? undefined : this.modelled(name)) ?? unknownCallee(name);
     const owner = this.ownerOf({ name, scope }, context);
@@ -95,11 +100,19 @@ export class Callees {
     const holder = types.declaring(receiver, name);
     const record = holder?.record;
     const declared = record?.methods(name) ?? [];
-    if (!holder || !record || declared.length === 0) return { ...this.byNameAlone(receiver, shape), isMethod: true };
-    const outside = includes
-      .nearest(index.qualified(record.name, name), record.definition.file)
-      .filter((body) => body.name === name);
-    const callee = this.choose([...declared, ...outside], shape, () => types.inside(holder, record));
+    if (!holder || !record || declared.length === 0)
+      return Object.assign(this.byNameAlone(receiver, shape), { isMethod: true });
+    const candidates = cached(
+      cached(this.methods, record, () => new Map<string, Definition[]>()),
+      name,
+      () =>
+        declared.concat(
+          includes
+            .nearest(index.qualified(record.name, name), record.definition.file)
+            .filter((body) => body.name === name),
+        ),
+    );
+    const callee = this.choose(candidates, shape, () => types.inside(holder, record));
     const specifiers = this.program.frontEnd.signature(
       this.overloads(declared, shape)[0] ?? (declared[0] as Definition),
     ).specifiers;
@@ -123,8 +136,10 @@ export class Callees {
   }
 
   parameterType(callee: Callee, position: number): Type | undefined {
-    const parameter = callee.signature?.parameters[position];
-    return parameter && callee.context && this.program.types.resolve(parameter.type, callee.context);
+    const { signature, context } = callee;
+    const parameter = signature?.parameters[position];
+    if (!parameter || !context) return undefined;
+    return (callee.parameterTypes[position] ??= this.program.types.resolve(parameter.type, context));
   }
 
   private modelled(name: string): Callee | undefined {
@@ -133,11 +148,11 @@ export class Callees {
     const givesPointer =
       (model.allocates && model.allocates.argument === undefined && !model.success) ||
       (model.returnsInto ?? model.returnsArgument ?? model.advances ?? model.returnsStack) !== undefined;
-    return { ...unknownCallee(name, givesPointer ? RAW_POINTER : UNKNOWN), model };
+    return Object.assign(unknownCallee(name, givesPointer ? RAW_POINTER : UNKNOWN), { model });
   }
 
   private ownerOf({ name, scope }: Pick<Name, "name" | "scope">, context: Context): Type | undefined {
-    const qualifier = scope.at(-1);
+    const qualifier = lastOf(scope);
     return qualifier
       ? this.program.types.resolve(typeNamed(qualifier, { scope: scope.slice(0, -1) }), context)
       : this.enclosingWith(name, context);
@@ -269,16 +284,18 @@ export class Callees {
 
   /** Equal for a prototype and its definition. */
   private key(definition: Definition): string {
-    return this.program.frontEnd
-      .signature(definition)
-      .parameters.map(({ type }) => `${type.name}${type.pointers}${type.reference}`)
-      .join();
+    return cached(this.keys, definition, () =>
+      this.program.frontEnd
+        .signature(definition)
+        .parameters.map(({ type }) => `${type.name}${type.pointers}${type.reference}`)
+        .join(),
+    );
   }
 
   private choose(candidates: Definition[], shape: CallShape, contextOf: (definition: Definition) => Context): Callee {
     const { frontEnd, types } = this.program;
     const chosen = this.overloads(candidates, shape);
-    const [declaration] = chosen;
+    const declaration = chosen[0];
     if (!declaration) return unknownCallee(shape.name);
     const keys = new Set(chosen.map((candidate) => this.key(candidate)));
     const variants = candidates.filter(
@@ -301,14 +318,17 @@ export class Callees {
     });
     const isMethod = outer.record !== undefined && !signature.specifiers.has("static");
     return {
-      ...unknownCallee(shape.name, agrees ? returns : UNKNOWN),
-      model: keys.size === 1 ? declaredModel(this.program, [...new Set([...chosen, ...bodies])], isMethod) : undefined,
+      name: shape.name,
+      model: keys.size === 1 ? declaredModel(this.program, [...new Set(chosen.concat(bodies))], isMethod) : undefined,
       bodies: bodies.length > MAX_BODIES ? [] : bodies,
-      hasVariants: bodies.length < variants.length,
       declaration,
       signature,
       context,
+      returns: agrees ? returns : UNKNOWN,
+      parameterTypes: [],
       isMethod,
+      hasVariants: bodies.length < variants.length,
+      hasOtherBodies: false,
     };
   }
 }

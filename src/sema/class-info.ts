@@ -1,4 +1,4 @@
-import { cached, groupBy } from "../core/collections.js";
+import { cached, flatMap, groupBy } from "../core/collections.js";
 import type { Definition } from "../index/definition.js";
 import type { TypeName } from "../syntax/ast.js";
 import { parseType, parseVariable, templateParameterName, type Declared } from "../syntax/declarations.js";
@@ -13,6 +13,7 @@ interface Head {
 /** A class or struct as it is declared, without what it inherits. */
 export class ClassInfo {
   private parsedHead: Head | undefined;
+  private knownFields: Definition[] | undefined;
   private byName: Map<string, Definition[]> | undefined;
   private readonly declarations = new Map<Definition, Declared>();
 
@@ -34,7 +35,7 @@ export class ClassInfo {
   }
 
   get fields(): Definition[] {
-    return this.members().filter(({ kind }) => kind === "variable");
+    return (this.knownFields ??= this.members().filter(({ kind }) => kind === "variable"));
   }
 
   named(name: string): Definition[] {
@@ -53,7 +54,7 @@ export class ClassInfo {
 
   /** The members of an unnamed struct or union count as the class's own. */
   private members(of = this.definition): Definition[] {
-    return of.children.flatMap((member) =>
+    return flatMap(of.children, (member) =>
       member.kind === "class" && member.name === ""
         ? this.members(member)
         : member.kind === "condition"

@@ -1,5 +1,5 @@
 /** Turns a definition into tokens and syntax, with the macros that its file would see. */
-import { best, cached } from "../core/collections.js";
+import { best, cached, lastOf } from "../core/collections.js";
 import { LimitExceeded } from "../core/limits.js";
 import type { Settings } from "../core/settings.js";
 import type { Span } from "../core/source.js";
@@ -9,7 +9,7 @@ import type { FunctionSyntax, Signature } from "../syntax/ast.js";
 import { readAttributes, type Attribute } from "../syntax/attributes.js";
 import { ConditionReader, Configuration } from "../syntax/conditions.js";
 import { parseHeader } from "../syntax/declarations.js";
-import { fallbackMacro, isTestHead, knownMacro } from "../syntax/known-macros.js";
+import { fallbackMacro, isModelledMacro, isTestHead, knownMacro } from "../syntax/known-macros.js";
 import { asPrintf, isLoggingMacro } from "../syntax/logging-macros.js";
 import { Expander, parseMacro, type FindMacro, type Macro } from "../syntax/macros.js";
 import { dropExtensions } from "../syntax/normalize.js";
@@ -53,6 +53,7 @@ export function languageOf(file: IndexedFile): Language {
 export class FrontEnd {
   private readonly conditions: ConditionReader;
   private readonly macros = new Map<IndexedFile, Map<string, Definition[]>>();
+  private readonly macroNames = new Map<string, boolean>();
   private readonly logging = new Map<Macro, boolean>();
   private readonly heads = new Map<Definition, Head>();
   private readonly usualSyntax = new Map<Definition, FunctionSyntax | undefined>();
@@ -143,7 +144,7 @@ export class FrontEnd {
   }
 
   private expandDeclaration(definition: Definition, end: number): Token[] {
-    const span = { ...definition.span, end };
+    const span = { file: definition.file.source, start: definition.span.start, end };
     try {
       return this.expand(definition, span, ANNOTATED);
     } catch (error) {
@@ -162,20 +163,15 @@ export class FrontEnd {
     configuration: Configuration,
     unexpanded?: ReadonlySet<string>,
   ): Token[] {
-    const active: Token[] = [];
-    this.conditions.walk(span, tokenize(span), (token, condition) => {
-      if (configuration.holds(condition)) active.push(token);
-    });
+    const active = this.conditions.compiled(span, tokenize(span), configuration);
     const { file } = definition;
-    const find: FindMacro = ({ text: name, start: at }, [next, argument]) => {
-      if (
-        RESERVED.has(name) ||
-        unexpanded?.has(name) ||
-        (name === definition.name && (isTestHead(name) || !isShouted(name)))
-      )
+    const find: FindMacro = (token, pending) => (this.mayBeMacro(token.text) ? choose(token, pending) : undefined);
+    const choose: FindMacro = ({ text: name, start: at }, pending) => {
+      if (unexpanded?.has(name) || (name === definition.name && (isTestHead(name) || !isShouted(name))))
         return undefined;
       const own = (): Macro | undefined => this.macro(name, file, at, configuration);
-      if (next?.text !== "(") return own();
+      if (lastOf(pending)?.text !== "(") return own();
+      const argument = pending.at(-2);
       if (this.hasModel(name)) return undefined;
       const macro = knownMacro(name, argument, own) ?? own() ?? fallbackMacro(name);
       const isLogging =
@@ -183,6 +179,14 @@ export class FrontEnd {
       return isLogging ? asPrintf(macro, argument) : macro;
     };
     return new Expander(file.source, find).expand(active);
+  }
+
+  private mayBeMacro(name: string): boolean {
+    let may = this.macroNames.get(name);
+    if (may !== undefined) return may;
+    may = !RESERVED.has(name) && (this.index.macros(name).length > 0 || isModelledMacro(name));
+    this.macroNames.set(name, may);
+    return may;
   }
 
   private macroCandidates(name: string, from: IndexedFile): Definition[] {

@@ -34,7 +34,7 @@ export class Globals {
 
   find(name: string, qualifier: string | undefined, file: IndexedFile): Global {
     const known = cached(this.known, file, () => new Map<string, Global>());
-    return cached(known, `${qualifier ?? ""}::${name}`, () => this.look(name, qualifier, file));
+    return cached(known, qualifier ? `${qualifier}::${name}` : name, () => this.look(name, qualifier, file));
   }
 
   private look(name: string, qualifier: string | undefined, from: IndexedFile): Global {

@@ -3,8 +3,10 @@ import { best, cached } from "../core/collections.js";
 import type { CodeIndex } from "../index/code-index.js";
 import type { Definition, IndexedFile } from "../index/definition.js";
 
-/** Headers followed from one file. Each costs a read. */
+/** Headers followed from one file. */
 const MAX_REACHED_HEADERS = 300;
+/** The `../` or `./` after the opening of an included name. */
+const UPWARDS = /^(.)(\.\.?\/)+/;
 
 export function isHeader(path: string): boolean {
   return !/\.(c|cc|cp|cpp|cxx|c\+\+|cu|hip)$/i.test(path);
@@ -17,8 +19,10 @@ function closeness(a: string, b: string): number {
   return shared;
 }
 
-function stem(path: string): string {
-  return path.slice(path.lastIndexOf("/") + 1).replace(/([-_]inl)?\..*$/, "");
+const knownStems = new WeakMap<IndexedFile, string>();
+
+function stemOf(file: IndexedFile): string {
+  return cached(knownStems, file, () => file.path.slice(file.path.lastIndexOf("/") + 1).replace(/([-_]inl)?\..*$/, ""));
 }
 
 /** A search outwards through a file's includes, taken only as far as questions need. */
@@ -31,26 +35,26 @@ interface Search {
 /** Works out which of several definitions a file means, from its includes and from where the files lie. */
 export class Includes {
   private readonly direct = new Map<IndexedFile, IndexedFile[]>();
+  private readonly matches = new Map<string, IndexedFile[]>();
+  private readonly stems = new Map<IndexedFile, Set<string>>();
   private readonly searches = new Map<IndexedFile, Search>();
 
   constructor(private readonly index: CodeIndex) {}
 
   of(file: IndexedFile): IndexedFile[] {
-    return cached(this.direct, file, () =>
-      file.definitions("include").flatMap(({ name }) => {
-        const written = /^["<]([^">]+)/.exec(name)?.[1]?.replace(/^(\.\.?\/)+/, "");
-        if (written === undefined) return [];
-        const matches = this.index
-          .filesNamed(posix.basename(written))
-          .filter(({ path }) => `/${path}`.includes(`/${written}`));
+    return cached(this.direct, file, () => {
+      const included: IndexedFile[] = [];
+      for (const name of file.includes()) {
+        const matches = this.matching(name);
         // A system header is not meant by a namesake in some distant folder.
         const plausible =
-          name.startsWith('"') || written.includes("/")
+          matches.length === 0 || name.startsWith('"') || name.replace(UPWARDS, "$1").includes("/")
             ? matches
             : matches.filter(({ path }) => closeness(path, file.path) > 0 || /^(include\/)?[^/]+$/.test(path));
-        return best(plausible, ({ path }) => closeness(path, file.path) * 100 - path.split("/").length);
-      }),
-    );
+        included.push(...best(plausible, ({ path }) => closeness(path, file.path) * 100 - path.split("/").length));
+      }
+      return included;
+    });
   }
 
   /** Those of `candidates` whose files the includes of `from` reach first. */
@@ -59,10 +63,14 @@ export class Includes {
     const found = (): Definition[] => candidates.filter(({ file }) => search.distances.has(file));
     while (found().length === 0 && search.frontier.length > 0 && search.distances.size < MAX_REACHED_HEADERS) {
       search.depth++;
-      search.frontier = [...new Set(search.frontier.flatMap((file) => this.of(file)))].filter(
-        (file) => !search.distances.has(file),
-      );
-      for (const file of search.frontier) search.distances.set(file, search.depth);
+      const frontier: IndexedFile[] = [];
+      for (const outer of search.frontier)
+        for (const file of this.of(outer)) {
+          if (search.distances.has(file)) continue;
+          search.distances.set(file, search.depth);
+          frontier.push(file);
+        }
+      search.frontier = frontier;
     }
     return best(found(), ({ file }) => -(search.distances.get(file) ?? 0));
   }
@@ -72,12 +80,23 @@ export class Includes {
     if (candidates.every(({ file }) => file === candidates[0]?.file)) return candidates;
     const own = candidates.filter(({ file }) => file === from);
     if (own.length > 0) return own;
-    const stems = new Set([from, ...this.of(from)].map(({ path }) => stem(path)));
-    const companions = candidates.filter(({ file }) => stems.has(stem(file.path)));
+    const stems = this.companionStems(from);
+    const companions = candidates.filter(({ file }) => stems.has(stemOf(file)));
     const headers = companions.length > 0 ? [] : candidates.filter(({ file }) => isHeader(file.path));
     const reached = headers.length > 1 ? this.reached(headers, from) : [];
     return best([companions, reached].find((list) => list.length > 0) ?? candidates, ({ file }) =>
       closeness(file.path, from.path),
     );
+  }
+
+  private matching(name: string): IndexedFile[] {
+    return cached(this.matches, name, () => {
+      const written = name.replace(/\s+/g, "").replace(UPWARDS, "$1").slice(1);
+      return this.index.filesNamed(posix.basename(written)).filter(({ path }) => `/${path}`.includes(`/${written}`));
+    });
+  }
+
+  private companionStems(file: IndexedFile): Set<string> {
+    return cached(this.stems, file, () => new Set([file, ...this.of(file)].map(stemOf)));
   }
 }

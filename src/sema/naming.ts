@@ -12,7 +12,8 @@ export function wordsOf(name: string): string[] {
 
 function suggests(pattern: RegExp): (name: string) => boolean {
   const known = new Map<string, boolean>();
-  return (name) => known.get(name) ?? cached(known, name, () => wordsOf(name).some((word) => pattern.test(word)));
+  const matches = (word: string): boolean => pattern.test(word);
+  return (name) => known.get(name) ?? (known.set(name, wordsOf(name).some(matches)).get(name) as boolean);
 }
 
 const hasReleaseWord = suggests(

@@ -6,6 +6,7 @@ import {
   plainType,
   pointee,
   pointerTo,
+  referenceTo,
   STRING,
   UNKNOWN,
   type Category,
@@ -66,17 +67,16 @@ export const METHOD_ROLES = table<MethodRole>([
 
 export function standardMethodType(receiver: Type, name: string): Type {
   const category = categoryOf(receiver);
-  const reference = (type: Type): Type => ({ ...type, reference: "&" });
   if (category === "unique" || category === "shared")
     return name === "get" || name === "release" ? pointerTo(pointee(receiver)) : INTEGER;
   if (category === "optional")
-    return name === "value" ? reference(pointee(receiver)) : name === "has_value" ? INTEGER : UNKNOWN;
+    return name === "value" ? referenceTo(pointee(receiver)) : name === "has_value" ? INTEGER : UNKNOWN;
   if (name === "substr" || name === "subspan") return { ...receiver, reference: "" };
   if (name === "str" && receiver.name.endsWith("stream")) return STRING;
   if (name === "find" && (category === "string" || category === "view")) return INTEGER;
   const role = METHOD_ROLES.get(name);
   if (role === "data") return pointerTo(elementOf(receiver));
-  if (role === "element") return reference(pointee(receiver));
+  if (role === "element") return referenceTo(pointee(receiver));
   if (role === "measure") return INTEGER;
   const givesIterator =
     role === "iterator" || (category !== "string" && role === "erase") || (category === "vector" && name === "insert");

@@ -31,23 +31,25 @@ export interface Type extends Pick<TypeName, "name" | "pointers" | "reference" |
   record: ClassInfo | undefined;
 }
 
+/** Types are made by this and by `withDeclarator` alone. A spread would give V8 another shape at each place. */
 export function plainType(name: string, base: Category, changes: Partial<Type> = {}): Type {
-  return {
-    name,
-    base,
-    args: [],
-    pointers: 0,
-    reference: "",
-    isArray: false,
-    isConst: false,
-    record: undefined,
-    ...changes,
-  };
+  const { args = [], pointers = 0, reference = "", isArray = false, isConst = false, record } = changes;
+  return { name, base, args, pointers, reference, isArray, isConst, record };
+}
+
+export function withDeclarator(
+  { name, base, args, isConst, record }: Type,
+  pointers: number,
+  reference: Type["reference"],
+  isArray: boolean,
+): Type {
+  return { name, base, args, pointers, reference, isArray, isConst, record };
 }
 
 export const UNKNOWN = plainType("", "unknown");
 export const INTEGER = plainType("int", "scalar");
 export const CHARACTER = plainType("char", "scalar");
+export const TEXT = plainType("char", "scalar", { pointers: 1, isConst: true });
 export const RAW_POINTER = plainType("void", "scalar", { pointers: 1 });
 export const STRING = plainType("string", "string");
 
@@ -60,7 +62,7 @@ const CONTAINERS = new Set<Category>(["string", "vector", "deque", "nodes"]);
 
 /** An object is handled by its address; anything else is one value. */
 export function isObject(type: Type): boolean {
-  return !VALUES.has(categoryOf(type));
+  return type.isArray || (type.pointers === 0 && type.base !== "scalar" && !VALUES.has(type.base));
 }
 
 export function isContainer(type: Type): boolean {
@@ -72,11 +74,15 @@ export function isSmartPointer(type: Type): boolean {
 }
 
 export function pointerTo(type: Type): Type {
-  return { ...type, pointers: type.pointers + 1, reference: "", isArray: false };
+  return withDeclarator(type, type.pointers + 1, "", false);
+}
+
+export function referenceTo(type: Type): Type {
+  return withDeclarator(type, type.pointers, "&", type.isArray);
 }
 
 export function withoutReference(type: Type): Type {
-  return type.reference ? { ...type, reference: "" } : type;
+  return type.reference ? withDeclarator(type, type.pointers, "", type.isArray) : type;
 }
 
 export function elementOf(type: Type): Type {
@@ -86,11 +92,11 @@ export function elementOf(type: Type): Type {
 
 /** What `*`, `->` or `[]` gives. */
 export function pointee(type: Type): Type {
-  if (type.isArray) return { ...type, isArray: false, reference: "" };
-  if (type.pointers > 0) return { ...type, pointers: type.pointers - 1, reference: "" };
+  if (type.isArray) return withDeclarator(type, type.pointers, "", false);
+  if (type.pointers > 0) return withDeclarator(type, type.pointers - 1, "", false);
   if (type.base === "record" || type.base === "scalar") return UNKNOWN;
   const element = type.name.endsWith("map") ? (type.args[1] ?? UNKNOWN) : elementOf(type);
-  return element.isArray ? { ...element, isArray: false } : element;
+  return element.isArray ? withDeclarator(element, element.pointers, element.reference, false) : element;
 }
 
 export function showType(type: Type): string {

@@ -1,5 +1,5 @@
 /** Resolves written types through aliases, templates and base classes. */
-import { best, cached } from "../core/collections.js";
+import { best, cached, lastOf } from "../core/collections.js";
 import type { CodeIndex } from "../index/code-index.js";
 import type { Definition, IndexedFile } from "../index/definition.js";
 import type { TypeName } from "../syntax/ast.js";
@@ -9,7 +9,7 @@ import { ClassInfo } from "./class-info.js";
 import { languageOf, type FrontEnd } from "./front-end.js";
 import { isHeader, type Includes } from "./includes.js";
 import { STANDARD_CLASSES } from "./standard-types.js";
-import { plainType, UNKNOWN, type Category, type Type } from "./type.js";
+import { plainType, UNKNOWN, withDeclarator, type Category, type Type } from "./type.js";
 
 /** Where a name is written. */
 export interface Context {
@@ -18,6 +18,12 @@ export interface Context {
   record: ClassInfo | undefined;
   /** Template parameters and local aliases. */
   bindings: ReadonlyMap<string, Type>;
+}
+
+interface Field {
+  type: Type;
+  isStatic: boolean;
+  record: ClassInfo;
 }
 
 const NO_BINDINGS: ReadonlyMap<string, Type> = new Map();
@@ -32,6 +38,8 @@ export class Types {
   private readonly found = new Map<IndexedFile, Map<string, Definition | undefined>>();
   private readonly aliases = new Map<Definition, { target: TypeName; parameters: string[] }>();
   private readonly lineages = new Map<ClassInfo, Type[]>();
+  private readonly classTypes = new Map<ClassInfo, Type>();
+  private readonly fields = new Map<ClassInfo, Map<string, Field | undefined>>();
   private readonly categories = new Map<ClassInfo, Category>();
 
   constructor(
@@ -58,19 +66,21 @@ export class Types {
   }
 
   typeOfClass(record: ClassInfo): Type {
-    return plainType(record.name, "record", { record });
+    return cached(this.classTypes, record, () => plainType(record.name, "record", { record }));
   }
 
   resolve(written: TypeName, context: Context, depth = 0): Type {
     const inner = depth > MAX_ALIAS_DEPTH ? UNKNOWN : this.innermost(written, context, depth);
     if (!written.pointers && !written.reference && !written.isArray && !written.isConst) return inner;
-    return {
-      ...inner,
-      pointers: inner.pointers + written.pointers,
-      reference: written.reference || inner.reference,
-      isArray: written.isArray || (inner.isArray && written.pointers === 0),
-      isConst: inner.isConst || (written.isConst && inner.pointers === 0),
-    };
+    const isArray = written.isArray || (inner.isArray && written.pointers === 0);
+    const type = withDeclarator(
+      inner,
+      inner.pointers + written.pointers,
+      written.reference || inner.reference,
+      isArray,
+    );
+    type.isConst ||= written.isConst && inner.pointers === 0;
+    return type;
   }
 
   /** All the classes that `record` inherits from, nearest first. One that is out of reach has no `record`. */
@@ -105,7 +115,13 @@ export class Types {
     return { file: record.definition.file, record, bindings: bind(record.head.templateParameters, type.args) };
   }
 
-  field(type: Type, name: string): { type: Type; isStatic: boolean; record: ClassInfo } | undefined {
+  field(type: Type, name: string): Field | undefined {
+    if (!type.record || type.args.length > 0) return this.findField(type, name);
+    const known = cached(this.fields, type.record, () => new Map<string, Field | undefined>());
+    return cached(known, name, () => this.findField(type, name));
+  }
+
+  private findField(type: Type, name: string): Field | undefined {
     const holder = this.declaring(type, name);
     const definition = holder?.record?.named(name).find(({ kind }) => kind === "variable");
     if (!holder?.record || !definition) return undefined;
@@ -131,7 +147,7 @@ export class Types {
       standard === "shared" ||
       scope[0] === "std" ||
       (standard === "iterator" && STANDARD_CLASSES.has(scope.at(-1) ?? ""));
-    const definition = isStandard ? undefined : this.find(name, scope.at(-1), context, standard !== undefined);
+    const definition = isStandard ? undefined : this.find(name, lastOf(scope), context, standard !== undefined);
     if (!definition) {
       const isHandle = !isCpp || (args.length === 0 && (name.endsWith("_t") || isShouted(name)));
       const base =
@@ -170,7 +186,7 @@ export class Types {
       if (record.definition.parent?.kind !== "class") break;
     }
     const known = cached(this.found, context.file, () => new Map<string, Definition | undefined>());
-    return cached(known, `${qualifier ?? ""}::${name}`, () => {
+    return cached(known, qualifier ? `${qualifier}::${name}` : name, () => {
       const all = this.index
         .globals(name)
         .filter((candidate) => isType(candidate) && (candidate.file === context.file || isHeader(candidate.file.path)));

@@ -82,7 +82,8 @@ function directiveName(directive: string): string {
 
 /** Reads conditions, knowing the macros that the repository's settings define. */
 export class ConditionReader {
-  private readonly arms = new WeakMap<Definition, Condition>();
+  private readonly tests = new Map<Definition, Condition>();
+  private readonly arms = new Map<Definition, Condition[]>();
 
   constructor(private readonly defines: Settings["defines"]) {}
 
@@ -96,19 +97,32 @@ export class ConditionReader {
   }
 
   /** The tests that must hold for a definition to be compiled. Include guards are left out. */
-  around(definition: Definition): Condition[] {
-    const conditions: Condition[] = [];
-    const test = (arm: Definition): Condition => cached(this.arms, arm, () => this.testOf(arm.span));
-    for (let arm = definition.condition; arm; arm = arm.condition) {
-      if (!isGuard(arm)) conditions.push(test(arm));
-      for (let earlier = arm.parent; earlier; earlier = earlier.parent)
-        conditions.push({ kind: "not", operand: test(earlier) });
-    }
-    return conditions;
+  around({ condition: arm }: Definition): readonly Condition[] {
+    return !arm
+      ? []
+      : cached(this.arms, arm, () => {
+          const conditions = isGuard(arm) ? [] : [this.armTest(arm)];
+          for (let earlier = arm.parent; earlier; earlier = earlier.parent)
+            conditions.push({ kind: "not", operand: this.armTest(earlier) });
+          return conditions.concat(this.around(arm));
+        });
+  }
+
+  /** The tokens that a configuration compiles. */
+  compiled(span: Span, tokens: Token[], configuration: Configuration): Token[] {
+    if (!tokens.some(({ kind }) => kind === "directive")) return tokens;
+    const active: Token[] = [];
+    let last = ALWAYS;
+    let holds = true;
+    this.walk(span, tokens, (token, condition) => {
+      if (condition !== last) holds = configuration.holds((last = condition));
+      if (holds) active.push(token);
+    });
+    return active;
   }
 
   /** Calls `visit` for each token, with the condition under which it is compiled. */
-  walk(span: Span, tokens: Token[], visit: (token: Token, condition: Condition) => void): void {
+  private walk(span: Span, tokens: Token[], visit: (token: Token, condition: Condition) => void): void {
     const open: { outer: Condition; earlier: Condition[] }[] = [];
     let current = ALWAYS;
     for (const token of tokens) {
@@ -150,6 +164,10 @@ export class ConditionReader {
       uncovered = uncovered.filter((arm) => !next.holds(arm));
     }
     return { configurations, isComplete: uncovered.length === 0 };
+  }
+
+  private armTest(arm: Definition): Condition {
+    return cached(this.tests, arm, () => this.testOf(arm.span));
   }
 
   private defined(name: string): Condition {

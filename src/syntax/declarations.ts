@@ -1,4 +1,5 @@
 /** Reads types, variables and signatures from tokens, passing over the annotation macros that surround them. */
+import { lastOf } from "../core/collections.js";
 import { MAX_MACRO_DEPTH } from "../core/limits.js";
 import type { Parameter, Signature, TypeName } from "./ast.js";
 import { closingIndex, isShouted, splitAtCommas, type Token } from "./tokens.js";
@@ -11,7 +12,8 @@ const SPECIFIERS = new Set(
 const BUILTINS = new Set("void int char long short unsigned signed float double bool _Bool".split(" "));
 
 export function typeNamed(name: string, changes: Partial<TypeName> = {}): TypeName {
-  return { name, scope: [], args: [], pointers: 0, reference: "", isArray: false, isConst: false, ...changes };
+  const { scope = [], args = [], pointers = 0, reference = "", isArray = false, isConst = false } = changes;
+  return { name, scope, args, pointers, reference, isArray, isConst };
 }
 
 export interface Declared {
@@ -29,7 +31,7 @@ function parseDeclared(tokens: readonly Token[], expectsName: boolean, depth = 0
   let wordsBeforeStar = -1;
   for (let at = 0; at < tokens.length; at++) {
     const { text, kind } = tokens[at] as Token;
-    const last = words.at(-1);
+    const last = lastOf(words);
     if (text === "=" || text === "{" || text === ":") {
       if (text !== ":") declared.initializer = tokens.slice(text === "=" ? at + 1 : at);
       break;
@@ -70,7 +72,8 @@ function parseDeclared(tokens: readonly Token[], expectsName: boolean, depth = 0
     while (words.length > 2 && isShouted(words.at(-1)?.name ?? "")) words.pop();
     declared.name = words.pop()?.name ?? "";
   }
-  Object.assign(type, words.findLast(({ name }) => !isShouted(name)) ?? words.at(-1));
+  const word = words.length > 1 ? (words.findLast(({ name }) => !isShouted(name)) ?? words.at(-1)) : words[0];
+  if (word) ({ name: type.name, scope: type.scope, args: type.args } = word);
   return declared;
 }
 
@@ -102,12 +105,16 @@ export function parseVariable(tokens: readonly Token[], name: string): Declared 
 }
 
 export function parseParameters(tokens: readonly Token[]): Parameter[] {
-  return splitAtCommas(tokens, true).flatMap((part) => {
-    if (part.length === 0 || (part.length === 1 && (part[0]?.text === "void" || part[0]?.text === "..."))) return [];
-    const { name, type, initializer } = parseDeclared(part, true);
-    const decayed = type.isArray ? { ...type, isArray: false, pointers: type.pointers + 1 } : type;
-    return [{ name, type: decayed, hasDefault: initializer !== undefined }];
-  });
+  const isParameter = (part: Token[]): boolean =>
+    part.length > 1 || (part.length === 1 && part[0]?.text !== "void" && part[0]?.text !== "...");
+  return splitAtCommas(tokens, true)
+    .filter(isParameter)
+    .map((part) => {
+      const { name, type, initializer } = parseDeclared(part, true);
+      if (type.isArray) type.pointers++;
+      type.isArray = false;
+      return { name, type, hasDefault: initializer !== undefined };
+    });
 }
 
 export interface Header {

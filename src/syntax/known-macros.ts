@@ -8,6 +8,7 @@ import type { Token } from "./tokens.js";
 const COMPARISONS: Record<string, string> = { EQ: "==", NE: "!=", LT: "<", LE: "<=", GT: ">", GE: ">=" };
 const ASSERTION =
   /^(?:[DIPQ]?CHECK|ABSL_D?CHECK|ASSERT|EXPECT|TEST_CHECK|TEST_ASSERT|BOOST_CHECK|BOOST_REQUIRE)(?:_(\w+))?$/;
+const LOG = /^[DP]?LOG$/;
 const SEVERITY = /^(INFO|WARNING|WARN|ERROR|DEBUG|NOTICE|TRACE|VERBOSE|[DQ]?FATAL)$/;
 
 const FIXED: Record<string, string> = {
@@ -58,7 +59,7 @@ export function knownMacro(
 ): Macro | undefined {
   if (Object.hasOwn(FIXED, name))
     return name === "FAIL" && own()?.parameters?.length ? undefined : define(name, FIXED[name] as string);
-  if (/^[DP]?LOG$/.test(name) && SEVERITY.test(firstArgument?.text ?? ""))
+  if (LOG.test(name) && SEVERITY.test(firstArgument?.text ?? ""))
     return define(name, `(severity) ${firstArgument?.text.endsWith("FATAL") ? Intrinsic.stop : Intrinsic.read}()`);
   const match = ASSERTION.exec(name);
   const body = match ? assertionBody(name, match[1]) : undefined;
@@ -73,8 +74,13 @@ export function knownMacro(
     : define(name, body);
 }
 
+/** Whether `knownMacro` or `fallbackMacro` may have something for this name. */
+export function isModelledMacro(name: string): boolean {
+  return Object.hasOwn(FIXED, name) || LOG.test(name) || ASSERTION.test(name) || fallbackMacro(name) !== undefined;
+}
+
 export function fallbackMacro(name: string): Macro | undefined {
-  const rest = FALLBACKS.find(([pattern]) => pattern.test(name))?.[1];
+  const rest = FALLBACKS.find((fallback) => fallback[0].test(name))?.[1];
   return rest === undefined ? undefined : define(name, rest);
 }
 

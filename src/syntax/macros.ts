@@ -1,3 +1,4 @@
+import { lastOf } from "../core/collections.js";
 import { LimitExceeded, MAX_FUNCTION_TOKENS, MAX_MACRO_DEPTH } from "../core/limits.js";
 import type { SourceFile, Span } from "../core/source.js";
 import { Intrinsic } from "./intrinsics.js";
@@ -11,8 +12,8 @@ export interface Macro {
   body: Token[];
 }
 
-/** `next` holds the two tokens after the name, which tell `LOG(FATAL)` from `LOG("...")`. */
-export type FindMacro = (name: Token, next: [Token | undefined, Token | undefined]) => Macro | undefined;
+/** `pending` has the tokens after the name, the next one last. They tell `LOG(FATAL)` from `LOG("...")`. */
+export type FindMacro = (name: Token, pending: readonly Token[]) => Macro | undefined;
 
 /** An argument with statements and more tokens than this is substituted once, however often it is named. */
 const MAX_REPEATED_ARGUMENT = 24;
@@ -44,10 +45,7 @@ export class Expander {
     const output: Token[] = [];
     const pending = tokens.toReversed();
     for (let token = pending.pop(); token; token = pending.pop()) {
-      const macro =
-        token.kind === "name" && !isExpanding(token)
-          ? this.findMacro(token, [pending.at(-1), pending.at(-2)])
-          : undefined;
+      const macro = token.kind === "name" && !isExpanding(token) ? this.findMacro(token, pending) : undefined;
       const call = macro && (macro.parameters ? takeArguments(pending, macro) : { args: [], last: token });
       if (!macro || !call) {
         output.push(token);
@@ -107,8 +105,7 @@ export class Expander {
       } else {
         const earlier = expanded.get(argument);
         const tokens =
-          earlier ??
-          this.expand(argument.map((part) => (part.argumentOf ? part : { ...part, argumentOf: invocation })));
+          earlier ?? this.expand(argument.map((part) => (part.argumentOf ? part : asArgument(part, invocation))));
         expanded.set(argument, tokens);
         if (earlier && isLongBlock(earlier)) result.push(...stopInPlaceOf(earlier).map(own));
         else for (const part of tokens) result.push(part);
@@ -118,6 +115,12 @@ export class Expander {
     }
     return result;
   }
+}
+
+function asArgument(token: Token, invocation: Span): Token {
+  const copy = retext(token, token.kind, token.text);
+  copy.argumentOf = invocation;
+  return copy;
 }
 
 function isExpanding({ text, expansion }: Token): boolean {
@@ -140,7 +143,7 @@ function takeArguments(pending: Token[], macro: Macro): { args: Token[][]; last:
     }
     depth += token.text === "(" ? 1 : token.text === ")" ? -1 : 0;
     if (token.text === "," && depth === 0 && !(macro.isVariadic && args.length >= count)) args.push([]);
-    else args.at(-1)?.push(token);
+    else lastOf(args)?.push(token);
   }
   return undefined;
 }

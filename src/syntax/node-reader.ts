@@ -3,7 +3,9 @@ import type { ParseNode } from "./parser.js";
 import type { Token } from "./tokens.js";
 
 export function child(node: ParseNode | undefined, field: string): ParseNode | undefined {
-  return node?.children.find((candidate) => candidate.field === field);
+  const children = node?.children ?? [];
+  for (let at = 0; at < children.length; at++) if (children[at]?.field === field) return children[at];
+  return undefined;
 }
 
 export function childOfType(node: ParseNode | undefined, type: string): ParseNode | undefined {
@@ -30,7 +32,8 @@ export class NodeReader {
     const last = this.tokens[to - 1] ?? first;
     const argumentOf = last.argumentOf && first.argumentOf;
     // Code that starts or ends in a macro's argument, and goes on outside it, covers that whole invocation.
-    const [head, tail] = argumentOf ? [first, last] : [first.argumentOf ?? first, last.argumentOf ?? last];
+    const head = argumentOf ? first : (first.argumentOf ?? first);
+    const tail = argumentOf ? last : (last.argumentOf ?? last);
     return {
       file: this.file,
       start: Math.min(head.start, tail.start),

@@ -1,4 +1,5 @@
 /** Rewrites extensions, dialects and macros with no definition into code that the grammars accept. */
+import { lastOf } from "../core/collections.js";
 import type { SourceFile } from "../core/source.js";
 import { Intrinsic } from "./intrinsics.js";
 import { closingIndex, isShouted, retext, type Token } from "./tokens.js";
@@ -16,6 +17,15 @@ const UNEVALUATED = words(
 );
 const TYPE_OF = words("typeof __typeof __typeof__ decltype");
 const STATIC = words("__shared__ thread_local __thread _Thread_local");
+/** Every token that `dropExtensions` may do something about, apart from strings and what follows them. */
+const REWRITTEN = new Set([
+  ...DROPPED,
+  ...ANNOTATIONS,
+  ...UNEVALUATED,
+  ...TYPE_OF,
+  ...STATIC,
+  ...words("sizeof [ << ->* . ..."),
+]);
 export const STATEMENT_KEYWORDS = words(
   "if else for while do switch case default return goto break continue catch try throw delete new void int",
 );
@@ -33,13 +43,17 @@ function joinNames(tokens: Token[]): Token[] {
   const output: Token[] = [];
   for (let at = 0; at < tokens.length; at++) {
     const token = tokens[at] as Token;
-    const previous = output.at(-1);
+    if (token.kind !== "name") {
+      output.push(token);
+      continue;
+    }
+    const previous = lastOf(output);
     const open =
       token.text === "operator" &&
       ([".", "->", "::"].includes(previous?.text ?? "") || ["new", "delete"].includes(tokens[at + 1]?.text ?? ""))
         ? tokens.findIndex(({ text }, index) => index > at + 1 && text === "(")
         : -1;
-    const isSuffix = token.kind === "name" && previous?.kind === "number";
+    const isSuffix = previous?.kind === "number";
     const isSpecifier =
       previous?.text === "static" &&
       isShouted(token.text) &&
@@ -67,8 +81,12 @@ export function dropExtensions(tokens: Token[]): Token[] {
   for (let at = 0; at < tokens.length; at++) {
     const token = tokens[at] as Token;
     const { text } = token;
+    const previous = lastOf(output);
+    if (token.kind !== "string" && previous?.kind !== "string" && !REWRITTEN.has(text)) {
+      output.push(token);
+      continue;
+    }
     const next = tokens[at + 1];
-    const previous = output.at(-1);
     if (token.kind === "string") {
       // Literals join up, also across macros such as PRIu64.
       if (previous?.kind === "name" && !STATEMENT_KEYWORDS.has(previous.text) && previous.text !== "extern")
@@ -108,10 +126,8 @@ function replaceOperator(tokens: Token[], at: number, output: Token[]): number {
     return at;
   }
   const inner = tokens.slice(open + 1, close).map((part) => part.text);
-  const whole = (name: string): Token => ({
-    ...retext(token, "name", name),
-    end: Math.max(token.end, tokens[close]?.end ?? 0),
-  });
+  const whole = (name: string): Token =>
+    Object.assign(retext(token, "name", name), { end: Math.max(token.end, tokens[close]?.end ?? 0) });
   const cleanup = inner.findIndex((word) => word === "cleanup" || word === "__cleanup__");
   if (text === "sizeof") output.push(whole(Intrinsic.size + inner.join("_").replace(/\W/g, "")));
   else if (UNEVALUATED.has(text)) output.push(whole(Intrinsic.unknown));
@@ -150,7 +166,7 @@ function completeStatements(tokens: Token[], file: SourceFile): Token[] {
     if (
       token.kind !== "name" ||
       !next ||
-      !STATEMENT_STARTS.has(output.at(-1)?.text ?? "") ||
+      !STATEMENT_STARTS.has(lastOf(output)?.text ?? "") ||
       STATEMENT_KEYWORDS.has(token.text)
     ) {
       output.push(token);

@@ -63,7 +63,7 @@ export function parseFunction(
   const { signature, colon } = parseHeader(head, name);
   const start = colon < 0 ? synthetic(brace, "void f ( )") : [...synthetic(brace, "X :: X ( )"), ...head.slice(colon)];
   const body = normalize(tokens.slice(open), file);
-  let parsed = read([...start, ...body], file, language);
+  let parsed = read(start.concat(body), file, language);
   if (parsed.damagedAt >= 0) parsed = read([...start, ...simplify(body)], file, language);
   const { reader, definition, damagedAt } = parsed;
   const block = child(definition, "body");

@@ -14,7 +14,7 @@ export interface ParseNode {
   /** Tokens `from` up to, but not including, `to`. */
   from: number;
   to: number;
-  children: ParseNode[];
+  children: readonly ParseNode[];
 }
 
 export interface ParseTree {
@@ -38,82 +38,135 @@ const OPAQUE = new Set([
 ]);
 const LEAVES = new Set(["identifier", "field_identifier", "number_literal", "type_identifier", "primitive_type"]);
 
-const parsers = new Map<Language, Parser>();
+/** What a node's type says about it. The binding gives a number much sooner than a string. */
+interface NodeKind {
+  type: string;
+  isNamed: boolean;
+  isLeaf: boolean;
+  isOpaque: boolean;
+}
+
+interface Grammar {
+  parser: Parser;
+  kinds: Map<number, NodeKind>;
+  fields: Map<number, string | undefined>;
+}
+
+const NO_CHILDREN: readonly ParseNode[] = [];
+const grammars = new Map<Language, Grammar>();
 
 /** A grammar is loaded when first needed: each costs start-up time. */
-function parserFor(language: Language): Parser {
-  return cached(parsers, language, () => {
+function grammarOf(language: Language): Grammar {
+  return cached(grammars, language, () => {
     const require = createRequire(import.meta.url);
     const parser = new (require("tree-sitter") as typeof Parser)();
     const grammar = require(language === "c" ? "tree-sitter-c" : "tree-sitter-cpp") as object;
     // Without the node types, the binding does not generate a class for each of them.
     parser.setLanguage({ ...grammar, nodeTypeInfo: [] });
-    return parser;
+    return { parser, kinds: new Map(), fields: new Map() };
   });
 }
 
-function spelling(token: Token, next: Token | undefined): string {
-  if (token.kind === "string") return '""';
-  if (token.kind === "number") return "0";
-  if (token.kind !== "name") return token.text;
-  if (token.text === "typeof") return next?.text === "::" ? "T" : "int";
-  return token.text.startsWith(Intrinsic.cleanup) || token.text === "_Noreturn"
-    ? ""
-    : token.text.replace(/[^\w]/g, "_");
+const UNSPELLABLE = /\W/g;
+const ENDS_TYPE_OF_NEW = new Set(["[", "(", ";", "{", ")"]);
+
+function spelling({ kind, text }: Token, next: Token | undefined): string {
+  if (kind !== "name") return kind === "string" ? '""' : kind === "number" ? "0" : text;
+  if (text === "typeof") return next?.text === "::" ? "T" : "int";
+  const isHidden = text[0] === "_" && (text.startsWith(Intrinsic.cleanup) || text === "_Noreturn");
+  return isHidden ? "" : text.replace(UNSPELLABLE, "_");
+}
+
+/** The text that the grammar is shown, and the token at each of its offsets. */
+function layOut(tokens: Token[], isCpp: boolean): { text: string; tokenAt: number[] } {
+  const tokenAt: number[] = [];
+  let text = "";
+  let isInNew = false;
+  let previous = "";
+  let earlier = "";
+  for (let index = 0; index < tokens.length; index++) {
+    const token = tokens[index] as Token;
+    const next = tokens[index + 1];
+    const word = token.text;
+    // The grammar has no `new const T *[n]`, so it is shown only the type's name.
+    if (isInNew && ENDS_TYPE_OF_NEW.has(word) && previous !== "new" && previous !== "nothrow") isInNew = false;
+    else if (word === "new") isInNew = isCpp;
+    // It would also read `delete [] (T *) p` as a lambda.
+    const isDeleteBracket =
+      isCpp && (word === "[" ? previous === "delete" && next?.text === "]" : word === "]" && earlier === "delete");
+    if (!isDeleteBracket && !(isInNew && (word === "*" || word === "const"))) text += spelling(token, next);
+    const isShift = word === ">" && next?.text === ">" && (next.start === token.end || next.start === token.start);
+    if (!isShift) text += " ";
+    for (let at = tokenAt.length; at < text.length; at++) tokenAt.push(index);
+    earlier = previous;
+    previous = word;
+  }
+  tokenAt.push(tokens.length - 1);
+  return { text, tokenAt };
 }
 
 export function parseTokens(tokens: Token[], language: Language): ParseTree {
-  let text = "";
-  let isInNew = false;
-  const starts = tokens.map((token, index) => {
-    const next = tokens[index + 1];
-    const start = text.length;
-    const isShift =
-      token.text === ">" && next?.text === ">" && (next.start === token.end || next.start === token.start);
-    // The grammar has no `new const T *[n]`, so it is shown only the type's name.
-    if (token.text === "new" && language === "cpp") isInNew = true;
-    else if (
-      ["[", "(", ";", "{", ")"].includes(token.text) &&
-      tokens[index - 1]?.text !== "new" &&
-      tokens[index - 1]?.text !== "nothrow"
-    )
-      isInNew = false;
-    // It would also read `delete [] (T *) p` as a lambda.
-    const isDeleteBracket =
-      tokens[index - (token.text === "[" ? 1 : 2)]?.text === "delete" &&
-      (token.text === "[" ? next : token)?.text === "]" &&
-      language === "cpp";
-    const isHidden = isDeleteBracket || (isInNew && (token.text === "*" || token.text === "const"));
-    text += (isHidden ? "" : spelling(token, next)) + (isShift ? "" : " ");
-    return start;
-  });
-  const tokenAt = new Int32Array(text.length + 1);
-  starts.forEach((start, index) => tokenAt.fill(index, start, starts[index + 1]));
+  const { text, tokenAt } = layOut(tokens, language === "cpp");
+  const grammar = grammarOf(language);
+  const tree = grammar.parser.parse(text, undefined, { bufferSize: text.length + 2 });
+  const copier = new TreeCopier(grammar, tree.walk(), tokenAt, tree.rootNode.hasError);
+  return { root: copier.copy(copier.kind(), 0), damagedAt: copier.damagedAt };
+}
 
-  const tree = parserFor(language).parse(text, undefined, { bufferSize: text.length + 2 });
-  const isDamaged = tree.rootNode.hasError;
-  const cursor = tree.walk();
-  let damagedAt = -1;
-  const copy = (depth: number): ParseNode => {
+/** Each question to the cursor is a native call, and together they cost as much as the parse. */
+class TreeCopier {
+  damagedAt = -1;
+
+  constructor(
+    private readonly grammar: Grammar,
+    private readonly cursor: Parser.TreeCursor,
+    private readonly tokenAt: number[],
+    private readonly isDamaged: boolean,
+  ) {}
+
+  kind(): NodeKind {
+    const { cursor } = this;
+    const id = cursor.nodeTypeId;
+    let kind = this.grammar.kinds.get(id);
+    if (!kind) {
+      const type = cursor.nodeType;
+      kind = { type, isNamed: cursor.nodeIsNamed, isLeaf: LEAVES.has(type), isOpaque: OPAQUE.has(type) };
+      this.grammar.kinds.set(id, kind);
+    }
+    return kind;
+  }
+
+  copy({ type, isLeaf, isOpaque }: NodeKind, depth: number): ParseNode {
     if (depth > MAX_NESTING) throw new LimitExceeded(`code nests deeper than ${MAX_NESTING}`);
-    const type = cursor.nodeType;
+    const { cursor, tokenAt } = this;
     const from = tokenAt[cursor.startIndex] ?? 0;
-    const isLeaf = LEAVES.has(type);
-    const node: ParseNode = {
-      type,
-      field: cursor.currentFieldName,
-      from,
-      to: (isLeaf ? from : (tokenAt[cursor.endIndex - 1] ?? from)) + 1,
-      children: [],
-    };
-    if (type === "ERROR" && damagedAt < 0) damagedAt = from;
-    if (isLeaf || OPAQUE.has(type) || !cursor.gotoFirstChild()) return node;
+    const field = this.field();
+    const to = (isLeaf ? from : (tokenAt[cursor.endIndex - 1] ?? from)) + 1;
+    if (this.isDamaged && this.damagedAt < 0 && type === "ERROR") this.damagedAt = from;
+    const children = isLeaf || isOpaque || !cursor.gotoFirstChild() ? NO_CHILDREN : this.children(to, depth + 1);
+    return { type, field, from, to, children };
+  }
+
+  private children(to: number, depth: number): ParseNode[] {
+    const { cursor, isDamaged } = this;
+    const children: ParseNode[] = [];
     do {
-      if (isDamaged && damagedAt < 0 && cursor.nodeIsMissing) damagedAt = tokenAt[cursor.startIndex] ?? 0;
-      if (cursor.nodeIsNamed) node.children.push(copy(depth + 1));
+      if (isDamaged && this.damagedAt < 0 && cursor.nodeIsMissing)
+        this.damagedAt = this.tokenAt[cursor.startIndex] ?? 0;
+      const kind = this.kind();
+      if (!kind.isNamed) continue;
+      const child = this.copy(kind, depth);
+      children.push(child);
+      if (child.to === to && !isDamaged) break;
     } while (cursor.gotoNextSibling());
     cursor.gotoParent();
-    return node;
-  };
-  return { root: copy(0), damagedAt };
+    return children;
+  }
+
+  private field(): string | undefined {
+    const { fields } = this.grammar;
+    const id = this.cursor.currentFieldId;
+    if (!id) return undefined;
+    return fields.get(id) ?? fields.set(id, this.cursor.currentFieldName).get(id);
+  }
 }

@@ -1,3 +1,4 @@
+import type { Span } from "../core/source.js";
 import type { Block, Capture, Expression, Lambda, List, Name, TypeName } from "./ast.js";
 import { parseParameters, parseType, typeNamed } from "./declarations.js";
 import { child, childOfType, NodeReader } from "./node-reader.js";
@@ -5,6 +6,9 @@ import type { ParseNode } from "./parser.js";
 import { closingIndex, numberValue, splitAtCommas } from "./tokens.js";
 
 const CASTS = /^(static|reinterpret|const|dynamic)_cast$/;
+const NAMES = new Set(
+  "identifier qualified_identifier template_function type_identifier primitive_type null true false".split(" "),
+);
 const CONSTANTS = new Map([
   ["NULL", 0],
   ["nullptr", 0],
@@ -19,22 +23,9 @@ export abstract class ExpressionReader extends NodeReader {
 
   expression(node: ParseNode | undefined, parent: ParseNode): Expression {
     if (!node) return { kind: "unknown", span: this.span(parent) };
+    if (NAMES.has(node.type)) return this.nameOrConstant(node);
     const span = this.span(node);
-    const part = (field: string): Expression => this.expression(child(node, field), node);
-    const operatorAfter = (field: string): string => {
-      const at = child(node, field)?.to ?? 0;
-      return this.text(at) === ">" && this.text(at + 1) === ">" ? ">>" : this.text(at);
-    };
     switch (node.type) {
-      case "identifier":
-      case "qualified_identifier":
-      case "template_function":
-      case "type_identifier":
-      case "primitive_type":
-      case "null":
-      case "true":
-      case "false":
-        return this.nameOrConstant(node);
       case "number_literal":
         return { kind: "number", value: numberValue(this.text(node.from)), span };
       case "string_literal":
@@ -52,45 +43,62 @@ export abstract class ExpressionReader extends NodeReader {
         const { name, typeArguments } = this.name({ from: child(node, "field")?.from ?? node.to - 1, to: node.to });
         return {
           kind: "member",
-          object: part("argument"),
+          object: this.part(node, "argument"),
           name,
-          isArrow: operatorAfter("argument") === "->",
+          isArrow: this.operatorAfter(node, "argument") === "->",
           typeArguments,
           span,
         };
       }
       case "subscript_expression":
-        return { kind: "index", object: part("argument"), index: this.expression(node.children[1], node), span };
+        return {
+          kind: "index",
+          object: this.part(node, "argument"),
+          index: this.expression(node.children[1], node),
+          span,
+        };
       case "call_expression":
-        return this.call(node);
+        return this.call(node, span);
       case "pointer_expression":
       case "unary_expression":
-        return { kind: "unary", operator: this.text(node.from), operand: part("argument"), span };
+        return { kind: "unary", operator: this.text(node.from), operand: this.part(node, "argument"), span };
       case "update_expression": {
         const isPrefix = child(node, "argument")?.from !== node.from;
         return {
           kind: "update",
           operator: this.text(isPrefix ? node.from : node.to - 1),
           isPrefix,
-          operand: part("argument"),
+          operand: this.part(node, "argument"),
           span,
         };
       }
       case "binary_expression":
       case "comma_expression":
-        return { kind: "binary", operator: operatorAfter("left"), left: part("left"), right: part("right"), span };
+        return {
+          kind: "binary",
+          operator: this.operatorAfter(node, "left"),
+          left: this.part(node, "left"),
+          right: this.part(node, "right"),
+          span,
+        };
       case "assignment_expression":
-        return { kind: "assign", operator: operatorAfter("left"), target: part("left"), value: part("right"), span };
+        return {
+          kind: "assign",
+          operator: this.operatorAfter(node, "left"),
+          target: this.part(node, "left"),
+          value: this.part(node, "right"),
+          span,
+        };
       case "conditional_expression":
         return {
           kind: "conditional",
-          condition: part("condition"),
-          whenTrue: child(node, "consequence") && part("consequence"),
-          whenFalse: part("alternative"),
+          condition: this.part(node, "condition"),
+          whenTrue: child(node, "consequence") && this.part(node, "consequence"),
+          whenFalse: this.part(node, "alternative"),
           span,
         };
       case "cast_expression":
-        return { kind: "cast", type: this.type(child(node, "type")), operand: part("value"), span };
+        return { kind: "cast", type: this.type(child(node, "type")), operand: this.part(node, "value"), span };
       case "initializer_list":
         return this.list(node);
       case "compound_literal_expression":
@@ -145,10 +153,20 @@ export abstract class ExpressionReader extends NodeReader {
         at = close < 0 ? tokens.length : close;
       } else if (text === "::") {
         if (name.name) name.scope.push(name.name);
-        [name.name, name.typeArguments] = ["", []];
+        name.name = "";
+        name.typeArguments = [];
       } else if (text !== "template") name.name += text;
     }
     return name;
+  }
+
+  private part(node: ParseNode, field: string): Expression {
+    return this.expression(child(node, field), node);
+  }
+
+  private operatorAfter(node: ParseNode, field: string): string {
+    const at = child(node, field)?.to ?? 0;
+    return this.text(at) === ">" && this.text(at + 1) === ">" ? ">>" : this.text(at);
   }
 
   private nameOrConstant(node: ParseNode): Expression {
@@ -157,8 +175,7 @@ export abstract class ExpressionReader extends NodeReader {
     return value === undefined ? name : { kind: "number", value, span: name.span };
   }
 
-  private call(node: ParseNode): Expression {
-    const span = this.span(node);
+  private call(node: ParseNode, span: Span): Expression {
     const target = child(node, "function");
     const callee = this.expression(target, node);
     const args = this.expressions(child(node, "arguments"));

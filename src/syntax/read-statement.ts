@@ -9,7 +9,7 @@ import type {
   Try,
   TypeName,
 } from "./ast.js";
-import { parseParameters, parseType, parseVariable } from "./declarations.js";
+import { parseParameters, parseType, parseVariable, typeNamed } from "./declarations.js";
 import { Intrinsic } from "./intrinsics.js";
 import { child, childOfType } from "./node-reader.js";
 import type { ParseNode } from "./parser.js";
@@ -23,7 +23,9 @@ export class StatementReader extends ExpressionReader {
   parseArguments: ParseArguments = () => undefined;
 
   block(node: ParseNode): Block {
-    return { kind: "block", statements: node.children.flatMap((item) => this.statements(item)), span: this.span(node) };
+    const statements: Statement[] = [];
+    for (const item of node.children) this.addStatements(item, statements);
+    return { kind: "block", statements, span: this.span(node) };
   }
 
   initializers(list: ParseNode | undefined): MemberInitializer[] {
@@ -38,19 +40,22 @@ export class StatementReader extends ExpressionReader {
   }
 
   /** A label or a case gives its marker, then the statements after it. */
-  private statements(node: ParseNode): Statement[] {
-    if (node.type !== "case_statement" && node.type !== "labeled_statement") return [this.plain(node)];
+  private addStatements(node: ParseNode, statements: Statement[]): void {
+    if (node.type !== "case_statement" && node.type !== "labeled_statement")
+      return void statements.push(this.plain(node));
     const head = child(node, "value") ?? child(node, "label");
     const span = this.span({ from: node.from, to: (head?.to ?? node.from + 1) + 1 });
     const marker: Statement =
       node.type === "case_statement"
         ? { kind: "case", value: head && this.expression(head, node), span }
         : { kind: "label", label: this.text(node.from), span };
-    return [marker, ...node.children.filter((item) => item !== head).flatMap((item) => this.statements(item))];
+    statements.push(marker);
+    for (const item of node.children) if (item !== head) this.addStatements(item, statements);
   }
 
   private statement(node: ParseNode | undefined, parent: ParseNode): Statement {
-    const statements = node ? this.statements(node) : [];
+    const statements: Statement[] = [];
+    if (node) this.addStatements(node, statements);
     return statements.length === 1 && statements[0]
       ? statements[0]
       : { kind: "block", statements, span: this.span(node ?? parent) };
@@ -58,7 +63,7 @@ export class StatementReader extends ExpressionReader {
 
   private plain(node: ParseNode): Statement {
     const span = this.span(node);
-    const [first] = node.children;
+    const first = node.children[0];
     switch (node.type) {
       case "compound_statement":
         return this.block(node);
@@ -72,9 +77,11 @@ export class StatementReader extends ExpressionReader {
         return this.statement(node.children.at(-1), node);
       case "if_statement": {
         const otherwise = child(node, "alternative");
+        const { setup, condition } = this.condition(node);
         return {
           kind: "if",
-          ...this.condition(node),
+          setup,
+          condition,
           then: this.statement(child(node, "consequence"), node),
           otherwise: otherwise && this.plain(otherwise),
           span,
@@ -192,7 +199,7 @@ export class StatementReader extends ExpressionReader {
   }
 
   private declarator(outer: ParseNode, base: TypeName): Declarator {
-    const type = { ...base };
+    const type = typeNamed(base.name, base);
     const declarator: Declarator = {
       name: "",
       type,

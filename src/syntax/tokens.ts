@@ -22,7 +22,8 @@ export interface Token {
 
 const OPERATOR = /->\*?|\.\.\.|<=>|<<=?|>>=|\+\+|--|&&|\|\||##|::|[-+*/%&|^!=<>]=|[^]/y;
 const NUMBER = /(?:[eEpP][-+]|[\w.]|'\w)*/y;
-const SINGLE = new Set([..."(){}[];,?~"].map((character) => character.charCodeAt(0)));
+/** 1 for a byte that may go on an operator. */
+const JOINS = Uint8Array.from({ length: 256 }, (_, byte) => Number("-+.<>=&|#:".includes(String.fromCharCode(byte))));
 const LITERAL_PREFIX = /^(?:u8|[uUL])?R?$/;
 const SPELLED_OPERATORS = new Map([
   ["and", "&&"],
@@ -36,7 +37,8 @@ function makeToken(kind: TokenKind, text: string, start: number, end: number): T
 
 /** A token that stands where `origin` stood. */
 export function retext(origin: Token, kind: TokenKind, text: string): Token {
-  return { ...origin, kind, text };
+  const { start, end, macro, argumentOf, expansion } = origin;
+  return { kind, text, start, end, macro, argumentOf, expansion };
 }
 
 /** `>>` comes as two tokens, since it may close two template lists. With `directives`, each is one token. */
@@ -51,7 +53,6 @@ export function tokenize({ file, start, end }: Span, directives = true): Token[]
       at++;
       continue;
     } else if (byte === Byte.SLASH && (at = Byte.skipComment(bytes, at)) > from) continue;
-    else if (SINGLE.has(byte)) at++;
     else if (Byte.isDigit(byte) || (byte === Byte.DOT && Byte.isDigit(bytes[at + 1] ?? 0))) {
       kind = "number";
       at = matchEnd(NUMBER, text, at);
@@ -66,7 +67,7 @@ export function tokenize({ file, start, end }: Span, directives = true): Token[]
     } else if (byte === Byte.HASH && directives) {
       kind = "directive";
       at = Byte.skipLogicalLine(bytes, at);
-    } else at = matchEnd(OPERATOR, text, at);
+    } else at = JOINS[bytes[at + 1] ?? 0] ? matchEnd(OPERATOR, text, at) : at + 1;
     const word = text.slice(from, at);
     const operator = kind === "name" && at - from <= 3 ? SPELLED_OPERATORS.get(word) : undefined;
     tokens.push(operator ? makeToken("punctuation", operator, from, at) : makeToken(kind, word, from, at));
@@ -108,7 +109,8 @@ export function splitAtCommas(tokens: readonly Token[], angles: boolean): Token[
       from = at + 1;
     }
   }
-  return tokens.length === 0 ? [] : [...parts, tokens.slice(from)];
+  if (tokens.length > 0) parts.push(tokens.slice(from));
+  return parts;
 }
 
 const ESCAPES: Record<string, number> = { n: 10, t: 9, r: 13, "0": 0, "\\": 92, "'": 39 };

@@ -64,10 +64,10 @@ export function walk(
   visit: (node: SyntaxNode, ancestors: readonly SyntaxNode[]) => boolean | void,
 ): void {
   const ancestors: SyntaxNode[] = [];
-  const descend = (node: SyntaxNode): void => {
-    if (visit(node, ancestors) === false) return;
+  const descend = (node: SyntaxNode | undefined): void => {
+    if (!node || visit(node, ancestors) === false) return;
     ancestors.push(node);
-    for (const child of slots(node)) if (child) descend(child);
+    slots(node).forEach(descend);
     ancestors.pop();
   };
   descend(root);
@@ -84,11 +84,9 @@ export function calleeName(callee: Expression): string {
 
 /** An expression in one canonical spelling, without casts: equal spellings mean the same code however it was laid out. */
 export function spell(expression: Expression): string {
-  const nested = (inner: Expression): string =>
-    ["binary", "conditional", "assign"].includes(withoutCasts(inner).kind) ? `(${spell(inner)})` : spell(inner);
   switch (expression.kind) {
     case "name":
-      return [...expression.scope, expression.name].join("::");
+      return expression.scope.length === 0 ? expression.name : `${expression.scope.join("::")}::${expression.name}`;
     case "number":
       return String(expression.value ?? "?");
     case "string":
@@ -119,4 +117,9 @@ export function spell(expression: Expression): string {
     default:
       return "...";
   }
+}
+
+function nested(inner: Expression): string {
+  const { kind } = withoutCasts(inner);
+  return kind === "binary" || kind === "conditional" || kind === "assign" ? `(${spell(inner)})` : spell(inner);
 }
