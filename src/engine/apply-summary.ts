@@ -1,17 +1,17 @@
 /** Carries a callee's summary over to the caller's state. */
-import { cached } from "../core/collections.js";
 import { textOf } from "../core/source.js";
 import { suggestsFailure } from "../sema/naming.js";
 import type { Expression } from "../syntax/ast.js";
+import { effectsOf, type Effects } from "./effects.js";
 import { combine, touch } from "./evaluate.js";
-import { outcomesOf, type Split } from "./outcomes.js";
+import { type Split } from "./outcomes.js";
 import { clobber, collectLost, escape, store } from "./ownership.js";
 import { intersect, truthOf, type Range } from "./range.js";
 import { release } from "./release.js";
 import { owned, type Acquisition } from "./resource.js";
 import type { Run } from "./run.js";
 import type { State } from "./state.js";
-import { expressiblePrefix, type Exit, type Owner, type Result, type Summary } from "./summary.js";
+import { type Exit, type Owner, type Result, type Summary } from "./summary.js";
 import { fresh, MAY_BE_NULL, type Value } from "./values.js";
 
 export interface Input {
@@ -30,7 +30,6 @@ export interface Invocation {
 }
 
 const MAX_EVIDENCE = 3;
-const knownOutcomes = new WeakMap<Summary, Map<string, Exit[]>>();
 
 /** The caller's value for one of the callee's, read from the state before the call. */
 function translate(run: Run, state: State, inputs: Input[], value: Value): Value {
@@ -59,57 +58,36 @@ export function mayTake(run: Run, state: State, { facts }: Exit, inputs: Input[]
 export function applySummary(run: Run, state: State, summary: Summary, call: Invocation): State[] | undefined {
   const fits = summary.exits.map((exit) => mayTake(run, state, exit, call.inputs));
   if (!fits.includes(true)) return summary.isExhaustive && suggestsFailure(call.name) ? [] : undefined;
-  const known = cached(knownOutcomes, summary, () => new Map<string, Exit[]>());
-  const outcomes = cached(known, `${call.split}${fits.map(Number).join("")}`, () =>
-    outcomesOf(
-      summary.exits.filter((_, index) => fits[index]),
-      call.split,
-    ),
-  );
-  for (const value of [
-    ...summary.stored,
-    ...outcomes.flatMap(({ escaped }) =>
-      [...escaped].filter((kept) => summary.exits.some(({ released }) => released.has(kept))),
-    ),
-  ]) {
-    const { root } = translate(run, state, call.inputs, expressiblePrefix(value));
+  const { outcomes, stored } = effectsOf(summary, fits, call.split);
+  for (const value of stored) {
+    const { root } = translate(run, state, call.inputs, value);
     if (root.isInput) run.storedInputs.add(root);
     else run.linked.add(root);
   }
-  for (const name of summary.writtenFields) run.writtenFields.add(name);
+  summary.writtenFields.forEach((name) => run.writtenFields.add(name));
   return outcomes.map((outcome, index) =>
     applyOutcome(run, index < outcomes.length - 1 ? state.clone() : state, summary, outcome, call),
   );
 }
 
-function applyOutcome(run: Run, state: State, summary: Summary, outcome: Exit, call: Invocation): State {
+function applyOutcome(run: Run, state: State, summary: Summary, effects: Effects, call: Invocation): State {
   const { inputs } = call;
+  const outcome = effects.exit;
   const own = (value: Value): Value => translate(run, state, inputs, value);
   const sourceOf = (value: Value): Expression => inputs[Number(value.origin.name)]?.source ?? call.source;
-  for (const [value, range] of outcome.facts) if (!state.constrain(own(value), range)) state.isDead = true;
-  for (const value of summary.used)
-    if (!outcome.released.has(value) && state.objects.get(own(value).root)?.ending?.cause !== "move")
-      touch(run, state, own(value), sourceOf(value));
+  outcome.facts.forEach((range, value) => {
+    if (!state.constrain(own(value), range)) state.isDead = true;
+  });
+  effects.used.forEach((value) => {
+    if (state.objects.get(own(value).root)?.ending?.cause !== "move") touch(run, state, own(value), sourceOf(value));
+  });
 
-  // A buffer that the callee only regrows stays the caller's, wherever it now lies.
-  const regrown = new Set(
-    [...outcome.writes].flatMap(([address, result]) =>
-      result.kind === "owner" && result.isOptional ? [address.content] : [],
-    ),
-  );
-  const isKept = (value: Value): boolean => !outcome.released.has(value) && !regrown.has(value);
-  const released = [...outcome.released]
-    .sort(([a], [b]) => b.depth - a.depth)
-    .map(([value, releaser]) => ({ value, target: own(value), releaser }));
-  const escaped = [...outcome.escaped, ...summary.escaped]
-    .filter(isKept)
-    .map((value) => [value, own(expressiblePrefix(value))] as const);
-  const clobbered = [...summary.clobbered]
-    .filter((value) => !regrown.has(value))
-    .map((value) => own(expressiblePrefix(value)));
+  const released = effects.released.map(({ value, releaser }) => ({ value, target: own(value), releaser }));
+  const escaped = effects.escaped.map(({ prefix }) => own(prefix));
+  const clobbered = effects.clobbered.map(own);
   const settle = (result: Result): Value | Owner =>
     result.kind === "owner" ? result : result.kind === "input" ? own(result.value) : ofRange(run, result.range);
-  const writes = [...outcome.writes].map(([address, result]) => ({
+  const writes = effects.writes.map(({ address, result }) => ({
     address,
     target: own(address),
     before: state.peek(own(address)),
@@ -117,13 +95,15 @@ function applyOutcome(run: Run, state: State, summary: Summary, outcome: Exit, c
   }));
   const result = settle(outcome.result);
 
-  for (const { value, target, releaser } of released.filter(({ value }) => value.depth > 0)) {
+  for (const { value, target, releaser } of released) {
+    if (value.depth === 0) break;
     if (summary.clobbered.has(value)) clobber(run, state, target);
     releaseInput(value, target, releaser);
   }
-  for (const [value, target] of escaped)
-    if (value === expressiblePrefix(value)) escape(run, state, target, value.depth > 0);
-  for (const target of [...clobbered, ...escaped.map(([, target]) => target)]) clobber(run, state, target);
+  effects.escaped.forEach(
+    ({ value, prefix }, at) => value === prefix && escape(run, state, escaped[at] as Value, value.depth > 0),
+  );
+  clobbered.concat(escaped).forEach((target) => clobber(run, state, target));
   for (const { address, target, before, after } of writes) {
     if (target.root.kind === "constant") {
       if (!("parts" in after)) escape(run, state, after);
@@ -146,8 +126,7 @@ function applyOutcome(run: Run, state: State, summary: Summary, outcome: Exit, c
     else if (!isStillOwned)
       store(run, state, target, mayBeEmpty(state, target, before) ? acquire(after, address) : fresh());
   }
-  for (const { value, target, releaser } of released.filter(({ value }) => value.depth === 0))
-    releaseInput(value, target, releaser);
+  for (const { value, target, releaser } of released) if (value.depth === 0) releaseInput(value, target, releaser);
   if (call.result) {
     const value = "parts" in result ? acquire(result, undefined) : result;
     if (outcome.result.kind === "input" && !state.constrain(value, outcome.result.range)) state.isDead = true;

@@ -1,18 +1,16 @@
+import { flatMap } from "../core/collections.js";
 import type { FunctionModel } from "../core/model.js";
 import cxx from "./data/cxx.json" with { type: "json" };
 import { LIBRARIES } from "./libraries.js";
 
 const standardCpp = new Set([...cxx.borrowers, ...cxx.functions.map(({ name }) => name)]);
-let libraryRows: Map<string, FunctionModel> | undefined;
+let library: { rows: Map<string, FunctionModel>; borrowers: Set<string> } | undefined;
 
-function library(): Map<string, FunctionModel> {
-  if (libraryRows) return libraryRows;
+function libraryModels(): NonNullable<typeof library> {
+  if (library) return library;
   const rows = new Map<string, FunctionModel>();
-  for (const { functions, borrowers } of LIBRARIES) {
-    borrowers.forEach((name) => rows.set(name, { name }));
-    functions.forEach((row) => rows.set(row.name, row));
-  }
-  return (libraryRows = rows);
+  for (const { functions } of LIBRARIES) functions.forEach((row) => rows.set(row.name, row));
+  return (library = { rows, borrowers: new Set(flatMap(LIBRARIES, ({ borrowers }) => borrowers)) });
 }
 
 /** The library models together with a repository's own rows, which win. */
@@ -25,7 +23,8 @@ export class ModelCatalog {
   }
 
   find(name: string): FunctionModel | undefined {
-    return this.own.get(name) ?? library().get(name);
+    const { rows, borrowers } = libraryModels();
+    return this.own.get(name) ?? rows.get(name) ?? (borrowers.has(name) ? { name } : undefined);
   }
 
   /** Whether only `std::name` is meant by the row. A project may have its own `find` or `copy`. */
@@ -45,6 +44,6 @@ export class ModelCatalog {
   }
 
   private rows(): FunctionModel[] {
-    return [...this.own.values(), ...library().values()];
+    return [...this.own.values(), ...libraryModels().rows.values()];
   }
 }

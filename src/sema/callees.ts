@@ -38,6 +38,12 @@ export interface CallShape {
   typeArguments: Type[];
 }
 
+/** What follows from the overloads that fit a call, whatever its receiver and arguments. */
+interface Choice extends Pick<Callee, "model" | "bodies" | "hasVariants"> {
+  /** They all return the same type. */
+  agrees: boolean;
+}
+
 const MAX_BODIES = 4;
 const MAX_NAMESAKES = 12;
 
@@ -59,6 +65,7 @@ export function unknownCallee(name: string, returns = UNKNOWN): Callee {
 
 export class Callees {
   private readonly globals = new Map<Context["file"], Map<string, Definition[]>>();
+  private readonly choices = new WeakMap<Definition[], Map<string, Choice>>();
   private readonly keys = new Map<Definition, string>();
   private readonly methods = new Map<ClassInfo, Map<string, Definition[]>>();
 
@@ -297,38 +304,51 @@ export class Callees {
     const chosen = this.overloads(candidates, shape);
     const declaration = chosen[0];
     if (!declaration) return unknownCallee(shape.name);
-    const keys = new Set(chosen.map((candidate) => this.key(candidate)));
-    const variants = candidates.filter(
-      (candidate) => candidate.kind === "function" && (chosen.includes(candidate) || keys.has(this.key(candidate))),
-    );
-    const bodies = frontEnd.preferCompiled(variants);
     const signature = frontEnd.signature(declaration);
     const outer = contextOf(declaration);
     const own = bind(signature.templateParameters, shape.typeArguments);
     const context = own.size === 0 ? outer : { ...outer, bindings: new Map([...outer.bindings, ...own]) };
     const returns = types.resolve(signature.returns, context);
-    const agrees = chosen.every((other) => {
-      const { name, pointers, reference } = frontEnd.signature(other).returns;
-      return (
-        other === declaration ||
-        (pointers === signature.returns.pointers &&
-          reference === signature.returns.reference &&
-          (name === signature.returns.name || keys.size === 1))
-      );
-    });
     const isMethod = outer.record !== undefined && !signature.specifiers.has("static");
+    const { model, bodies, agrees, hasVariants } = cached(
+      cached(this.choices, candidates, () => new Map<string, Choice>()),
+      chosen.length === candidates.length ? "all" : chosen.map((one) => candidates.indexOf(one)).join(),
+      () => this.describe(candidates, chosen, isMethod),
+    );
     return {
       name: shape.name,
-      model: keys.size === 1 ? declaredModel(this.program, [...new Set(chosen.concat(bodies))], isMethod) : undefined,
-      bodies: bodies.length > MAX_BODIES ? [] : bodies,
+      model,
+      bodies,
       declaration,
       signature,
       context,
       returns: agrees ? returns : UNKNOWN,
       parameterTypes: [],
       isMethod,
-      hasVariants: bodies.length < variants.length,
+      hasVariants,
       hasOtherBodies: false,
+    };
+  }
+
+  private describe(candidates: Definition[], chosen: Definition[], isMethod: boolean): Choice {
+    const { frontEnd } = this.program;
+    const keys = new Set(chosen.map((candidate) => this.key(candidate)));
+    const variants = candidates.filter(
+      (candidate) => candidate.kind === "function" && (chosen.includes(candidate) || keys.has(this.key(candidate))),
+    );
+    const bodies = frontEnd.preferCompiled(variants);
+    const returns = chosen.map((candidate) => frontEnd.signature(candidate).returns);
+    const agrees = returns.every(
+      ({ name, pointers, reference }) =>
+        pointers === returns[0]?.pointers &&
+        reference === returns[0].reference &&
+        (name === returns[0].name || keys.size === 1),
+    );
+    return {
+      model: keys.size === 1 ? declaredModel(this.program, [...new Set(chosen.concat(bodies))], isMethod) : undefined,
+      bodies: bodies.length > MAX_BODIES ? [] : bodies,
+      hasVariants: bodies.length < variants.length,
+      agrees,
     };
   }
 }

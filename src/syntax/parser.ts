@@ -3,7 +3,8 @@ import { createRequire } from "node:module";
 import type Parser from "tree-sitter";
 import { cached } from "../core/collections.js";
 import { LimitExceeded, MAX_NESTING } from "../core/limits.js";
-import { Intrinsic } from "./intrinsics.js";
+import { layOut, type Layout } from "./layout.js";
+import { KnownBlocks, type BlockTexts } from "./repeated-blocks.js";
 import type { Token } from "./tokens.js";
 
 export type Language = "c" | "cpp";
@@ -50,6 +51,7 @@ interface Grammar {
   parser: Parser;
   kinds: Map<number, NodeKind>;
   fields: Map<number, string | undefined>;
+  blocks: KnownBlocks;
 }
 
 const NO_CHILDREN: readonly ParseNode[] = [];
@@ -63,65 +65,58 @@ function grammarOf(language: Language): Grammar {
     const grammar = require(language === "c" ? "tree-sitter-c" : "tree-sitter-cpp") as object;
     // Without the node types, the binding does not generate a class for each of them.
     parser.setLanguage({ ...grammar, nodeTypeInfo: [] });
-    return { parser, kinds: new Map(), fields: new Map() };
+    return { parser, kinds: new Map(), fields: new Map(), blocks: new KnownBlocks() };
   });
 }
 
-const UNSPELLABLE = /\W/g;
-const ENDS_TYPE_OF_NEW = new Set(["[", "(", ";", "{", ")"]);
-
-function spelling({ kind, text }: Token, next: Token | undefined): string {
-  if (kind !== "name") return kind === "string" ? '""' : kind === "number" ? "0" : text;
-  if (text === "typeof") return next?.text === "::" ? "T" : "int";
-  const isHidden = text[0] === "_" && (text.startsWith(Intrinsic.cleanup) || text === "_Noreturn");
-  return isHidden ? "" : text.replace(UNSPELLABLE, "_");
+export function parseTokens(tokens: Token[], language: Language): ParseTree {
+  const grammar = grammarOf(language);
+  const layout = layOut(tokens, language === "cpp");
+  const blocks = grammar.blocks.find(tokens, layout);
+  return parse(grammar, layout, blocks) ?? (parse(grammar, layout, new Map()) as ParseTree);
 }
 
-/** The text that the grammar is shown, and the token at each of its offsets. */
-function layOut(tokens: Token[], isCpp: boolean): { text: string; tokenAt: number[] } {
+/** Undefined if leaving out the repeats among `blocks` may have changed the result. */
+function parse(grammar: Grammar, { text: whole, starts }: Layout, blocks: BlockTexts): ParseTree | undefined {
   const tokenAt: number[] = [];
   let text = "";
-  let isInNew = false;
-  let previous = "";
-  let earlier = "";
-  for (let index = 0; index < tokens.length; index++) {
-    const token = tokens[index] as Token;
-    const next = tokens[index + 1];
-    const word = token.text;
-    // The grammar has no `new const T *[n]`, so it is shown only the type's name.
-    if (isInNew && ENDS_TYPE_OF_NEW.has(word) && previous !== "new" && previous !== "nothrow") isInNew = false;
-    else if (word === "new") isInNew = isCpp;
-    // It would also read `delete [] (T *) p` as a lambda.
-    const isDeleteBracket =
-      isCpp && (word === "[" ? previous === "delete" && next?.text === "]" : word === "]" && earlier === "delete");
-    if (!isDeleteBracket && !(isInNew && (word === "*" || word === "const"))) text += spelling(token, next);
-    const isShift = word === ">" && next?.text === ">" && (next.start === token.end || next.start === token.start);
-    if (!isShift) text += " ";
-    for (let at = tokenAt.length; at < text.length; at++) tokenAt.push(index);
-    earlier = previous;
-    previous = word;
-  }
-  tokenAt.push(tokens.length - 1);
-  return { text, tokenAt };
-}
-
-export function parseTokens(tokens: Token[], language: Language): ParseTree {
-  const { text, tokenAt } = layOut(tokens, language === "cpp");
-  const grammar = grammarOf(language);
+  let next = 0;
+  let repeats = 0;
+  const show = (until: number): void => {
+    const shift = text.length - (starts[next] as number);
+    text += whole.slice(starts[next], starts[until]);
+    for (; next < until; next++)
+      for (let at = tokenAt.length; at < (starts[next + 1] as number) + shift; at++) tokenAt.push(next);
+  };
+  blocks.forEach(({ close, isRepeat }, open) => {
+    if (!isRepeat) return;
+    show(open + 1);
+    // An empty statement keeps the braces from being read as a list.
+    text += ";";
+    next = close;
+    repeats++;
+  });
+  show(starts.length - 1);
+  tokenAt.push(next - 1);
   const tree = grammar.parser.parse(text, undefined, { bufferSize: text.length + 2 });
-  const copier = new TreeCopier(grammar, tree.walk(), tokenAt, tree.rootNode.hasError);
-  return { root: copier.copy(copier.kind(), 0), damagedAt: copier.damagedAt };
+  const isDamaged = tree.rootNode.hasError;
+  if (isDamaged && repeats > 0) return undefined;
+  const copier = new TreeCopier(grammar, tree.walk(), tokenAt, isDamaged ? undefined : blocks);
+  const root = copier.copy(copier.kind(), 0);
+  return copier.recalled === repeats ? { root, damagedAt: copier.damagedAt } : undefined;
 }
 
 /** Each question to the cursor is a native call, and together they cost as much as the parse. */
 class TreeCopier {
   damagedAt = -1;
+  recalled = 0;
 
   constructor(
     private readonly grammar: Grammar,
     private readonly cursor: Parser.TreeCursor,
     private readonly tokenAt: number[],
-    private readonly isDamaged: boolean,
+    /** Undefined for a damaged tree, whose blocks are not to be trusted. */
+    private readonly blocks: BlockTexts | undefined,
   ) {}
 
   kind(): NodeKind {
@@ -142,13 +137,22 @@ class TreeCopier {
     const from = tokenAt[cursor.startIndex] ?? 0;
     const field = this.field();
     const to = (isLeaf ? from : (tokenAt[cursor.endIndex - 1] ?? from)) + 1;
-    if (this.isDamaged && this.damagedAt < 0 && type === "ERROR") this.damagedAt = from;
+    if (!this.blocks && this.damagedAt < 0 && type === "ERROR") this.damagedAt = from;
+    const block = type === "compound_statement" ? this.blocks?.get(from) : undefined;
+    if (block?.isRepeat) {
+      const children = this.grammar.blocks.recall(block, from, depth);
+      if (children) this.recalled++;
+      return { type, field, from, to, children: children ?? NO_CHILDREN };
+    }
     const children = isLeaf || isOpaque || !cursor.gotoFirstChild() ? NO_CHILDREN : this.children(to, depth + 1);
-    return { type, field, from, to, children };
+    const node = { type, field, from, to, children };
+    if (block) this.grammar.blocks.remember(block, node);
+    return node;
   }
 
   private children(to: number, depth: number): ParseNode[] {
-    const { cursor, isDamaged } = this;
+    const { cursor } = this;
+    const isDamaged = !this.blocks;
     const children: ParseNode[] = [];
     do {
       if (isDamaged && this.damagedAt < 0 && cursor.nodeIsMissing)
