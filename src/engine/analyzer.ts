@@ -31,7 +31,7 @@ interface Known {
 
 export class Analyzer {
   readonly values = new ValueTable();
-  private readonly lowered = new Map<FunctionSyntax, FunctionIR>();
+  private readonly lowered = new WeakMap<FunctionSyntax, FunctionIR>();
   private readonly summaries = new Map<Definition, Map<number | string, Known>>();
   private readonly unions = new Map<Summary, Map<string, Summary>>();
 

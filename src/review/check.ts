@@ -14,7 +14,10 @@ export function check(options: CheckOptions): Promise<Outcome> {
     const skipped = files.flatMap((path) => unreadable(path, read(path)));
     const readable = files.filter((path) => !skipped.some((skip) => skip.path === path));
     const functions = readable.flatMap((path) => revision.index.file(path)?.functions() ?? []);
-    const verdicts = session.each("analysis", functions, (definition) => revision.examine(definition));
+    const verdicts = await session.each("analysis", functions, (definition) => {
+      const { analysis, faults } = revision.examine(definition);
+      return { definition, shortfall: analysis.shortfall, faults };
+    });
     const { cases, suppressed } = admit(
       verdicts.flatMap(({ faults }) => faults),
       policy,
@@ -28,10 +31,7 @@ export function check(options: CheckOptions): Promise<Outcome> {
         mayEdit: (path) => readable.includes(path) || !policy.whyExcluded(path),
       },
     );
-    const coverage = coverageOf(
-      verdicts.map(({ analysis }) => analysis),
-      skipped,
-    );
+    const coverage = coverageOf(verdicts, skipped);
     const report = reportOf(settled, coverage, { count: suppressed, added: [] }, policy);
     return {
       report,

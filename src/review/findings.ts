@@ -55,7 +55,7 @@ export function unreadable(path: string, source: SourceFile | undefined): Skip[]
     : [];
 }
 
-export function coverageOf(analyses: Analysis[], skippedFiles: Skip[]): Coverage {
+export function coverageOf(analyses: Pick<Analysis, "definition" | "shortfall">[], skippedFiles: Skip[]): Coverage {
   const skipped = analyses.flatMap(({ definition, shortfall }) =>
     shortfall
       ? [{ ...locationOf(definition.span), function: displayText(definition.qualifiedName), reason: shortfall }]

@@ -2,7 +2,7 @@
 import { cached, groupBy } from "../core/collections.js";
 import { RULES } from "../core/rules.js";
 import { textOf, type Span } from "../core/source.js";
-import { precedentOf } from "../engine/analyze.js";
+import { precedentOf, type Analysis } from "../engine/analyze.js";
 import type { ReleaseHint } from "../engine/release-hints.js";
 import type { Definition } from "../index/definition.js";
 import type { Fault, FunctionChange } from "../rules/fault.js";
@@ -16,8 +16,8 @@ import type { Change } from "./change.js";
 const MAX_SOURCES = 4;
 const MIN_LIKENESS = 0.5;
 
-export interface Examined {
-  head: Verdict;
+/** It leaves out the analysis itself, which is large. */
+export interface Examined extends Pick<Analysis, "definition" | "shortfall"> {
   introduced: Fault[];
 }
 
@@ -49,9 +49,10 @@ export function examineChange(change: Change, definition: Definition): Examined 
     definition,
     precedent && precedentOf(precedent, isRemoved, (callee) => isUnchanged(change, callee)),
   );
-  const comparing = hasEdits
-    ? COMPARING_RULES.filter((rule) => rule.isConcerned({ head: head.analysis, ...edits, losesRelease }))
-    : [];
+  const comparing =
+    hasEdits && change.counterpartOf(definition)
+      ? COMPARING_RULES.filter((rule) => rule.isConcerned({ head: head.analysis, ...edits, losesRelease }))
+      : [];
   const base = head.faults.length > 0 || comparing.length > 0 ? baseOf() : undefined;
   const groups = [...groupBy(head.faults, causeKey).values()];
   // A new release shows who owns an object, and so brings to light the paths that always lost it.
@@ -62,7 +63,8 @@ export function examineChange(change: Change, definition: Definition): Examined 
     !change.isAdded(fault.origin) &&
     !change.isAdded(eventOf(fault));
   const introduced = groups.flatMap((faults) => newAmong(change, faults, base)).filter((fault) => !isRevealed(fault));
-  if (!base || base.analysis.shortfall || head.analysis.shortfall) return { head, introduced };
+  const { shortfall } = head.analysis;
+  if (!base || base.analysis.shortfall || shortfall) return { definition, shortfall, introduced };
   const versions: FunctionChange = {
     base: base.analysis,
     head: head.analysis,
@@ -77,7 +79,8 @@ export function examineChange(change: Change, definition: Definition): Examined 
     base.analysis.definition.name === definition.name;
   const compared = isInPlace ? comparing.flatMap((rule) => rule.compare(versions)) : [];
   return {
-    head,
+    definition,
+    shortfall,
     introduced: [
       ...introduced,
       ...compared.filter(({ subject }) => !introduced.some((fault) => fault.subject.endsWith(subject))),
@@ -99,7 +102,10 @@ function dropsRelease({ removed, added }: { removed: string; added: string }): b
       .flatMap((line) =>
         (line.match(/\w+(?=\s*\()|\bdelete\b/g) ?? []).some(isRelease) ? [line.replace(/\s+/g, "")] : [],
       );
-  const [before, after] = [groupBy(releases(removed), (line) => line), groupBy(releases(added), (line) => line)];
+  const before = groupBy(releases(removed), (line) => line);
+  // In a new file, every function has the whole file as its added text.
+  if (before.size === 0) return false;
+  const after = groupBy(releases(added), (line) => line);
   return [...before].some(([line, copies]) => copies.length > (after.get(line)?.length ?? 0));
 }
 

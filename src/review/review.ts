@@ -82,11 +82,11 @@ async function reviewChange(
   const skippedPaths = new Set(skipped.map(({ path }) => path));
   const paths = wanted.filter((path) => !skippedPaths.has(path));
   const touched = paths.flatMap((path) => touchedFunctions(change, path));
-  const examined = session.each("analysis", touched, (definition) => examineChange(change, definition));
+  const examined = await session.each("analysis", touched, (definition) => examineChange(change, definition));
   const reached = session
     .time("reach", () => reachedFunctions(change, paths, touched))
     .filter(({ definition }) => !policy.whyExcluded(definition.file.path));
-  const indirect = session.each("reach", reached, ({ definition }) => examineChange(change, definition));
+  const indirect = await session.each("reach", reached, ({ definition }) => examineChange(change, definition));
 
   // A caller's path shows more than the comparison of its callee does, and one cause gets one comment.
   const shownByCallers = new Set(
@@ -107,10 +107,7 @@ async function reviewChange(
   });
   const mayEdit = (path: string): boolean => !policy.whyExcluded(path);
   const { settled, splices } = await withFixes(session, anchored, { head: change.head, readFile, mayEdit }, change);
-  const coverage = coverageOf(
-    examined.map(({ head }) => head.analysis),
-    skipped,
-  );
+  const coverage = coverageOf(examined, skipped);
   const report = reportOf(
     settled,
     coverage,

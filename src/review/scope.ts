@@ -85,11 +85,12 @@ function changesOwnership(change: Change, definition: Definition): boolean {
 }
 
 function hasNewContract(change: Change, definition: Definition, hasOtherCallers: () => boolean): boolean {
+  const before = change.counterpartOf(definition);
+  if (before?.name !== definition.name) return false;
   const { removed, added } = change.editsOf(definition);
   const isHeadChanged = change.isAdded({ ...definition.span, end: definition.bodyStart });
   if (!isHeadChanged && !speaksOfOwnership(removed + added)) return false;
-  const before = change.counterpartOf(definition);
-  if (before?.name !== definition.name || !hasOtherCallers()) return false;
+  if (!hasOtherCallers()) return false;
   if (returnShape(change.base, before) !== returnShape(change.head, definition)) return true;
   const contract = ({ analyzer }: Revision, body: Definition): string =>
     contractOf(analyzer.summarize(body, ALL_PARAMETERS).summary);
@@ -117,11 +118,12 @@ function methodsAffectedBy(change: Change, record: Definition): Definition[] {
 
 /** What a destructor now releases, another method may have released before it. */
 function releasersBesideDestructor(change: Change, definition: Definition): Definition[] {
-  const { removed, added } = change.editsOf(definition);
   const record = definition.name.startsWith("~") ? change.head.program.types.contextOf(definition).record : undefined;
+  if (!record) return [];
+  const { removed, added } = change.editsOf(definition);
   const words = new Set((removed + added).match(/\w+/g));
-  const fields = record?.fields.filter(({ name }) => words.has(name)) ?? [];
-  return record && fields.length > 0
+  const fields = record.fields.filter(({ name }) => words.has(name));
+  return fields.length > 0
     ? methodsOf(change, record.definition).filter((method) =>
         fields.some(({ name }) => mentions(method, name) && mayDisposeOf(method, name)),
       )

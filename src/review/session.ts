@@ -15,6 +15,8 @@ interface SessionOptions {
 
 /** Each try sets one damaged file of the cache aside. */
 const MAX_TRIES = 8;
+/** The parser's trees are freed only when the event loop turns. */
+const ITEMS_PER_TURN = 100;
 
 function defaultCacheDir(): string {
   return process.env.TENURE_CACHE_DIR || join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "tenure");
@@ -60,13 +62,15 @@ export class Session {
   }
 
   /** Maps `items` as one timed stage, reporting progress. */
-  each<T, R>(stage: string, items: T[], work: (item: T) => R): R[] {
-    return this.time(stage, () =>
-      items.map((item, done) => {
-        this.options.onProgress?.({ stage, done, total: items.length });
-        return work(item);
-      }),
-    );
+  async each<T, R>(stage: string, items: T[], work: (item: T) => R): Promise<R[]> {
+    const results: R[] = [];
+    this.timings[stage] ??= 0;
+    for (const item of items) {
+      this.options.onProgress?.({ stage, done: results.length, total: items.length });
+      results.push(this.time(stage, () => work(item)));
+      if (results.length % ITEMS_PER_TURN === 0) await new Promise(setImmediate);
+    }
+    return results;
   }
 
   indexOf(

@@ -115,8 +115,9 @@ export const releaseGuardRemoved: ComparingRule = {
   id: "release-guard-removed",
   isConcerned: ({ head, removed, added }) => {
     const tests = (text: string): string[] => text.match(/\bif\s*\(.*/g)?.map((line) => line.replace(/\s+/g, "")) ?? [];
-    const kept = new Set(tests(added));
-    const lost = tests(removed).filter((test) => !kept.has(test));
+    const before = tests(removed);
+    const kept = new Set(before.length > 0 ? tests(added) : []);
+    const lost = before.filter((test) => !kept.has(test));
     if (lost.length === 0) return false;
     const handles = [...head.definition.text.matchAll(/(\w+)\s*\(\s*([^(),;]+)\)/g)].flatMap(
       ([, name = "", handle = ""]) => (suggestsRelease(name) ? [handle.replace(/\s+/g, "")] : []),

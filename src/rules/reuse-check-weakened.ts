@@ -90,7 +90,7 @@ export const reuseCheckWeakened: ComparingRule = {
   }) =>
     pass !== undefined &&
     /^_?bool$/i.test(pass.syntax.signature.returns.name) &&
-    /[=!<>]=|[<>] /.test(removed + added) &&
+    [removed, added].some((text) => /[=!<>]=|[<>] /.test(text)) &&
     speaksOfReuse(pass, definition),
   compare({ base, head, successorOf, addedElsewhere }) {
     const [old, pass] = [base.passes[0], head.passes[0]];

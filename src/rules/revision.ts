@@ -13,11 +13,15 @@ export interface Verdict {
   faults: Fault[];
 }
 
+/** With their IR and their paths, this many tokens take about 50 MB. */
+const MAX_HELD_TOKENS = 150_000;
+
 /** One version of the code: the base, the head, or the head with a fix applied. */
 export class Revision {
   readonly program: Program;
   readonly analyzer: Analyzer;
   private readonly verdicts = new Map<Definition, Verdict>();
+  private readonly precedents = new Map<Definition, Precedent | undefined>();
 
   constructor(
     readonly index: CodeIndex,
@@ -35,8 +39,21 @@ export class Revision {
   /** The first call for a definition decides the precedent. */
   examine(definition: Definition, precedent?: Precedent): Verdict {
     return cached(this.verdicts, definition, () => {
-      const analysis = analyze(this.analyzer, definition, precedent);
+      this.lighten();
+      const analysis = analyze(
+        this.analyzer,
+        definition,
+        cached(this.precedents, definition, () => precedent),
+      );
       return { analysis, faults: findFaults(analysis) };
     });
+  }
+
+  /** Keeps memory from growing with the change. A verdict with faults stays, as fixes know a fault by its identity. */
+  private lighten(): void {
+    const { frontEnd } = this.program;
+    if (frontEnd.parsedTokens < MAX_HELD_TOKENS) return;
+    frontEnd.forgetSyntax();
+    for (const [definition, { faults }] of this.verdicts) if (faults.length === 0) this.verdicts.delete(definition);
   }
 }

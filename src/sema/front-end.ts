@@ -51,11 +51,15 @@ export function languageOf(file: IndexedFile): Language {
 }
 
 export class FrontEnd {
+  /** The tokens that were parsed since the last `forgetSyntax`: a measure of what it would free. */
+  parsedTokens = 0;
   private readonly conditions: ConditionReader;
   private readonly macros = new Map<IndexedFile, Map<string, Definition[]>>();
   private readonly macroNames = new Map<string, boolean>();
   private readonly logging = new Map<Macro, boolean>();
   private readonly heads = new Map<Definition, Head>();
+  /** The definitions that were parsed since the last `forgetSyntax`. */
+  private readonly parsed = new Set<Definition>();
   private readonly usualSyntax = new Map<Definition, FunctionSyntax | undefined>();
 
   constructor(
@@ -90,14 +94,24 @@ export class FrontEnd {
     const unexpanded = new Set<string>();
     for (;;) {
       const tokens = this.expand(definition, definition.span, configuration, unexpanded);
-      const syntax = cached(known, tokens.map(({ text }) => text).join(" "), () =>
-        parseFunction(tokens, definition.name, definition.file.source, languageOf(definition.file)),
-      );
+      const syntax = cached(known, tokens.map(({ text }) => text).join(" "), () => {
+        this.parsed.add(definition);
+        this.parsedTokens += tokens.length;
+        return parseFunction(tokens, definition.name, definition.file.source, languageOf(definition.file));
+      });
       const culprit =
         syntax?.damage && unexpanded.size < MAX_UNEXPANDED ? likelyCulprit(tokens, syntax.damage) : undefined;
       if (!culprit || unexpanded.has(culprit)) return syntax;
       unexpanded.add(culprit);
     }
+  }
+
+  /** Lets go of the syntax trees, which are parsed again if they are needed again. */
+  forgetSyntax(): void {
+    for (const definition of this.parsed) parses.delete(definition);
+    this.parsed.clear();
+    this.usualSyntax.clear();
+    this.parsedTokens = 0;
   }
 
   signature(definition: Definition): Signature {
