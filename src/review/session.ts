@@ -16,7 +16,7 @@ interface SessionOptions {
 /** Each try sets one damaged file of the cache aside. */
 const MAX_TRIES = 8;
 /** The parser's trees are freed only when the event loop turns. */
-const ITEMS_PER_TURN = 100;
+const MILLISECONDS_PER_TURN = 1000;
 
 function defaultCacheDir(): string {
   return process.env.TENURE_CACHE_DIR || join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "tenure");
@@ -64,11 +64,14 @@ export class Session {
   /** Maps `items` as one timed stage, reporting progress. */
   async each<T, R>(stage: string, items: T[], work: (item: T) => R): Promise<R[]> {
     const results: R[] = [];
+    let nextTurn = performance.now() + MILLISECONDS_PER_TURN;
     this.timings[stage] ??= 0;
     for (const item of items) {
       this.options.onProgress?.({ stage, done: results.length, total: items.length });
       results.push(this.time(stage, () => work(item)));
-      if (results.length % ITEMS_PER_TURN === 0) await new Promise(setImmediate);
+      if (performance.now() < nextTurn) continue;
+      await new Promise(setImmediate);
+      nextTurn = performance.now() + MILLISECONDS_PER_TURN;
     }
     return results;
   }

@@ -4,7 +4,7 @@ import type { Expression, FunctionSyntax } from "./ast.js";
 import { parseHeader } from "./declarations.js";
 import { child, childOfType } from "./node-reader.js";
 import { dropExtensions, normalize } from "./normalize.js";
-import { parseTokens, type Language, type ParseNode } from "./parser.js";
+import { parseAnyway, parseTokens, type Language, type ParseNode, type ParseTree } from "./parser.js";
 import { StatementReader } from "./read-statement.js";
 import { simplify } from "./second-try.js";
 import { retext, type Token } from "./tokens.js";
@@ -24,12 +24,13 @@ function bodyIndex(tokens: Token[]): number {
   return -1;
 }
 
-function read(
-  tokens: Token[],
-  file: SourceFile,
-  language: Language,
-): { reader: StatementReader; definition: ParseNode | undefined; damagedAt: number } {
-  const { root, damagedAt } = parseTokens(tokens, language);
+interface Reading {
+  reader: StatementReader;
+  definition: ParseNode | undefined;
+  damagedAt: number;
+}
+
+function read(tokens: Token[], { root, damagedAt }: ParseTree, file: SourceFile, language: Language): Reading {
   const reader = new StatementReader(file, tokens);
   reader.parseArguments = (list) => {
     const expression =
@@ -42,6 +43,20 @@ function read(
     definition,
     damagedAt: definition && root.children.length === 1 ? damagedAt : Math.max(damagedAt, 0),
   };
+}
+
+function readIfWhole(tokens: Token[], file: SourceFile, language: Language): Reading | undefined {
+  const tree = parseTokens(tokens, language);
+  const reading = tree && read(tokens, tree, file, language);
+  return reading && reading.damagedAt < 0 ? reading : undefined;
+}
+
+/** Simplifies the body if it must, and last of all looks for the damage. */
+function readBody(start: Token[], body: Token[], file: SourceFile, language: Language): Reading {
+  const asWritten = readIfWhole(start.concat(body), file, language);
+  if (asWritten) return asWritten;
+  const simple = start.concat(simplify(body));
+  return read(simple, parseAnyway(simple, language), file, language);
 }
 
 /**
@@ -63,9 +78,7 @@ export function parseFunction(
   const { signature, colon } = parseHeader(head, name);
   const start = colon < 0 ? synthetic(brace, "void f ( )") : [...synthetic(brace, "X :: X ( )"), ...head.slice(colon)];
   const body = normalize(tokens.slice(open), file);
-  let parsed = read(start.concat(body), file, language);
-  if (parsed.damagedAt >= 0) parsed = read([...start, ...simplify(body)], file, language);
-  const { reader, definition, damagedAt } = parsed;
+  const { reader, definition, damagedAt } = readBody(start, body, file, language);
   const block = child(definition, "body");
   const damage = damagedAt < 0 ? undefined : reader.span({ from: damagedAt, to: damagedAt + 1 });
   return {
@@ -80,8 +93,8 @@ function parseExpression(tokens: Token[], file: SourceFile, language: Language):
   const [first] = tokens;
   if (!first) return undefined;
   const whole = [...synthetic(first, "void f ( ) { return"), ...tokens, ...synthetic(first, "; }")];
-  const { reader, definition, damagedAt } = read(whole, file, language);
-  const block = child(definition, "body");
-  const statement = block && damagedAt < 0 ? reader.block(block).statements[0] : undefined;
+  const reading = readIfWhole(whole, file, language);
+  const block = child(reading?.definition, "body");
+  const statement = block && reading?.reader.block(block).statements[0];
   return statement?.kind === "return" ? statement.value : undefined;
 }

@@ -3,8 +3,8 @@ import { createRequire } from "node:module";
 import type Parser from "tree-sitter";
 import { cached } from "../core/collections.js";
 import { LimitExceeded, MAX_NESTING } from "../core/limits.js";
-import { layOut, type Layout } from "./layout.js";
-import { KnownBlocks, type BlockTexts } from "./repeated-blocks.js";
+import { layOut } from "./layout.js";
+import { KnownBlocks, withoutRepeats, type BlockTexts, type Shown } from "./repeated-blocks.js";
 import type { Token } from "./tokens.js";
 
 export type Language = "c" | "cpp";
@@ -69,57 +69,52 @@ function grammarOf(language: Language): Grammar {
   });
 }
 
-export function parseTokens(tokens: Token[], language: Language): ParseTree {
+/** Undefined if the grammar rejects the tokens. */
+export function parseTokens(tokens: Token[], language: Language): ParseTree | undefined {
   const grammar = grammarOf(language);
   const layout = layOut(tokens, language === "cpp");
   const blocks = grammar.blocks.find(tokens, layout);
-  return parse(grammar, layout, blocks) ?? (parse(grammar, layout, new Map()) as ParseTree);
+  const shown = withoutRepeats(layout, blocks);
+  const tree = parse(grammar, shown);
+  if (tree.rootNode.hasError) return undefined;
+  const copier = new TreeCopier(grammar, tree, shown.tokenAt, blocks);
+  const copy = copier.all();
+  return copier.recalled === shown.repeats ? copy : parseAnyway(tokens, language);
 }
 
-/** Undefined if leaving out the repeats among `blocks` may have changed the result. */
-function parse(grammar: Grammar, { text: whole, starts }: Layout, blocks: BlockTexts): ParseTree | undefined {
-  const tokenAt: number[] = [];
-  let text = "";
-  let next = 0;
-  let repeats = 0;
-  const show = (until: number): void => {
-    const shift = text.length - (starts[next] as number);
-    text += whole.slice(starts[next], starts[until]);
-    for (; next < until; next++)
-      for (let at = tokenAt.length; at < (starts[next + 1] as number) + shift; at++) tokenAt.push(next);
-  };
-  blocks.forEach(({ close, isRepeat }, open) => {
-    if (!isRepeat) return;
-    show(open + 1);
-    // An empty statement keeps the braces from being read as a list.
-    text += ";";
-    next = close;
-    repeats++;
-  });
-  show(starts.length - 1);
-  tokenAt.push(next - 1);
-  const tree = grammar.parser.parse(text, undefined, { bufferSize: text.length + 2 });
-  const isDamaged = tree.rootNode.hasError;
-  if (isDamaged && repeats > 0) return undefined;
-  const copier = new TreeCopier(grammar, tree.walk(), tokenAt, isDamaged ? undefined : blocks);
-  const root = copier.copy(copier.kind(), 0);
-  return copier.recalled === repeats ? { root, damagedAt: copier.damagedAt } : undefined;
+/** Shows the grammar every token, and copies whatever it makes of them. */
+export function parseAnyway(tokens: Token[], language: Language): ParseTree {
+  const grammar = grammarOf(language);
+  const shown = withoutRepeats(layOut(tokens, language === "cpp"), new Map());
+  const tree = parse(grammar, shown);
+  return new TreeCopier(grammar, tree, shown.tokenAt, tree.rootNode.hasError ? undefined : new Map()).all();
+}
+
+function parse({ parser }: Grammar, { text }: Shown): Parser.Tree {
+  return parser.parse(text, undefined, { bufferSize: text.length + 2 });
 }
 
 /** Each question to the cursor is a native call, and together they cost as much as the parse. */
 class TreeCopier {
-  damagedAt = -1;
   recalled = 0;
+  private damagedAt = -1;
+  private readonly cursor: Parser.TreeCursor;
 
   constructor(
     private readonly grammar: Grammar,
-    private readonly cursor: Parser.TreeCursor,
+    tree: Parser.Tree,
     private readonly tokenAt: number[],
     /** Undefined for a damaged tree, whose blocks are not to be trusted. */
     private readonly blocks: BlockTexts | undefined,
-  ) {}
+  ) {
+    this.cursor = tree.walk();
+  }
 
-  kind(): NodeKind {
+  all(): ParseTree {
+    return { root: this.copy(this.kind(), 0), damagedAt: this.damagedAt };
+  }
+
+  private kind(): NodeKind {
     const { cursor } = this;
     const id = cursor.nodeTypeId;
     let kind = this.grammar.kinds.get(id);
@@ -131,7 +126,7 @@ class TreeCopier {
     return kind;
   }
 
-  copy({ type, isLeaf, isOpaque }: NodeKind, depth: number): ParseNode {
+  private copy({ type, isLeaf, isOpaque }: NodeKind, depth: number): ParseNode {
     if (depth > MAX_NESTING) throw new LimitExceeded(`code nests deeper than ${MAX_NESTING}`);
     const { cursor, tokenAt } = this;
     const from = tokenAt[cursor.startIndex] ?? 0;

@@ -81,3 +81,35 @@ function shifted({ type, field, from, to, children }: ParseNode, by: number, dep
   const moved = children.length === 0 ? children : children.map((child) => shifted(child, by, depth + 1));
   return { type, field, from: from + by, to: to + by, children: moved };
 }
+
+export interface Shown {
+  text: string;
+  /** The token at each offset of `text`. */
+  tokenAt: number[];
+  /** How many blocks were left empty. */
+  repeats: number;
+}
+
+export function withoutRepeats({ text: whole, starts }: Layout, blocks: BlockTexts): Shown {
+  const tokenAt: number[] = [];
+  let text = "";
+  let next = 0;
+  let repeats = 0;
+  const show = (until: number): void => {
+    const shift = text.length - (starts[next] as number);
+    text += whole.slice(starts[next], starts[until]);
+    for (; next < until; next++)
+      for (let at = tokenAt.length; at < (starts[next + 1] as number) + shift; at++) tokenAt.push(next);
+  };
+  blocks.forEach(({ close, isRepeat }, open) => {
+    if (!isRepeat) return;
+    show(open + 1);
+    // An empty statement keeps the braces from being read as a list.
+    text += ";";
+    next = close;
+    repeats++;
+  });
+  show(starts.length - 1);
+  tokenAt.push(next - 1);
+  return { text, tokenAt, repeats };
+}
