@@ -111,9 +111,11 @@ export class ObjectReader {
 
   /** Empty when git has gone. */
   private line(): string {
-    for (let length = 1; this.fill(length); length++)
-      if (this.buffer[this.start + length - 1] === NEWLINE)
-        return this.buffer.toString("latin1", this.start, (this.start += length));
+    for (let length = 1; this.fill(length); length = this.end - this.start + 1) {
+      const newline = this.buffer.indexOf(NEWLINE, this.start);
+      if (newline >= 0 && newline < this.end)
+        return this.buffer.toString("latin1", this.start, (this.start = newline + 1));
+    }
     return "";
   }
 

@@ -29,9 +29,48 @@ export const TILDE = code("~");
 const RAW_PREFIX = code("R");
 
 /** 1 for a byte that may be part of a name or a number. */
-export const WORD = Uint8Array.from({ length: 256 }, (_, byte) =>
-  Number(byte > 127 || /[\w$]/.test(String.fromCharCode(byte))),
-);
+export const WORD = tableOf("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$").fill(1, 128);
+
+/** 1 for the few bytes of a body that its outline depends on. */
+const MARK = tableOf("(<.>{}/#\"'");
+const NOT_PLAIN = tableOf("()<>{}[]/#\\\"';-");
+
+export function tableOf(characters: string): Uint8Array {
+  const table = new Uint8Array(256);
+  for (const character of characters) table[code(character)] = 1;
+  return table;
+}
+
+export function nextMark(bytes: Buffer, start: number, isMark = MARK): number {
+  const { length } = bytes;
+  let at = start;
+  while (at < length && isMark[bytes[at] as number] === 0) at++;
+  return at;
+}
+
+/** Stops at the closing parenthesis. Returns `start` for a list that holds more than types, or may be a declarator. */
+export function skipPlainParameters(bytes: Buffer, start: number): number {
+  const { length } = bytes;
+  let angles = 0;
+  let close = nextMark(bytes, start, NOT_PLAIN);
+  for (; close < length && angles >= 0; close = nextMark(bytes, close + 1, NOT_PLAIN)) {
+    if (bytes[close] === LESS) angles++;
+    else if (bytes[close] === GREATER) angles--;
+    else break;
+  }
+  let next = close + 1;
+  while (next < length && (bytes[next] as number) <= SPACE) next++;
+  if (next >= length || angles !== 0 || bytes[close] !== CLOSE_PAREN) return start;
+  const after = bytes[next] as number;
+  return after === SEMICOLON || after === OPEN_BRACE || NOT_PLAIN[after] === 0 ? close : start;
+}
+
+/** Steps back from `end` over the bytes of a name or a number. */
+export function startOfWord(bytes: Buffer, end: number): number {
+  let at = end;
+  while (at > 0 && WORD[bytes[at - 1] as number]) at--;
+  return at;
+}
 
 export function isDigit(byte: number): boolean {
   return byte >= 48 && byte <= 57;
@@ -90,6 +129,13 @@ export function skipLiteral(bytes: Buffer, start: number): number {
     if (byte === BACKSLASH) at += bytes[at + 1] === RETURN ? 2 : 1;
   }
   return bytes.length;
+}
+
+/** Skips the literal that a quote opens, or the rest of the number that an apostrophe is part of. */
+export function skipQuoted(bytes: Buffer, quote: number): number {
+  const word = startOfWord(bytes, quote);
+  const numberEnd = isDigit(bytes[word] as number) ? skipNumber(bytes, word) : quote;
+  return numberEnd > quote ? numberEnd : skipLiteral(bytes, quote);
 }
 
 /** Stops at the newline that ends a directive. */

@@ -12,6 +12,7 @@ const DEFAULT_MAX_MEGABYTES = 512;
 const PAGE_WORDS = 256;
 const DATA_WORDS = PAGE_WORDS - 1;
 const PAGES_PER_READ = 8;
+const PAGES_PER_WRITE = 128;
 const ABANDONED_AFTER_MS = 60 * 60 * 1000;
 
 export class DamagedCache extends Error {
@@ -25,13 +26,17 @@ function checksum(words: Int32Array, start: number): number {
   return hash;
 }
 
-function paginate(words: Int32Array): Int32Array {
-  const pages = new Int32Array(Math.ceil(words.length / DATA_WORDS) * PAGE_WORDS);
-  for (let from = 0, to = 0; from < words.length; from += DATA_WORDS, to += PAGE_WORDS) {
-    pages.set(words.subarray(from, from + DATA_WORDS), to);
-    pages[to + DATA_WORDS] = checksum(pages, to);
+/** Fills one buffer again and again, since a copy of the whole segment would cost more than writing it. */
+function writePages(descriptor: number, words: Int32Array): void {
+  const pages = new Int32Array(PAGE_WORDS * PAGES_PER_WRITE);
+  for (let from = 0; from < words.length;) {
+    let to = 0;
+    for (; to < pages.length && from < words.length; from += DATA_WORDS, to += PAGE_WORDS) {
+      pages.set(words.subarray(from, from + DATA_WORDS), to);
+      pages[to + DATA_WORDS] = checksum(pages, to);
+    }
+    fs.writeFileSync(descriptor, pages.subarray(0, to));
   }
-  return pages;
 }
 
 /** Reads and checks each page when it is first needed. */
@@ -120,7 +125,7 @@ export class SegmentCache {
   }
 
   store(snapshot: string, words: Int32Array): void {
-    this.replace(this.segmentPath(snapshot), paginate(words));
+    this.replace(this.segmentPath(snapshot), (descriptor) => writePages(descriptor, words));
     attempt(() => this.evict());
   }
 
@@ -131,7 +136,7 @@ export class SegmentCache {
   }
 
   setLatest(repository: string, snapshot: string): void {
-    this.replace(this.pointerPath(repository), snapshot);
+    this.replace(this.pointerPath(repository), (descriptor) => fs.writeFileSync(descriptor, snapshot));
   }
 
   close(): void {
@@ -147,11 +152,16 @@ export class SegmentCache {
   }
 
   /** Renaming is atomic, so another process sees the old file or the new one, and never half of one. */
-  private replace(path: string, content: string | Int32Array): void {
+  private replace(path: string, write: (descriptor: number) => void): void {
     const draft = `${path}.${process.pid}-${Math.random().toString(36).slice(2)}.draft`;
     attempt(() => {
       fs.mkdirSync(this.folder, { recursive: true });
-      fs.writeFileSync(draft, content);
+      const descriptor = fs.openSync(draft, "w");
+      try {
+        write(descriptor);
+      } finally {
+        fs.closeSync(descriptor);
+      }
       fs.renameSync(draft, path);
     });
     attempt(() => fs.rmSync(draft, { force: true }));

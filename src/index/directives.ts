@@ -1,10 +1,10 @@
-import { lastOf } from "../core/collections.js";
 import * as Byte from "./bytes.js";
 import { hashBytes, hashName, Space } from "./keys.js";
 import type { OutlineBuilder } from "./rows.js";
 
 interface OpenCondition {
   row: number;
+  outer: number;
   /** Where the outliner stood at the `#if`. An arm that ends elsewhere is the only one read. */
   position: number;
 }
@@ -19,17 +19,14 @@ const ZERO = "0".charCodeAt(0);
 
 /** Outlines `#define`, `#include` and the arms of `#if`. */
 export class Directives {
+  /** The row of the innermost `#if` arm, or -1. */
+  condition = -1;
   private readonly open: OpenCondition[] = [];
 
   constructor(
     private readonly bytes: Buffer,
     private readonly outline: OutlineBuilder,
   ) {}
-
-  /** The row of the innermost `#if` arm, or -1. */
-  get condition(): number {
-    return lastOf(this.open)?.row ?? -1;
-  }
 
   /** Reads the directive at `start` and returns where code goes on. `position` sums up the outliner's nesting. */
   read(start: number, position: number): number {
@@ -50,27 +47,35 @@ export class Directives {
       case "if":
       case "ifdef":
       case "ifndef": {
-        this.open.push({ row: this.outline.add("condition", rest, end, start, end, -1, this.condition), position });
+        this.enter(this.outline.add("condition", rest, end, start, end, -1, this.condition), position);
         const isDead =
           this.bytes[rest] === ZERO && /^0\s*($|\/)/.test(this.bytes.toString("latin1", rest, Math.min(end, rest + 8)));
         return isDead ? this.skipArm(end, true) : end;
       }
       case "else":
       case "elif": {
-        const current = this.open.pop();
+        const current = this.leave();
         if (!current) return end;
-        this.open.push({
-          ...current,
-          row: this.outline.add("condition", rest, end, start, end, current.row, this.condition),
-        });
+        this.enter(this.outline.add("condition", rest, end, start, end, current.row, this.condition), current.position);
         return current.position === position ? end : this.skipArm(end, false);
       }
       case "endif":
-        this.open.pop();
+        this.leave();
         return end;
       default:
         return end;
     }
+  }
+
+  private enter(row: number, position: number): void {
+    this.open.push({ row, position, outer: this.condition });
+    this.condition = row;
+  }
+
+  private leave(): OpenCondition | undefined {
+    const current = this.open.pop();
+    this.condition = current?.outer ?? -1;
+    return current;
   }
 
   private split(start: number): { word: string; rest: number; end: number } {

@@ -2,6 +2,7 @@
 import * as Byte from "./bytes.js";
 import { Directives } from "./directives.js";
 import { HASH_SEED, hashName, hashStep, Space } from "./keys.js";
+import { noteCall, noteField } from "./mentions.js";
 import { Column, OutlineBuilder, type DefinitionKind, type Outline } from "./rows.js";
 import { Statement, Token, wordKind, type Shape } from "./statement.js";
 
@@ -93,6 +94,7 @@ class Outliner {
   private readPunctuation(byte: number, at: number): number {
     const { bytes, statement, scope } = this;
     if (byte === Byte.OPEN_BRACE) return this.openBrace(at);
+    if (byte === Byte.OPEN_PAREN) return this.openParenthesis(at);
     if (byte === Byte.CLOSE_BRACE) this.closeScope(at + 1);
     else if (byte === Byte.SEMICOLON && this.parentheses === 0) this.endStatement(at + 1);
     else if (byte === Byte.COLON && bytes[at + 1] === Byte.COLON) statement.push(Token.scope, at, ++at + 1, 0);
@@ -102,11 +104,19 @@ class Outliner {
       scope.hidden = statement.hash(statement.count - 1) !== PUBLIC;
       statement.clear();
     } else {
-      if (byte === Byte.OPEN_PAREN) this.parentheses++;
       if (byte === Byte.CLOSE_PAREN && this.parentheses > 0) this.parentheses--;
       statement.push(byte, at, at + 1, 0);
     }
     return at + 1;
+  }
+
+  /** Parameters are half of a header's tokens, and a plain list of them says nothing about a declaration's shape. */
+  private openParenthesis(at: number): number {
+    const { statement } = this;
+    const followsMacro = statement.isShouted(statement.count - 1);
+    statement.push(Byte.OPEN_PAREN, at, at + 1, 0);
+    this.parentheses++;
+    return followsMacro ? at + 1 : Byte.skipPlainParameters(this.bytes, at + 1);
   }
 
   private openBrace(at: number): number {
@@ -273,38 +283,18 @@ class Outliner {
   private skimBody(open: number): number {
     const { bytes, rows } = this;
     const { length } = bytes;
-    const word = Byte.WORD;
     let depth = 1;
-    let at = open + 1;
-    while (at < length) {
-      let byte = bytes[at] as number;
-      if (byte <= Byte.SPACE) at++;
-      else if (word[byte]) {
-        if (Byte.isDigit(byte)) {
-          at = Byte.skipNumber(bytes, at);
-          continue;
-        }
-        const before = bytes[at - 1];
-        let hash = HASH_SEED;
-        do hash = hashStep(hash, byte);
-        while (++at < length && word[(byte = bytes[at] as number)]);
-        if (
-          byte === Byte.OPEN_PAREN ||
-          byte === Byte.LESS ||
-          (byte === Byte.SPACE && bytes[at + 1] === Byte.OPEN_PAREN)
-        )
-          rows.mention(Space.call, hash);
-        else if (before === Byte.DOT || before === Byte.GREATER) rows.mention(Space.fieldUse, hash);
-      } else if (byte === Byte.OPEN_BRACE) {
-        depth++;
+    for (let at = Byte.nextMark(bytes, open + 1); at < length; at = Byte.nextMark(bytes, at)) {
+      const byte = bytes[at] as number;
+      if (byte === Byte.OPEN_PAREN || byte === Byte.LESS) noteCall(bytes, at++, rows);
+      else if (byte === Byte.DOT || byte === Byte.GREATER) at = noteField(bytes, at + 1, rows);
+      else if (byte === Byte.OPEN_BRACE || byte === Byte.CLOSE_BRACE) {
         at++;
-      } else if (byte === Byte.CLOSE_BRACE) {
-        at++;
-        if (--depth === 0) return at;
+        depth += byte === Byte.OPEN_BRACE ? 1 : -1;
+        if (depth === 0) return at;
       } else if (byte === Byte.SLASH) at = Math.max(at + 1, Byte.skipComment(bytes, at));
-      else if (byte === Byte.QUOTE || byte === Byte.APOSTROPHE) at = Byte.skipLiteral(bytes, at);
       else if (byte === Byte.HASH) at = this.directives.read(at, this.position(depth));
-      else at++;
+      else at = Byte.skipQuoted(bytes, at);
     }
     return length;
   }

@@ -61,7 +61,7 @@ const KIND_NUMBERS = new Map(KINDS.map((kind, number) => [kind, number]));
 let rows: Int32Array = new Int32Array(1 << 14);
 let keys: Int32Array = new Int32Array(1 << 14);
 
-function doubled(words: Int32Array): Int32Array {
+export function doubled(words: Int32Array): Int32Array {
   const larger = new Int32Array(2 * words.length);
   larger.set(words);
   return larger;

@@ -84,13 +84,15 @@ function fillTable(ends: Int32Array, entries: Int32Array, files: OutlinedFile[])
       entries[entry + 2] = keys[at + 1] as number;
     }
   };
-  const nameKeys = files.map(({ path }) => Int32Array.of(fileNameKey(path.slice(path.lastIndexOf("/") + 1)), NO_ROW));
-  const otherKeys = files.map(({ outline }) => outline.keys);
-  nameKeys.forEach(count);
-  otherKeys.forEach(count);
+  const names = new Int32Array(2 * files.length).fill(NO_ROW);
+  files.forEach(({ path }, file) => (names[2 * file] = fileNameKey(path.slice(path.lastIndexOf("/") + 1))));
+  count(names);
+  files.forEach(({ outline }) => count(outline.keys));
   for (let bucket = 1; bucket < ends.length; bucket++) (ends[bucket] as number) += ends[bucket - 1] as number;
-  nameKeys.forEach(place);
-  otherKeys.forEach(place);
+  files.forEach(({ outline }, file) => {
+    place(names.subarray(2 * file, 2 * file + 2), file);
+    place(outline.keys, file);
+  });
 }
 
 export function fileNameKey(baseName: string): number {

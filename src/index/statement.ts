@@ -1,6 +1,7 @@
 /** The tokens of the declaration being outlined, and what its shape says about it. */
 import * as Byte from "./bytes.js";
 import { hashName } from "./keys.js";
+import { doubled } from "./rows.js";
 
 /** Punctuation is its own byte; these kinds lie above all bytes. */
 export const Token = {
@@ -53,8 +54,12 @@ const BEFORE_LAMBDA_BODY: number[] = [
   Token.block,
 ];
 
+/** By the low bits of a hash. Most words are no keywords, and this says so sooner than the map. */
+const MAY_BE_KEYWORD = new Uint8Array(1024);
+for (const hash of KEYWORDS.keys()) MAY_BE_KEYWORD[hash & 1023] = 1;
+
 export function wordKind(hash: number): number {
-  return KEYWORDS.get(hash) ?? Token.name;
+  return MAY_BE_KEYWORD[hash & 1023] ? (KEYWORDS.get(hash) ?? Token.name) : Token.name;
 }
 
 /** Indexes of the tokens that decide what a declaration is, or -1. All lie outside brackets. */
@@ -73,11 +78,13 @@ export interface Shape {
   declarators: number[];
 }
 
+const Field = { kind: 0, start: 1, end: 2, hash: 3 } as const;
+const FIELDS = 4;
+
+/** Every statement lies here, as only one file is outlined at a time. */
+let tokens: Int32Array = new Int32Array(1 << 14);
+
 export class Statement {
-  readonly kinds: number[] = [];
-  readonly starts: number[] = [];
-  readonly ends: number[] = [];
-  readonly hashes: number[] = [];
   /** Tokens before this one belong to the statements of enclosing classes. */
   first = 0;
   count = 0;
@@ -85,11 +92,12 @@ export class Statement {
   constructor(private readonly bytes: Buffer) {}
 
   push(kind: number, start: number, end: number, hash: number): void {
-    const index = this.count++;
-    this.kinds[index] = kind;
-    this.starts[index] = start;
-    this.ends[index] = end;
-    this.hashes[index] = hash;
+    const at = FIELDS * this.count++;
+    if (at === tokens.length) tokens = doubled(tokens);
+    tokens[at + Field.kind] = kind;
+    tokens[at + Field.start] = start;
+    tokens[at + Field.end] = end;
+    tokens[at + Field.hash] = hash;
   }
 
   clear(): void {
@@ -97,26 +105,28 @@ export class Statement {
   }
 
   kind(index: number): number {
-    return index >= this.first && index < this.count ? (this.kinds[index] as number) : 0;
+    return index >= this.first && index < this.count ? (tokens[index * FIELDS + Field.kind] as number) : 0;
   }
 
   start(index: number): number {
-    return this.starts[index] ?? 0;
+    return index >= 0 && index < this.count ? (tokens[index * FIELDS + Field.start] as number) : 0;
   }
 
   end(index: number): number {
-    return this.ends[index] ?? 0;
+    return index >= 0 && index < this.count ? (tokens[index * FIELDS + Field.end] as number) : 0;
   }
 
   hash(index: number): number {
-    return this.hashes[index] ?? 0;
+    return index >= 0 && index < this.count ? (tokens[index * FIELDS + Field.hash] as number) : 0;
   }
 
   /** Capitals only, as macros are spelled. */
   isShouted(index: number): boolean {
     if (this.kind(index) !== Token.name) return false;
-    for (let at = this.start(index); at < this.end(index); at++) if ((this.bytes[at] as number) >= 97) return false;
-    return this.end(index) - this.start(index) > 2;
+    const start = this.start(index);
+    const end = this.end(index);
+    for (let at = start; at < end; at++) if ((this.bytes[at] as number) >= 97) return false;
+    return end - start > 2;
   }
 
   /** The bracket that pairs with the one at `index`, searching in the direction of `step`; -1 if there is none. */
@@ -124,7 +134,7 @@ export class Statement {
     const own = this.kind(index);
     let depth = 0;
     for (let at = index; at >= this.first && at < this.count; at += step) {
-      const kind = this.kinds[at];
+      const kind = tokens[at * FIELDS + Field.kind];
       if (kind === own) depth++;
       else if (kind === other && --depth === 0) return at;
     }
@@ -149,6 +159,7 @@ export class Statement {
   }
 
   shape(): Shape {
+    const declarators: number[] = [];
     const shape: Shape = {
       namespace: -1,
       classKey: -1,
@@ -159,7 +170,7 @@ export class Statement {
       colon: -1,
       functionName: -1,
       parameters: -1,
-      declarators: [],
+      declarators,
     };
     let name = -1;
     let named = false;
@@ -194,7 +205,7 @@ export class Statement {
         case Token.operator:
           shape.functionName = at;
           at += 2;
-          while (at < this.count && this.kinds[at] !== Byte.OPEN_PAREN) at++;
+          while (at < this.count && this.kind(at) !== Byte.OPEN_PAREN) at++;
           shape.parameters = at;
           at = Math.max(at, this.partner(at, Byte.CLOSE_PAREN, 1));
           break;

@@ -23,7 +23,7 @@ export interface Token {
 const OPERATOR = /->\*?|\.\.\.|<=>|<<=?|>>=|\+\+|--|&&|\|\||##|::|[-+*/%&|^!=<>]=|[^]/y;
 const NUMBER = /(?:[eEpP][-+]|[\w.]|'\w)*/y;
 /** 1 for a byte that may go on an operator. */
-const JOINS = Uint8Array.from({ length: 256 }, (_, byte) => Number("-+.<>=&|#:".includes(String.fromCharCode(byte))));
+const JOINS = Byte.tableOf("-+.<>=&|#:");
 const LITERAL_PREFIX = /^(?:u8|[uUL])?R?$/;
 const SPELLED_OPERATORS = new Map([
   ["and", "&&"],
