@@ -9,9 +9,7 @@ if (["review", "check"].includes(process.argv[2])) {
   // Compiling would take longer than a small review. A Node that the bytecode does not fit compiles the source instead.
   const filename = join(__dirname, "../dist/quick.cjs");
   const cachedData = readFileSync(join(__dirname, "../dist/quick.bytecode"));
-  const script = new Script(readFileSync(filename, "utf8"), { filename, cachedData });
-  // A review ends before heavily inlined code has paid for its compilation.
-  require("node:v8").setFlagsFromString("--max-inlined-bytecode-size-cumulative=120");
+  const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData });
   script.runInThisContext()(createRequire(filename), filename);
 } else {
   import("../dist/cli.js");

@@ -4,6 +4,7 @@ import type { Finding } from "../core/report.js";
 import { plural, printable } from "../report/wording.js";
 import type { Outcome } from "../review/options.js";
 import { type OnProgress, withProgress } from "./progress.js";
+import { tuneForAnalysis, tuneForStart } from "./tuning.js";
 
 const FORMATTERS = {
   text: async ({ report, sources }) =>
@@ -30,7 +31,13 @@ export async function runAnalysis(
   flags: AnalysisFlags,
   analyse: (onProgress: OnProgress) => Promise<Outcome>,
 ): Promise<void> {
-  const outcome = await withProgress(analyse);
+  tuneForStart();
+  const outcome = await withProgress((show) =>
+    analyse((progress) => {
+      if (progress.stage === "analysis" && progress.done === 0) tuneForAnalysis();
+      show(progress);
+    }),
+  );
   process.stdout.write(await FORMATTERS[flags.format](outcome));
   const remaining = flags.fix ? await applyFixes(outcome) : outcome.report.findings;
   if (flags.timings) process.stderr.write(formatTimings(outcome.timings));
