@@ -107,8 +107,8 @@ function isPartOf(value: Value | undefined, element: Value): boolean {
 
 function isBorrowFromTemporary(state: State, value: Value): boolean {
   if (value.keeper.variable?.role === "temporary") return true;
-  return [...state.cells].some(
-    ([cell, held]) => held === value.root && cell.kind === "field" && cell.root.variable?.role === "temporary",
+  return state.cells.some(
+    (held, cell) => held === value.root && cell.kind === "field" && cell.root.variable?.role === "temporary",
   );
 }
 

@@ -209,11 +209,11 @@ class Interpreter {
     const { scope, handler } = call.unwinding;
     const ending = new Set(variablesBetween(scope, handler?.scope));
     const given = call.args.map(({ value }) => evaluate(run, state, value));
-    const heldOutside = new Set(
-      [...state.cells].flatMap(([{ variable }, value]) => (variable && !ending.has(variable) ? [value] : [])),
-    );
-    for (const [value, { status }] of state.objects)
+    const heldOutside = new Set<Value>();
+    state.cells.forEach((value, { variable }) => variable && !ending.has(variable) && heldOutside.add(value));
+    state.objects.forEach(({ status }, value) => {
       if (status === "owned" && (!heldOutside.has(value) || given.includes(value))) escape(run, state, value, true);
+    });
     this.unwind(state, call.unwinding, call.source.span);
   }
 
@@ -245,8 +245,9 @@ class Interpreter {
     switch (terminator.kind) {
       case "jump":
         if (terminator.via)
-          for (const [value, resource] of state.objects)
+          state.objects.forEach((resource, value) => {
             if (resource.status === "owned") state.objects.set(value, amended(resource, { jumps: [terminator.via] }));
+          });
         return this.send(state, terminator.target);
       case "branch": {
         const condition = evaluate(run, state, terminator.condition);
@@ -312,16 +313,16 @@ class Interpreter {
     const { run } = this;
     const result = run.addressOf(run.ir.result);
     const use = { kind: "unknown", span } as const;
-    for (const [address, value] of state.cells) {
+    state.cells.forEach((value, address) => {
       const ending = state.objects.get(value.root)?.ending;
-      if (!ending || ending.cause === "move") continue;
+      if (!ending || ending.cause === "move") return;
       const outlives = ending.cause !== "release" && ending.cause !== "invalidation";
       const isHandedBack = address.kind === "parameter" || (address.isInput && ending.borrowedAt?.kind === "lambda");
       if (address.root === result && (outlives || run.ir.result.type.pointers > 0))
         touch(run, state, value, use, "returned");
       else if (isHandedBack && outlives && outcomeOf(run, state) !== "failure")
         touch(run, state, value, { ...use, span: run.slots.get(address) ?? span }, "stored");
-    }
+    });
     if (run.options.isRoot) checkFieldsLeftSet(run, state);
     const outcome = outcomeOf(run, state);
     for (const call of state.borrowers)

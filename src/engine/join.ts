@@ -57,20 +57,20 @@ function joinCell(run: Run, mine: State, other: State, address: Value, blurred: 
 /** Changes `a` into the joined state. Most entries are the same in both, so only the others are touched. */
 export function join(run: Run, a: State, b: State): State {
   const blurred: Value[] = [];
-  const cells = new Map<Value, Value>();
+  const cells: { address: Value; value: Value }[] = [];
   a.cells.forEach((value, address) => {
-    if (b.peek(address) !== value) cells.set(address, joinCell(run, a, b, address, blurred));
+    if (b.peek(address) !== value) cells.push({ address, value: joinCell(run, a, b, address, blurred) });
   });
   b.cells.forEach((value, address) => {
     if (!a.cells.has(address))
-      cells.set(address, value === address.content ? value : joinCell(run, b, a, address, blurred));
+      cells.push({ address, value: value === address.content ? value : joinCell(run, b, a, address, blurred) });
   });
   const joinObject = (value: Value, mine: Resource, other: State): void => {
     const merged = joinResources(mine, other.objects.get(value), isAbsent(other, value));
     if (merged.status === "escaped" && value.isInput && value.depth > 0) run.escapedInputs.add(value);
-    objects.set(value, merged);
+    objects.push({ value, resource: merged });
   };
-  const objects = new Map<Value, Resource>();
+  const objects: { value: Value; resource: Resource }[] = [];
   a.objects.forEach((resource, value) => {
     if (resource !== b.objects.get(value) || value.kind === "content") joinObject(value, resource, b);
   });
@@ -78,8 +78,8 @@ export function join(run: Run, a: State, b: State): State {
     if (!a.objects.has(value)) joinObject(value, resource, a);
   });
 
-  cells.forEach((value, address) => a.cells.set(address, value));
-  objects.forEach((resource, value) => {
+  cells.forEach(({ address, value }) => a.cells.set(address, value));
+  objects.forEach(({ value, resource }) => {
     if (resource.status === "escaped" && value.kind === "content") a.objects.delete(value);
     else a.objects.set(value, resource);
   });

@@ -10,7 +10,7 @@ import type { Value } from "./values.js";
 export function checkFieldsLeftSet(run: Run, state: State): void {
   const self = run.values.parameter(0);
   if (!run.ir.hasReceiver || state.objects.get(self)?.ending) return;
-  const untouched = [...state.objects.keys()].flatMap(({ kind, base }) => (kind === "content" && base ? [base] : []));
+  const untouched = state.objects.keys().flatMap(({ kind, base }) => (kind === "content" && base ? [base] : []));
   const stale = [...new Set([...untouched, ...state.cells.keys()])].filter(
     (address) => address.base === self && state.objects.get(state.peek(address))?.ending?.cause === "release",
   );

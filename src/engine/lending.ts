@@ -32,7 +32,7 @@ export interface Loan {
 }
 
 function isHeld(state: State, value: Value): boolean {
-  return [...state.cells.values()].some(({ root }) => root === value);
+  return state.cells.some(({ root }) => root === value);
 }
 
 /** Whether some path of the callee releases, stores or returns the value, or empties the place that held it. */

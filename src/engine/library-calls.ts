@@ -105,8 +105,9 @@ function isText({ name, pointers }: Type): boolean {
 
 /** Any string function may have written to the buffer. */
 function forgetCharacters(state: State, buffer: Value): void {
-  for (const [address, value] of state.cells)
+  state.cells.forEach((value, address) => {
     if (address.root === buffer && value.kind === "constant") state.cells.set(address, fresh());
+  });
 }
 
 /** A borrower may still fill in a local whose address it gets, as `sscanf` and `strtol` do. */

@@ -68,8 +68,9 @@ function nameOf(variable: Variable): Expression {
 }
 
 function escapeContents(run: Run, state: State, address: Value): void {
-  for (const [cell, value] of state.cells)
+  state.cells.forEach((value, cell) => {
     if (cell.keeper === address && cell.name !== OWNED_SLOT) escape(run, state, value, true);
+  });
 }
 
 function capturesByReference(run: Run, value: Value, variable: Variable): boolean {
@@ -132,11 +133,11 @@ export function destroy(run: Run, state: State, address: Value, type: Type, endi
     else if (destructor && !destructor.signature?.specifiers.has("default"))
       runImplicitCall(run, state, destructor, address, source);
   }
-  for (const [cell, value] of state.cells) {
-    if (cell.keeper !== address.keeper || !cell.isUnder(address)) continue;
+  state.cells.forEach((value, cell) => {
+    if (cell.keeper !== address.keeper || !cell.isUnder(address)) return;
     if (cell.name === OWNED_SLOT) destroyOwned(run, state, cell, ending);
     else if (cell.base !== address) escape(run, state, value, true);
-  }
+  });
 }
 
 function hasClassMembers(run: Run, type: Type): boolean {
@@ -176,7 +177,9 @@ export function destroyOwned(run: Run, state: State, slot: Value, ending: Ending
   clobber(run, state, value);
   forgetCells(state, value);
   state.objects.set(value, ended(ending, resource));
-  for (const [holder, held] of state.cells) if (held.root === value) reportIfKept(run, holder, ending);
+  state.cells.forEach((held, holder) => {
+    if (held.root === value) reportIfKept(run, holder, ending);
+  });
 }
 
 /** The contents of `container` now belong to something else, and pointers into them stay good. */

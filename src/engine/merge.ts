@@ -24,7 +24,7 @@ export function mergeStates(run: Run, states: State[], block: number, retested: 
   if (states.length < 2) return states;
   for (const state of states) prune(state, block);
   const alike = groupBy(states, (state) => flagsOf(state, run.options.isRoot, block, retested));
-  const hasObjects = states.some(({ objects }) => [...objects.values()].some(({ status }) => status !== "escaped"));
+  const hasObjects = states.some(({ objects }) => objects.some(({ status }) => status !== "escaped"));
   const isFew = alike.size <= (run.options.isRoot && hasObjects ? MAX_FLAG_PATHS : MAX_IDLE_FLAG_PATHS);
   let merged = isFew ? flatMap([...alike.values()], (members) => group(run, members, "flags")) : states;
   if (!isFew || merged.length > MAX_FLAG_PATHS) merged = group(run, merged, "ownership");
@@ -75,44 +75,37 @@ function group(run: Run, states: State[], strictness: Strictness): State[] {
 /** Whether what `a` knows of objects is so in `b` too, as far as `strictness` cares. */
 function objectsAgree(run: Run, a: State, b: State, strictness: Strictness): boolean {
   const minds = strictness === "flags";
-  for (const [value, mine] of a.objects) {
+  return !a.objects.some((mine, value) => {
     const theirs = b.objects.get(value);
     const isOwned = mine.status === "owned";
-    if (mine.status === theirs?.status) {
-      if (
+    if (mine.status === theirs?.status)
+      return (
         isOwned &&
         minds &&
         (mine.lentTo.length > 0 !== theirs.lentTo.length > 0 || mine.isUncertain !== theirs.isUncertain)
-      )
-        return false;
-    } else if (isOwned) {
-      if (strictness !== "presence" || theirs?.status === "ended") return false;
-    } else if (minds && (theirs || !isAbsent(b, value))) {
-      const isFollowed = run.options.isRoot || value.depth === 0 || run.interestOf(value) === Interest.contents;
-      if (mine.status === "ended" ? isFollowed : value.kind === "parameter" && run.interestOf(value) >= Interest.fate)
-        return false;
-    }
-  }
-  return true;
+      );
+    if (isOwned) return strictness !== "presence" || theirs?.status === "ended";
+    if (!minds || (!theirs && isAbsent(b, value))) return false;
+    return mine.status === "ended"
+      ? run.options.isRoot || value.depth === 0 || run.interestOf(value) === Interest.contents
+      : value.kind === "parameter" && run.interestOf(value) >= Interest.fate;
+  });
 }
 
 /** Whether the pointers that matter to `a` lie in the same cells in `b`. */
 function cellsAgree(run: Run, a: State, b: State, strictness: Strictness): boolean {
   const minds = strictness === "flags";
-  let isSame = true;
-  a.cells.forEach((value, address) => {
-    if (!isSame || value.kind === "constant") return;
+  return !a.cells.some((value, address) => {
+    if (value.kind === "constant") return false;
     const other = b.peek(address);
-    if (other === value) return;
+    if (other === value) return false;
     const matters = minds
       ? isTracked(run, a, value) || value.keeper.kind === "variable" || value.kind === "global"
       : a.objects.get(value.root)?.status === "owned";
     // A pointer that has been stepped may no longer be released.
-    if (
+    return (
       matters &&
       (value.root !== other.root || (minds && value === value.root && other.kind === "offset" && a.objects.has(value)))
-    )
-      isSame = false;
+    );
   });
-  return isSame;
 }

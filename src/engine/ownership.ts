@@ -18,14 +18,13 @@ export function isTracked(run: Run, state: State, value: Value): boolean {
 /** Whether something tracked lies in the memory that `pointer` reaches. */
 export function holdsTracked(run: Run, state: State, pointer: Value): boolean {
   if (state.objects.size === 0 && run.options.interest === 0) return false;
-  let isHeld = false;
-  state.cells.forEach((value, address) => {
-    isHeld ||= address.liesAt(pointer) && isTracked(run, state, value);
-  });
-  state.objects.forEach(({ status }, { base }) => {
-    isHeld ||= status !== "escaped" && base !== undefined && base.liesAt(pointer) && !state.cells.has(base);
-  });
-  return isHeld;
+  return (
+    state.cells.some((value, address) => address.liesAt(pointer) && isTracked(run, state, value)) ||
+    state.objects.some(
+      ({ status }, { base }) =>
+        status !== "escaped" && base !== undefined && base.liesAt(pointer) && !state.cells.has(base),
+    )
+  );
 }
 
 /** Something else may now keep or release the object that `value` points into, and all that it holds. */
@@ -138,18 +137,19 @@ export function collectLost(run: Run, state: State, how: Loss, at: Span): void {
   }
   if (unreached.size === 0) return;
   const inner = new Set<Value>();
-  for (const [address, value] of state.cells)
+  state.cells.forEach((value, address) => {
     if (unreached.has(address.origin) && address.origin !== value.root) inner.add(value.root);
+  });
   for (const value of unreached) {
     // What a lost object holds goes with it, and needs no report of its own.
     if (!inner.has(value)) reportLost(run, state, value, how, at);
     state.objects.delete(value);
   }
-  for (const [address, value] of state.cells) {
-    if (!unreached.has(address.origin)) continue;
+  state.cells.forEach((value, address) => {
+    if (!unreached.has(address.origin)) return;
     state.cells.delete(address);
     if (value.isInput) escape(run, state, value);
-  }
+  });
 }
 
 function partsOf(value: Value): Value[] {

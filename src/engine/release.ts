@@ -83,9 +83,10 @@ export function release(run: Run, state: State, value: Value, event: Release): v
   );
   // A member of an intrusive list is unlinked through its neighbours, which are not followed.
   if (value !== root)
-    for (const [address, held] of state.cells)
+    state.cells.forEach((held, address) => {
       if (held.root === root && address.kind === "field" && suggestsLink(address.name))
         state.cells.set(address, fresh());
+    });
   // An object that was fetched into a variable has mostly been unlinked since, through an alias that is not followed.
   const isFetched =
     !event.part && ["name", "call"].includes(withoutCasts(event.pointer).kind) && !isFieldName(root, event);

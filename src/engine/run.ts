@@ -158,11 +158,9 @@ export class Run {
   /** A value for a new object. Paths through the same site get the same one, so that they can merge later. */
   allocate(state: State, site: object): Value {
     const made = cached(this.generations, site, () => []);
-    const isInUse = (candidate: Value): boolean => {
-      let isHeld = state.objects.get(candidate)?.status === "owned";
-      state.cells.forEach((value, address) => (isHeld ||= value.origin === candidate || address.origin === candidate));
-      return isHeld;
-    };
+    const isInUse = (candidate: Value): boolean =>
+      state.objects.get(candidate)?.status === "owned" ||
+      state.cells.some((value, address) => value.origin === candidate || address.origin === candidate);
     const reusable = made.find((candidate) => !isInUse(candidate));
     if (!reusable) return made[made.push(fresh()) - 1] as Value;
     state.forget(reusable);

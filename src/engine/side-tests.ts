@@ -45,9 +45,9 @@ export function doubtUntested(state: State, test: Value, span: Span): void {
   if (state.objects.size === 0) return;
   const words = wordsOfTest(span);
   if (words.length === 0) return;
-  for (const [value, resource] of state.objects) {
+  state.objects.forEach((resource, value) => {
     const { status, acquisition, isUncertain } = resource;
-    if (status !== "owned" || !acquisition) continue;
+    if (status !== "owned" || !acquisition) return;
     const made = acquisition.source.span;
     const isEmpty =
       words.length <= MAX_WORDS_OF_SIZE_TEST &&
@@ -61,5 +61,5 @@ export function doubtUntested(state: State, test: Value, span: Span): void {
       ONLY_AN_IF.test(span.file.text.slice(made.end, span.start));
     if (isEmpty) state.objects.set(value, amended(resource, { status: "escaped" }));
     else if (isErrorState && !isUncertain) state.objects.set(value, amended(resource, { isUncertain: true }));
-  }
+  });
 }

@@ -105,10 +105,10 @@ function adopt(
   if (acquisition && familiesDiffer(acquisition.family, family))
     run.report({ kind: "wrong-family", acquisition, release: event, owner: type });
   if (element && categoryOf(type) === "unique") checkDestructor(run, acquisition, element, event);
-  const isOwnedAlready = [...state.cells].some(
-    ([cell, held]) => held === value && (cell.name === OWNED_SLOT || cell.name === SHARED_SLOT),
+  const isOwnedAlready = state.cells.some(
+    (held, cell) => held === value && (cell.name === OWNED_SLOT || cell.name === SHARED_SLOT),
   );
-  if (isOwnedAlready && [...state.cells].some(([cell, held]) => held === value && cell.name === SHARED_SLOT))
+  if (isOwnedAlready && state.cells.some((held, cell) => held === value && cell.name === SHARED_SLOT))
     run.report({ kind: "second-owner", acquisition, owner: argument.source, manner: "smart-pointer" });
   if (isOwnedAlready) state.objects.set(value, { ...(resource ?? ESCAPED), secondOwner: argument.source });
 }

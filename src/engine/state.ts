@@ -1,6 +1,7 @@
 import type { CallInstruction } from "../ir/ir.js";
 import { allBut, ANY, between, intersect, NONZERO, NULL, POSITIVE, truthOf, type Range } from "./range.js";
 import { amended, type Resource } from "./resource.js";
+import { Table } from "./table.js";
 import { MAY_BE_NULL, type Value } from "./values.js";
 
 const TRUE = between(1, 1);
@@ -14,15 +15,15 @@ export class State {
   isDead = false;
 
   constructor(
-    readonly cells = new Map<Value, Value>(),
-    readonly objects = new Map<Value, Resource>(),
-    readonly facts = new Map<Value, Range>(),
+    readonly cells = new Table<Value>(),
+    readonly objects = new Table<Resource>(),
+    readonly facts = new Table<Range>(),
     /** Unknown callees that were given an object which this path went on to release. */
     public borrowers: readonly CallInstruction[] = [],
   ) {}
 
   clone(): State {
-    return new State(copyOf(this.cells), copyOf(this.objects), copyOf(this.facts), this.borrowers);
+    return new State(this.cells.clone(), this.objects.clone(), this.facts.clone(), this.borrowers);
   }
 
   peek(address: Value): Value {
@@ -159,11 +160,4 @@ function negate(truth: boolean | undefined): boolean | undefined {
 
 function ofTruth(truth: boolean | undefined): Range {
   return truth === undefined ? BOOLEAN : truth ? TRUE : NULL;
-}
-
-/** `new Map(table)` goes through an iterator and a pair for each entry, and takes twice as long. */
-function copyOf<T>(table: Map<Value, T>): Map<Value, T> {
-  const copy = new Map<Value, T>();
-  table.forEach((entry, key) => copy.set(key, entry));
-  return copy;
 }

@@ -35,10 +35,8 @@ export function step(run: Run, state: State, instruction: Exclude<Instruction, {
     }
     case "doubt": {
       const value = evaluate(run, state, instruction.value);
-      for (const held of [
-        value,
-        ...[...state.cells].flatMap(([{ base }, part]) => (value.variable && base === value ? [part] : [])),
-      ]) {
+      const parts = value.variable ? state.cellsIn(value).map((cell) => state.peek(cell)) : [];
+      for (const held of [value, ...parts]) {
         const resource = state.objects.get(held);
         if (resource?.status === "owned" && resource.acquisition?.evidence.length)
           state.objects.set(held, amended(resource, { isUncertain: true }));
@@ -63,7 +61,7 @@ function assign(run: Run, state: State, { target, value: operand, span, source }
     const isRegrown =
       address.kind === "variable" && state.objects.get(state.peek(address))?.ending?.span === acquisition.source.span;
     if (isRegrown || !acquisition.holder) acquisition.holder = source;
-    const hasOwner = (): boolean => [...state.cells].some(([{ name }, held]) => held === value && name === OWNED_SLOT);
+    const hasOwner = (): boolean => state.cells.some((held, { name }) => held === value && name === OWNED_SLOT);
     if (target.kind === "field" && value === value.root && !hasOwner())
       run.fieldStores.push({ target, acquisition, span });
   }
@@ -127,8 +125,9 @@ function capture(run: Run, state: State, { result, captures, source }: Of<"closu
     if (byReference && !variable.type.reference) escape(run, state, address);
     else if (!value.passesThrough("inside")) escape(run, state, value);
     if (!byReference)
-      for (const [cell, held] of state.cells)
+      state.cells.forEach((held, cell) => {
         if (cell.root === address && cell.name !== OWNED_SLOT && cell !== address) escape(run, state, held);
+      });
   }
   const closure = fresh(POSITIVE);
   run.closures.set(closure, { captures, source });

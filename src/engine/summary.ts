@@ -82,13 +82,13 @@ export function exitOf(run: Run, state: State, at: Span): Exit {
     const resource = state.objects.get(value.root);
     if (resource?.acquisition && isSoleOwner(value)) {
       const parts = new Map<string, Acquisition>();
-      for (const [address, held] of state.cells) {
+      state.cells.forEach((held, address) => {
         const part =
           address.base === value && held.root !== value.root && isSoleOwner(held)
             ? state.objects.get(held.root)
             : undefined;
         if (part?.acquisition && !part.isUncertain) parts.set(address.name, part.acquisition);
-      }
+      });
       const acquisition =
         value === value.root ? resource.acquisition : { ...resource.acquisition, family: ANY_FAMILY, isInterior: true };
       return { kind: "owner", acquisition, range, parts, isOptional: false, isUncertain: resource.isUncertain };
@@ -106,8 +106,8 @@ export function exitOf(run: Run, state: State, at: Span): Exit {
     returned &&
     result.kind !== "owner" &&
     ((state.objects.has(returned.root) &&
-      [...state.cells].some(
-        ([address, value]) =>
+      state.cells.some(
+        (value, address) =>
           value.root === returned.root && address.root.kind !== "variable" && address.root !== returned.root,
       )) ||
       run.linked.has(returned.root) ||
@@ -116,8 +116,8 @@ export function exitOf(run: Run, state: State, at: Span): Exit {
     run.registersResult = true;
   const writes = new Map<Value, Result>();
   const kept: Value[] = [];
-  for (const [address, value] of state.cells) {
-    if (address.kind === "variable") continue;
+  state.cells.forEach((value, address) => {
+    if (address.kind === "variable") return;
     const isWritten = address.isInput && isExpressible(address);
     const written = isWritten ? describe(value) : undefined;
     const isPassedOn =
@@ -131,12 +131,12 @@ export function exitOf(run: Run, state: State, at: Span): Exit {
       );
     else if (address.isInput) run.clobberedInputs.add(expressiblePrefix(address));
     if (value.isInput && !isPassedOn) kept.push(value);
-  }
+  });
   const facts = new Map<Value, Range>();
   state.facts.forEach((range, value) => isExpressible(value) && value.kind !== "symbol" && facts.set(value, range));
   const released = new Map<Value, Releaser>();
-  for (const [value, { ending }] of state.objects) {
-    if (!value.isInput || !ending || ending.cause === "move") continue;
+  state.objects.forEach(({ ending }, value) => {
+    if (!value.isInput || !ending || ending.cause === "move") return;
     const evidence = [
       {
         span: ending.span,
@@ -152,7 +152,7 @@ export function exitOf(run: Run, state: State, at: Span): Exit {
         takesInterior: ending.family === ANY_FAMILY,
       });
     else run.clobberedInputs.add(expressiblePrefix(value));
-  }
+  });
   for (const value of kept) escape(run, state, value);
   const escaped = new Set<Value>();
   state.objects.forEach(

@@ -2,13 +2,13 @@
 import { type LoopInfo } from "../ir/ir.js";
 import { evaluate } from "./evaluate.js";
 import { between } from "./range.js";
-import { amended } from "./resource.js";
+import { amended, type Resource } from "./resource.js";
 import { type Run } from "./run.js";
 import type { State } from "./state.js";
 import { fresh } from "./values.js";
 
 export function goRound(state: State): void {
-  for (const [address, value] of state.cells) {
+  state.cells.forEach((value, address) => {
     const resource = state.objects.get(value.root);
     const { ending, acquisition } = resource ?? {};
     if (resource?.status === "owned" && address.kind !== "variable")
@@ -18,22 +18,27 @@ export function goRound(state: State): void {
       (address.passesThrough("element") || (address.kind === "field" && ending.cause === "release" && !acquisition))
     )
       state.cells.set(address, fresh());
-  }
+  });
   // By the next turn, a list has other members, though the writes that changed it went through aliases.
-  for (const [value, { ending }] of state.objects)
+  state.objects.forEach(({ ending }, value) => {
     if (ending && value.kind === "content" && value.base && !state.cells.has(value.base))
       state.cells.set(value.base, fresh());
+  });
 }
 
 /** What only some turns move or release, mostly just one turn does: the last, or the one that finds something. */
 export function excuseOccasionalEnds(states: State[]): void {
   const occasional = states.map(({ objects }) =>
-    [...objects].filter(([value, { ending }]) => ending && !states.every((other) => other.objects.get(value)?.ending)),
+    objects
+      .keys()
+      .filter((value) => objects.get(value)?.ending && !states.every((other) => other.objects.get(value)?.ending)),
   );
   states.forEach(({ objects }, at) => {
-    for (const [value, resource] of occasional[at] ?? [])
+    for (const value of occasional[at] ?? []) {
+      const resource = objects.get(value) as Resource;
       if (resource.ending?.cause === "move") objects.delete(value);
       else objects.set(value, amended(resource, { isCarried: true }));
+    }
   });
 }
 

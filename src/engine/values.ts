@@ -44,6 +44,8 @@ export class Value {
   range: Range = ANY;
   /** The last pruning of a state that found it in use. */
   reachedIn = 0;
+  /** Where a `Table` last had it as a key, or -1 if none ever had. */
+  lastPlace = -1;
   private fields: Map<string, Value> | undefined = undefined;
   /** What was derived from this and an older value, by that value's id. A long-lived value then keeps no other alive. */
   private pairs: Map<number, Value> | undefined = undefined;

@@ -66,8 +66,8 @@ function mayRelease(
   if (mayBeNull && !isNullSafe()) return false;
   if (!resource) return release.trustsUnknown;
   const own = isAddress ? given : argument.address && evaluate(run, state, argument.address);
-  const isKeptElsewhere = [...state.cells].some(
-    ([cell, held]) =>
+  const isKeptElsewhere = state.cells.some(
+    (held, cell) =>
       held.root === value.root && cell !== own && cell.root !== value.root && cell.root.kind !== "variable",
   );
   return (
@@ -80,7 +80,7 @@ function mayRelease(
 
 /** A struct on the stack has been written to on this path. */
 function isSetUp(state: State, address: Value): boolean {
-  return [...state.cells.keys()].some((cell) => cell.isUnder(address));
+  return state.cells.some((_, cell) => cell.isUnder(address));
 }
 
 /** Whether a release does no harm to a null pointer in the argument at `position`, a receiver counting as the first. */
