@@ -36,6 +36,9 @@ export function best<T>(items: readonly T[], score: (item: T) => number): T[] {
   return items.filter((_, index) => scores[index] === top);
 }
 
+/** One empty list for the many objects that have nothing to list. Its type allows nothing to be added. */
+export const NONE: never[] = [];
+
 export function isDefined<T>(value: T | undefined): value is T {
   return value !== undefined;
 }

@@ -74,54 +74,50 @@ export function bind(run: Run, state: State, call: CallInstruction, argument: Ar
   exposeElements(run, state, value);
   if (!parameter) return bound;
   const wanted = categoryOf(parameter);
-  const rebound = (value: Value, isByReference = bound.isByReference): Bound => ({
-    value,
-    source,
-    argument,
-    parameter,
-    isByReference,
-  });
-  const boxed = (content: Value): Value => {
-    if (!parameter.reference) return content;
-    const address = fresh();
-    state.cells.set(address, content);
-    return address;
-  };
-  if (wanted === "view" && isContainer(type)) return rebound(boxed(inside(run, value, source)), false);
+  if (wanted === "view" && isContainer(type)) {
+    const view = inside(run, value, source);
+    const box = parameter.reference ? fresh() : undefined;
+    if (box) state.cells.set(box, view);
+    return passing(bound, box ?? view, false);
+  }
   if (bound.isByReference) {
     if (parameter.reference === "&" || (parameter.reference && !argument.isMoved)) return bound;
     consume(run, state, argument, value, !parameter.reference && wanted !== "unknown");
-    return rebound(fresh(), false);
+    return passing(bound, fresh(), false);
   }
   if (isObject(parameter) && !parameter.isArray && categoryOf(type) !== "unknown") {
     if (wanted === "string") read(run, state, argument, value);
     else escape(run, state, value);
-    return rebound(fresh());
+    return passing(bound, fresh(), bound.isByReference);
   }
   if (!parameter.reference) return bound;
-  if (argument.address) return rebound(evaluate(run, state, argument.address), true);
+  if (argument.address) return passing(bound, evaluate(run, state, argument.address), true);
   if (wanted === "view") read(run, state, argument, value);
   else escape(run, state, value);
-  return rebound(fresh());
+  return passing(bound, fresh(), bound.isByReference);
+}
+
+function passing({ source, argument, parameter }: Bound, value: Value, isByReference: boolean): Bound {
+  return { value, source, argument, parameter, isByReference };
 }
 
 /** Whether the argument at `position` goes to a `printf`-like format. */
 export function isFormatted(call: CallInstruction, position: number): boolean {
   const { signature, model } = call.callee;
   if (signature && (!signature.isVariadic || position < signature.parameters.length)) return false;
-  if (signature?.parameters.some(({ name }) => /fmt|format/i.test(name)) || (model && /printf/.test(model.name)))
+  if (signature?.parameters.some(({ name }) => /fmt|format/i.test(name)) || (model && model.name.includes("printf")))
     return true;
-  return call.args.slice(0, position).some(({ source }) => {
-    const plain = withoutCasts(source);
-    return plain.kind === "string" && plain.text.includes("%");
-  });
+  for (let at = 0; at < position; at++) {
+    const plain = withoutCasts((call.args[at] as Argument).source);
+    if (plain.kind === "string" && plain.text.includes("%")) return true;
+  }
+  return false;
 }
 
 /** What a callee whose body is not followed may do with one argument. */
 export function handOver(run: Run, state: State, call: CallInstruction, bound: Bound): void {
   const { value, argument, parameter, isByReference } = bound;
   const { name } = call.callee;
-  const mayKeep = suggestsKeeping(name);
   if (isByReference) {
     if (parameter?.isConst && parameter.pointers === 0 && isObject(argument.type))
       return read(run, state, argument, value);
@@ -136,6 +132,7 @@ export function handOver(run: Run, state: State, call: CallInstruction, bound: B
     run.filled.add(argument);
     return clobber(run, state, evaluate(run, state, argument.address));
   }
+  const mayKeep = suggestsKeeping(name);
   // A released pointer is often still the key of some table.
   read(run, state, argument, value, mayKeep || suggestsBookkeeping(name));
   if (value.kind === "constant" || value.passesThrough("inside")) return;

@@ -86,9 +86,12 @@ function hasReferenceMember(type: Type | undefined): boolean {
 }
 
 /** Whether a call whose arguments do not matter is still followed, for its result or to see if it returns. */
-export function isWorthFollowing(run: Run, { callee, args, isIgnored, form, receiver }: CallInstruction): boolean {
+export function isWorthFollowing(run: Run, call: CallInstruction): boolean {
+  return call.callee.bodies.length > 0 && cached(run.worthFollowing, call, () => mayTellSomething(run, call));
+}
+
+function mayTellSomething(run: Run, { callee, args, isIgnored, form, receiver }: CallInstruction): boolean {
   const { name, returns, bodies } = callee;
-  if (bodies.length === 0) return false;
   const isSmall = bodies.every(({ span }) => span.end - span.start < SMALL_BODY);
   const isConstant =
     args.length === 0 && !callee.isMethod && bodies.every(({ span, bodyStart }) => span.end - bodyStart < TINY_BODY);

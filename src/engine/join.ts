@@ -58,10 +58,11 @@ function joinCell(run: Run, mine: State, other: State, address: Value, blurred: 
 export function join(run: Run, a: State, b: State): State {
   const blurred: Value[] = [];
   const cells: { address: Value; value: Value }[] = [];
-  a.cells.forEach((value, address) => {
-    if (b.peek(address) !== value) cells.push({ address, value: joinCell(run, a, b, address, blurred) });
+  a.cells.differences(b.cells).forEach((address) => {
+    if (b.peek(address) !== a.peek(address)) cells.push({ address, value: joinCell(run, a, b, address, blurred) });
   });
-  b.cells.forEach((value, address) => {
+  b.cells.differences(a.cells).forEach((address) => {
+    const value = b.peek(address);
     if (!a.cells.has(address))
       cells.push({ address, value: value === address.content ? value : joinCell(run, b, a, address, blurred) });
   });
@@ -83,10 +84,9 @@ export function join(run: Run, a: State, b: State): State {
     if (resource.status === "escaped" && value.kind === "content") a.objects.delete(value);
     else a.objects.set(value, resource);
   });
-  a.facts.forEach((range, value) => {
+  a.facts.differences(b.facts).forEach((value) => {
     const theirs = b.facts.get(value);
-    if (theirs === range) return;
-    const common = theirs && hull(range, theirs);
+    const common = theirs && hull(a.facts.get(value) as Range, theirs);
     if (common && common !== ANY) a.facts.set(value, common);
     else a.facts.delete(value);
   });

@@ -37,17 +37,21 @@ export function mergeStates(run: Run, states: State[], block: number, retested: 
 /** A hash of what is known of the variables and conditions that are tested later. */
 function flagsOf(state: State, isRoot: boolean, block: number, retested: Retested): number {
   let sum = 0;
-  const add = (id: number, range: Range): void => {
-    const truth = truthOf(range);
-    if (truth !== undefined) sum = (sum + scramble(id * 4 + (range.max < 0 ? 3 : truth ? 2 : 1))) | 0;
-  };
   state.cells.forEach((value, address) => {
-    if (address.variable?.isFlag || (!isRoot && address.kind === "parameter")) add(address.id, state.rangeOf(value));
+    if (address.variable?.isFlag || (!isRoot && address.kind === "parameter"))
+      sum = (sum + flagOf(address, state.rangeOf(value))) | 0;
   });
-  state.facts.forEach((range, value) => {
-    if ((retested.get(value) ?? -1) >= block) add(value.id, range);
-  });
+  if (retested.size > 0)
+    state.facts.forEach((range, value) => {
+      const flag = flagOf(value, range);
+      if (flag !== 0 && (retested.get(value) ?? -1) >= block) sum = (sum + flag) | 0;
+    });
   return sum;
+}
+
+function flagOf({ id }: Value, range: Range): number {
+  const truth = truthOf(range);
+  return truth === undefined ? 0 : scramble(id * 4 + (range.max < 0 ? 3 : truth ? 2 : 1));
 }
 
 function scramble(number: number): number {
@@ -95,7 +99,8 @@ function objectsAgree(run: Run, a: State, b: State, strictness: Strictness): boo
 /** Whether the pointers that matter to `a` lie in the same cells in `b`. */
 function cellsAgree(run: Run, a: State, b: State, strictness: Strictness): boolean {
   const minds = strictness === "flags";
-  return !a.cells.some((value, address) => {
+  return !a.cells.differences(b.cells).some((address) => {
+    const value = a.peek(address);
     if (value.kind === "constant") return false;
     const other = b.peek(address);
     if (other === value) return false;

@@ -63,7 +63,9 @@ export function clobber(run: Run, state: State, pointer: Value): void {
   const isLocal = pointer.root.kind === "variable";
   const { cells, objects, facts } = state;
   const held: Value[] = [];
+  const { origin } = pointer;
   cells.forEach((value, address) => {
+    if (address.origin !== origin && value.origin !== origin) return;
     if (address.liesAt(pointer)) {
       cells.set(address, fresh());
       if (value.kind !== "fresh" || objects.has(value) || run.closures.has(value)) held.push(value);

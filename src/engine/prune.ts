@@ -23,7 +23,7 @@ export function prune({ cells, objects, facts }: State, block: number): void {
     if (status !== "owned" && (isUnused || isOrphan(value))) objects.delete(value);
   });
   cells.forEach((value, address) => {
-    if (isOrphan(address) && !objects.has(value.root)) cells.delete(address);
+    if (address.variable === undefined && isOrphan(address) && !objects.has(value.root)) cells.delete(address);
   });
   facts.forEach((_, value) => {
     if (isOrphan(value) || (value.kind === "binary" && isAboutOrphan(value, isOrphan))) facts.delete(value);
@@ -31,6 +31,7 @@ export function prune({ cells, objects, facts }: State, block: number): void {
 }
 
 function reach({ origin }: Value, mark: number): void {
+  if (origin.reachedIn === mark) return;
   origin.reachedIn = mark;
   if (origin.base) reach(origin.base, mark);
   if (origin.other) reach(origin.other, mark);

@@ -76,6 +76,7 @@ export class Run {
   /** Where the function stores a pointer through a parameter. */
   readonly slots = new Map<Value, Span>();
   readonly summaries = new Map<CallInstruction, Summary>();
+  readonly worthFollowing = new Map<CallInstruction, boolean>();
 
   /** What may happen to the caller's objects, on whichever path. */
   readonly escapedInputs = new Set<Value>();

@@ -72,6 +72,19 @@ export class Table<T> {
     return false;
   }
 
+  /** The keys that `other` lacks or has another entry for, in order. */
+  differences(other: Table<T>): Value[] {
+    const { places, entries } = this;
+    const keys: Value[] = [];
+    for (let at = 0; at < places.length; at++) {
+      const key = places[at];
+      if (key === undefined) continue;
+      const theirs = at < other.places.length && other.places[at] === key ? other.entries[at] : other.get(key);
+      if (theirs !== entries[at]) keys.push(key);
+    }
+    return keys;
+  }
+
   keys(): Value[] {
     return this.places.filter((key) => key !== undefined);
   }

@@ -11,7 +11,7 @@ const DEFAULT_MAX_MEGABYTES = 512;
 /** Each page ends in a checksum, so that damage is found without reading the whole file. */
 const PAGE_WORDS = 256;
 const DATA_WORDS = PAGE_WORDS - 1;
-const PAGES_PER_READ = 8;
+const PAGES_PER_READ = 4;
 const PAGES_PER_WRITE = 128;
 const ABANDONED_AFTER_MS = 60 * 60 * 1000;
 

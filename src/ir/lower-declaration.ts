@@ -1,3 +1,4 @@
+import { NONE } from "../core/collections.js";
 import {
   categoryOf,
   isObject,
@@ -39,7 +40,7 @@ function lowerStatic(lowering: Lowering, declarator: Declarator): void {
 }
 
 export function nameOf({ name, span }: Pick<Declarator, "name" | "span">): Expression {
-  return { kind: "name", name, scope: [], typeArguments: [], span };
+  return { kind: "name", name, scope: NONE, typeArguments: NONE, span };
 }
 
 function declare(lowering: Lowering, declarator: Declarator, type: Type): Variable {

@@ -10,19 +10,22 @@ export function wordsOf(name: string): string[] {
   );
 }
 
-function suggests(pattern: RegExp): (name: string) => boolean {
+function remembered(test: (name: string) => boolean): (name: string) => boolean {
   const known = new Map<string, boolean>();
+  return (name) => known.get(name) ?? (known.set(name, test(name)).get(name) as boolean);
+}
+
+function suggests(pattern: RegExp): (name: string) => boolean {
   const matches = (word: string): boolean => pattern.test(word);
-  return (name) => known.get(name) ?? (known.set(name, wordsOf(name).some(matches)).get(name) as boolean);
+  return remembered((name) => wordsOf(name).some(matches));
 }
 
-const hasReleaseWord = suggests(
-  /^(.*free(?!z).*|.*destroy.*|delete|del|release|dealloc.*|dispose|unref|decref|[fp]?close|close(dir|socket)|clean(up)?|uninit|deinit|fini|finalize|teardown|discard)$/,
+const RELEASE_WORD =
+  /^(.*free(?!z).*|.*destroy.*|delete|del|release|dealloc.*|dispose|unref|decref|[fp]?close|close(dir|socket)|clean(up)?|uninit|deinit|fini|finalize|teardown|discard)$/;
+
+export const suggestsRelease = remembered(
+  (name) => wordsOf(name).some((word) => RELEASE_WORD.test(word)) || /(^|_)decr?_ref|[dD]ecr?Ref/.test(name),
 );
-
-export function suggestsRelease(name: string): boolean {
-  return hasReleaseWord(name) || /(^|_)decr?_ref|[dD]ecr?Ref/.test(name);
-}
 
 /** It does nothing but allocate, whatever books it keeps on the way. */
 export const suggestsAllocator = suggests(/^(.*alloc|.*dup)$/);
@@ -45,13 +48,13 @@ export const suggestsFailure = suggests(
 );
 
 /** It builds a failure to return: `make_error`, `InvalidArgumentError`. */
-export function suggestsErrorValue(name: string): boolean {
+export const suggestsErrorValue = remembered((name) => {
   const words = wordsOf(name);
   return (
     /^(error|fail|failure)$/.test(words.at(-1) ?? "") &&
     !words.some((word) => /^(get|last|check|is|has|peek|pop|if|on|no|should)$/.test(word))
   );
-}
+});
 
 /** It may move what a struct holds somewhere else. */
 export const suggestsTransfer = suggests(

@@ -1,3 +1,4 @@
+import { NONE } from "../core/collections.js";
 import type { TypeName } from "../syntax/ast.js";
 import type { ClassInfo } from "./class-info.js";
 
@@ -33,7 +34,7 @@ export interface Type extends Pick<TypeName, "name" | "pointers" | "reference" |
 
 /** Types are made by this and by `withDeclarator` alone. A spread would give V8 another shape at each place. */
 export function plainType(name: string, base: Category, changes: Partial<Type> = {}): Type {
-  const { args = [], pointers = 0, reference = "", isArray = false, isConst = false, record } = changes;
+  const { args = NONE, pointers = 0, reference = "", isArray = false, isConst = false, record } = changes;
   return { name, base, args, pointers, reference, isArray, isConst, record };
 }
 

@@ -1,5 +1,5 @@
 /** Resolves written types through aliases, templates and base classes. */
-import { best, cached, lastOf } from "../core/collections.js";
+import { best, cached, lastOf, NONE } from "../core/collections.js";
 import type { CodeIndex } from "../index/code-index.js";
 import type { Definition, IndexedFile } from "../index/definition.js";
 import type { TypeName } from "../syntax/ast.js";
@@ -32,6 +32,16 @@ const BUILTIN =
   /^(void|int|char|long|short|unsigned|signed|float|double|bool|_Bool|s?size_t|u?int(\d+|ptr|max)_t|wchar_t|ptrdiff_t|off_t|time_t)$/;
 const MAX_ALIAS_DEPTH = 12;
 const MAX_LINEAGE = 24;
+
+const builtins = new Map<string, Type | null>();
+
+function builtinNamed(name: string): Type | null {
+  const known = builtins.get(name);
+  if (known !== undefined) return known;
+  const type = BUILTIN.test(name) ? plainType(name, "scalar") : null;
+  builtins.set(name, type);
+  return type;
+}
 
 export class Types {
   private readonly classes = new Map<Definition, ClassInfo>();
@@ -135,11 +145,12 @@ export class Types {
 
   private innermost({ name, scope, args }: TypeName, context: Context, depth: number): Type {
     if (name === "" || name === "auto") return UNKNOWN;
-    if (BUILTIN.test(name) || (name === "function" && scope.length === 0 && args.length === 0))
-      return plainType(name, "scalar");
+    const builtin = builtinNamed(name);
+    if (builtin) return builtin;
+    if (name === "function" && scope.length === 0 && args.length === 0) return plainType(name, "scalar");
     const bound = scope.length === 0 ? context.bindings.get(name) : undefined;
     if (bound) return bound;
-    const resolvedArgs = args.map((argument) => this.resolve(argument, context, depth + 1));
+    const resolvedArgs = args.length === 0 ? NONE : args.map((argument) => this.resolve(argument, context, depth + 1));
     const isCpp = languageOf(context.file) === "cpp";
     const standard = this.owners.includes(name) ? "unique" : isCpp ? STANDARD_CLASSES.get(name) : undefined;
     const isStandard =

@@ -1,5 +1,5 @@
 /** Reads types, variables and signatures from tokens, passing over the annotation macros that surround them. */
-import { lastOf } from "../core/collections.js";
+import { lastOf, NONE } from "../core/collections.js";
 import { MAX_MACRO_DEPTH } from "../core/limits.js";
 import type { Parameter, Signature, TypeName } from "./ast.js";
 import { closingIndex, isShouted, splitAtCommas, type Token } from "./tokens.js";
@@ -12,7 +12,7 @@ const SPECIFIERS = new Set(
 const BUILTINS = new Set("void int char long short unsigned signed float double bool _Bool".split(" "));
 
 export function typeNamed(name: string, changes: Partial<TypeName> = {}): TypeName {
-  const { scope = [], args = [], pointers = 0, reference = "", isArray = false, isConst = false } = changes;
+  const { scope = NONE, args = NONE, pointers = 0, reference = "", isArray = false, isConst = false } = changes;
   return { name, scope, args, pointers, reference, isArray, isConst };
 }
 
@@ -39,9 +39,9 @@ function parseDeclared(tokens: readonly Token[], expectsName: boolean, depth = 0
     else if (SPECIFIERS.has(text)) declared.specifiers.add(text);
     else if (kind === "name") {
       if (last && tokens[at - 1]?.text === "::")
-        words[words.length - 1] = { name: text, scope: [...last.scope, last.name], args: [] };
+        words[words.length - 1] = { name: text, scope: last.scope.concat(last.name), args: NONE };
       else if (!(last && BUILTINS.has(text) && BUILTINS.has(last.name)))
-        words.push({ name: text === "typeof" ? "auto" : text, scope: [], args: [] });
+        words.push({ name: text === "typeof" ? "auto" : text, scope: NONE, args: NONE });
     } else if (text === "*" || text === "&" || text === "&&") {
       if (wordsBeforeStar < 0) wordsBeforeStar = words.length;
       if (text === "*") type.pointers++;
@@ -126,8 +126,12 @@ export interface Header {
 /** Reads everything before a function's body. `name` finds the parameter list among annotations. */
 export function parseHeader(tokens: readonly Token[], name: string): Header {
   const templateParameters: string[] = [];
-  const word = name.replace(/^~/, "");
-  let [from, open, close, nameAt, colon] = [0, -1, -1, -1, -1];
+  const word = name[0] === "~" ? name.slice(1) : name;
+  let from = 0;
+  let open = -1;
+  let close = -1;
+  let nameAt = -1;
+  let colon = -1;
   let isNamed = false;
   for (let at = 0; at < tokens.length && colon < 0; at++) {
     const { text } = tokens[at] as Token;
@@ -148,7 +152,9 @@ export function parseHeader(tokens: readonly Token[], name: string): Header {
         tokens[start - 1]?.text === ">"
           ? tokens.findLastIndex((token, index) => index < start && token.text === word)
           : start - 1;
-      [open, close, isNamed] = [start, at, tokens[nameAt]?.text === word];
+      open = start;
+      close = at;
+      isNamed = tokens[nameAt]?.text === word;
     } else if (text === ":" && open >= 0) colon = at;
     else if (text === ";" && at < tokens.length - 1) [from, open, isNamed] = [at + 1, -1, false];
   }

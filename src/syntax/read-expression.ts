@@ -1,3 +1,4 @@
+import { NONE } from "../core/collections.js";
 import type { Span } from "../core/source.js";
 import type { Block, Capture, Expression, Lambda, List, Name, TypeName } from "./ast.js";
 import { parseParameters, parseType, typeNamed } from "./declarations.js";
@@ -135,16 +136,11 @@ export abstract class ExpressionReader extends NodeReader {
   }
 
   protected name(range: Pick<ParseNode, "from" | "to">): Name {
-    const name: Name = {
-      kind: "name",
-      name: this.text(range.from),
-      scope: [],
-      typeArguments: [],
-      span: this.span(range),
-    };
-    if (range.to - range.from === 1) return name;
+    const span = this.span(range);
+    if (range.to - range.from === 1)
+      return { kind: "name", name: this.text(range.from), scope: NONE, typeArguments: NONE, span };
+    const name: Name = { kind: "name", name: "", scope: NONE, typeArguments: NONE, span };
     const tokens = this.slice(range);
-    name.name = "";
     for (let at = 0; at < tokens.length; at++) {
       const text = tokens[at]?.text ?? "";
       if (text === "<" && !name.name.startsWith("operator")) {
@@ -152,9 +148,9 @@ export abstract class ExpressionReader extends NodeReader {
         name.typeArguments = splitAtCommas(tokens.slice(at + 1, close), true).map(parseType);
         at = close < 0 ? tokens.length : close;
       } else if (text === "::") {
-        if (name.name) name.scope.push(name.name);
+        if (name.name) name.scope = name.scope.concat(name.name);
         name.name = "";
-        name.typeArguments = [];
+        name.typeArguments = NONE;
       } else if (text !== "template") name.name += text;
     }
     return name;
