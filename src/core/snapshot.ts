@@ -21,5 +21,5 @@ export interface Snapshot {
   changesSince(id: string): Changes | undefined;
   read: ReadFile;
   /** Reads many files faster than `read` would, in order. The bytes last only until `visit` returns. */
-  readEach(entries: FileEntry[], visit: (entry: FileEntry, bytes: Buffer | undefined) => void): void;
+  readEach(entries: FileEntry[], visit: (entry: FileEntry, bytes: Buffer | undefined, isAbsent: boolean) => void): void;
 }

@@ -80,7 +80,7 @@ export class Repository {
       readEach: (entries, visit) =>
         this.objects.readEach(
           entries.map(({ id }) => id),
-          (object, index) => visit(entries[index] as FileEntry, object?.bytes),
+          (object, index) => visit(entries[index] as FileEntry, object?.bytes, !object),
         ),
     };
   }

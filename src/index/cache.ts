@@ -6,7 +6,7 @@ import { hashName } from "./keys.js";
 import { Segment, type Words } from "./segment.js";
 
 /** Raise this when the outliner or the segment layout changes. */
-const FORMAT = 2;
+const FORMAT = 3;
 const DEFAULT_MAX_MEGABYTES = 512;
 /** Each page ends in a checksum, so that damage is found without reading the whole file. */
 const PAGE_WORDS = 256;

@@ -8,6 +8,8 @@ import { encodeSegment, Segment, type OutlinedFile, type SegmentHeader } from ".
 const MAX_STACKED_SEGMENTS = 6;
 /** Fewer changed files than this are outlined again each time rather than stored. */
 const MIN_STORED_FILES = 12;
+/** Absent blobs that each review asks git for again. A partial clone may lack thousands, which mostly arrive together. */
+const MAX_WATCHED_BLOBS = 8;
 
 export interface IndexRequest {
   snapshot: Snapshot;
@@ -21,13 +23,13 @@ export interface IndexRequest {
 
 /** The layers of a snapshot's index, top first: from the cache, or the changes over a cached one, or built whole. */
 export function openLayers(request: IndexRequest): Layer[] {
-  const { snapshot, cache, repository, prefix } = request;
+  const { snapshot, prefix } = request;
   return openSegments().map((segment) => new Layer(segment, snapshot.read, prefix));
 
   function openSegments(): Segment[] {
-    const exact = loadStack(cache, snapshot.id);
+    const exact = loadStack(request, snapshot.id);
     if (exact) return exact;
-    const nearby = nearbyStack(cache, repository);
+    const nearby = nearbyStack(request);
     const changes = nearby && snapshot.changesSince(nearby.id);
     if (!nearby || !changes || changes.written.length > (nearby.stack.at(-1)?.fileCount ?? 0) / 2)
       return [build(request, { parent: undefined, replaced: [] }, snapshot.list())];
@@ -37,20 +39,20 @@ export function openLayers(request: IndexRequest): Layer[] {
 }
 
 /** The segments to build on: the repository's latest or, when that stack is full, only the whole tree beneath it. */
-function nearbyStack(cache: SegmentCache, repository: string): { id: string; stack: Segment[] } | undefined {
-  const id = cache.latest(repository);
-  const stack = id === undefined ? undefined : loadStack(cache, id);
+function nearbyStack(request: IndexRequest): { id: string; stack: Segment[] } | undefined {
+  const id = request.cache.latest(request.repository);
+  const stack = id === undefined ? undefined : loadStack(request, id);
   if (id === undefined || !stack) return undefined;
   return stack.length < MAX_STACKED_SEGMENTS
     ? { id, stack }
     : { id: stack.at(-2)?.header.parent ?? id, stack: stack.slice(-1) };
 }
 
-function loadStack(cache: SegmentCache, snapshot: string): Segment[] | undefined {
+function loadStack({ cache, snapshot }: IndexRequest, top: string): Segment[] | undefined {
   const stack: Segment[] = [];
-  for (let next: string | undefined = snapshot; next !== undefined; next = stack.at(-1)?.header.parent) {
+  for (let next: string | undefined = top; next !== undefined; next = stack.at(-1)?.header.parent) {
     const segment = stack.length < MAX_STACKED_SEGMENTS ? cache.load(next) : undefined;
-    if (!segment) return undefined;
+    if (!segment || segment.header.absent.some((entry) => snapshot.read(entry))) return undefined;
     stack.push(segment);
   }
   return stack;
@@ -58,15 +60,17 @@ function loadStack(cache: SegmentCache, snapshot: string): Segment[] | undefined
 
 function build(
   { snapshot, cache, repository, onProgress }: IndexRequest,
-  header: SegmentHeader,
+  header: Omit<SegmentHeader, "absent">,
   entries: FileEntry[],
 ): Segment {
   const files: OutlinedFile[] = [];
-  snapshot.readEach(entries, ({ path, id }, bytes) => {
+  const absent: FileEntry[] = [];
+  snapshot.readEach(entries, ({ path, id }, bytes, isAbsent) => {
+    if (isAbsent && absent.length < MAX_WATCHED_BLOBS) absent.push({ path, id });
     if (bytes) files.push({ path, id, outline: outline(bytes) });
     onProgress(files.length, entries.length);
   });
-  const words = encodeSegment(header, files);
+  const words = encodeSegment({ ...header, absent }, files);
   if (header.parent === undefined || entries.length >= MIN_STORED_FILES) {
     cache.store(snapshot.id, words);
     cache.setLatest(repository, snapshot.id);

@@ -11,6 +11,8 @@ export interface SegmentHeader {
   /** The snapshot of the segment beneath this one, whose files in `replaced` no longer count. */
   parent: string | undefined;
   replaced: string[];
+  /** Some files whose blobs git did not have. The segment is out of date once one of them arrives. */
+  absent: FileEntry[];
 }
 
 /** A segment's 32-bit words, in memory or on disk. */

@@ -109,6 +109,8 @@ test("an index layered over earlier commits gives the same report as a cold one"
     outlined.push(layered.outlined);
   }
   expect(outlined.slice(0, 5)).toEqual([FILE_COUNT + 1, 16, 16, 15, 1]);
+  // A full stack is folded onto the whole tree beneath it, which is not outlined again.
+  expect(Math.max(...outlined.slice(1))).toBe(16);
 });
 
 test("a layer whose parent is gone is not taken for the whole index", async () => {
@@ -143,7 +145,7 @@ test("what a killed writer left behind is cleared away in time", async () => {
   expect(filesOf(cacheDir, ".draft")).toEqual([join(cacheDir, "index/recent.draft")]);
 });
 
-test.failing("known fault: a blob that was absent when the index was built is read once it has arrived", async () => {
+test("a blob that was absent when the index was built is read once it has arrived", async () => {
   const cacheDir = folderOf();
   const partial = leakingRepository();
   const id = git(partial, ["rev-parse", "main:block.c"]);

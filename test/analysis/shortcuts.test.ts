@@ -1,0 +1,97 @@
+/** What is done only for speed or memory must change no result. */
+import { expect, test } from "@jest/globals";
+import fc from "fast-check";
+import { SourceFile } from "../../src/core/source.js";
+import { Table } from "../../src/engine/table.js";
+import { fresh } from "../../src/engine/values.js";
+import { CodeIndex } from "../../src/index/code-index.js";
+import { parseAnyway, parseTokens } from "../../src/syntax/parser.js";
+import { tokenize } from "../../src/syntax/tokens.js";
+import { leaky, sound } from "./samples.js";
+import { checkFiles, placeOf, reviewFiles } from "./scratch.js";
+
+test("a table and its copies behave as maps do, in their order too", () => {
+  const step = fc.record({
+    action: fc.constantFrom("set", "set", "delete", "delete", "clone"),
+    table: fc.nat(),
+    key: fc.nat(29),
+    entry: fc.nat(2),
+  });
+  fc.assert(
+    fc.property(fc.array(step, { maxLength: 400, size: "max" }), (steps) => {
+      const keys = Array.from({ length: 30 }, () => fresh());
+      const pairs = [{ table: new Table<number>(), map: new Map() }];
+      for (const { action, table: at, key, entry } of steps) {
+        const { table, map } = pairs[at % Math.min(2, pairs.length)];
+        if (action === "clone") pairs.push({ table: table.clone(), map: new Map(map) });
+        else for (const one of [table, map]) one[action](keys[key], entry);
+      }
+      for (const { table, map } of pairs) {
+        const ids = (values) => [...values].map(({ id }) => id);
+        expect(ids(table.keys())).toEqual(ids(map.keys()));
+        expect([table.size, keys.map((key) => table.get(key))]).toEqual([map.size, keys.map((key) => map.get(key))]);
+        const differing = [...map.keys()].filter((key) => map.get(key) !== pairs[0].map.get(key));
+        expect(ids(table.differences(pairs[0].table))).toEqual(ids(differing));
+      }
+    }),
+    { seed: 1, numRuns: 40 },
+  );
+});
+
+function tokensOf(body: string) {
+  const file = new SourceFile("a.cc", Buffer.from(`void f() { ${body} }`));
+  return tokenize({ file, start: 0, end: file.text.length });
+}
+
+const BLOCK = "{ char *name = lookup(table, 1); if (!name) { report(table, 2, 3); return; } use(name); }";
+
+test.each([
+  ["one after the other", `if (a) ${BLOCK} else ${BLOCK} while (b) ${BLOCK}`],
+  ["at another depth", `${BLOCK} do { if (c) { step(); ${BLOCK} } } while (0);`],
+  ["as the body of a lambda", `if (a) ${BLOCK} run([&]() ${BLOCK}, 2);`],
+  ["first where the tree is not copied", `n = sizeof [&]() ${BLOCK}; if (a) ${BLOCK}`],
+  ["later where the tree is not copied", `struct Local { void g() ${BLOCK} }; if (a) ${BLOCK}`],
+])("a block that is repeated %s has the tree that a full parse gives", (_, body) => {
+  const expected = parseAnyway(tokensOf(body), "cpp");
+  expect(expected.damagedAt).toBe(-1);
+  expect(parseTokens(tokensOf(body), "cpp")).toEqual(expected);
+  // By now, the blocks are known from the earlier function.
+  expect(parseTokens(tokensOf(`first(); ${body}`), "cpp")).toEqual(parseAnyway(tokensOf(`first(); ${body}`), "cpp"));
+});
+
+test("a fault in a repeated block is reported in each place", async () => {
+  const block = "{ char *text = malloc(size); if (size > 9) return 1; free(text); }";
+  const { findings } = await checkFiles({
+    "a.c": `int f(int size) {\n${block}\nsize = next();\n${block}\nreturn 0; }\n`,
+  });
+  expect(findings.map(placeOf)).toEqual(["a.c:2 leak", "a.c:4 leak"]);
+});
+
+test("a change too large to be held in memory whole keeps its findings and their fixes", async () => {
+  const statements = "size = size * 3 + 1;\n".repeat(250);
+  const filler = Array.from({ length: 90 }, (_, at) => `int fill${at}(int size) {\n${statements}return size; }\n`);
+  const base = { "a.c": sound("first"), "z.c": sound("last") };
+  const head = { "a.c": leaky("first"), "z.c": leaky("last") };
+  const [small, large] = [await reviewFiles(base, head), await reviewFiles(base, { ...head, "m.c": filler.join("") })];
+  expect(small.findings.map(({ fix }) => fix?.oneClick)).toEqual([true, true]);
+  expect(large.findings).toEqual(small.findings);
+  expect(large.coverage).toMatchObject({ functions: 92, analyzed: 92 });
+});
+
+test("the outline notes calls and fields, but not those in comments, literals or numbers", () => {
+  const text = `void f(int (*hook)(int), list<int> all) {
+    long big = 1'000'000; first(p->kept, q.spaced (big), '{'); // hidden(p->unseen)
+    puts("quoted(p->unseen)"); make<int>(1.5f);
+  }
+  int (pointer)(int a, char *b);
+  int plain(int a, char *b) { return last(a); }`;
+  const index = new CodeIndex([]).withFiles(new Map([["a.cc", Buffer.from(text)]]));
+  const names = ["first", "kept", "spaced", "hidden", "unseen", "quoted", "make", "f", "last"];
+  expect(names.filter((name) => index.filesCalling(name).length)).toEqual(["first", "spaced", "make", "last"]);
+  expect(names.filter((name) => index.filesUsingField(name).length)).toEqual(["kept"]);
+  expect(["f", "pointer", "plain"].map((name) => index.globals(name)[0]?.kind)).toEqual([
+    "function",
+    "variable",
+    "function",
+  ]);
+});
