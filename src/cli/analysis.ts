@@ -29,14 +29,14 @@ export function addAnalysisFlags(command: Command): Command {
 
 export async function runAnalysis(
   flags: AnalysisFlags,
-  analyse: (onProgress: OnProgress) => Promise<Outcome>,
+  analyse: (onProgress: OnProgress, onBusy?: () => void) => Promise<Outcome>,
 ): Promise<void> {
   tuneForStart();
-  const outcome = await withProgress((show) =>
+  const outcome = await withProgress((show, onBusy) =>
     analyse((progress) => {
       if (progress.stage === "analysis" && progress.done === 0) tuneForAnalysis();
       show(progress);
-    }),
+    }, onBusy),
   );
   process.stdout.write(await FORMATTERS[flags.format](outcome));
   const remaining = flags.fix ? await applyFixes(outcome) : outcome.report.findings;

@@ -75,7 +75,7 @@ function addReview(program: Command): void {
   addAnalysisFlags(command).action(async (flags: ReviewFlags) => {
     const { repo, base, head, staged } = flags;
     const { review } = await import("../review/review.js");
-    await runAnalysis(flags, (onProgress) => review({ repo, base, head, staged, onProgress }));
+    await runAnalysis(flags, (onProgress, onBusy) => review({ repo, base, head, staged, onProgress, onBusy }));
   });
 }
 
@@ -86,7 +86,7 @@ function addCheck(program: Command): void {
     .argument("<path...>");
   addAnalysisFlags(command).action(async (paths: string[], flags: AnalysisFlags) => {
     const { check } = await import("../review/check.js");
-    await runAnalysis(flags, (onProgress) => check({ paths, onProgress }));
+    await runAnalysis(flags, (onProgress, onBusy) => check({ paths, onProgress, onBusy }));
   });
 }
 

@@ -35,7 +35,10 @@ export class Analyzer {
   private readonly summaries = new Map<Definition, Map<number | string, Known>>();
   private readonly unions = new Map<Summary, Map<string, Summary>>();
 
-  constructor(readonly program: Program) {}
+  constructor(
+    readonly program: Program,
+    readonly onBusy?: () => void,
+  ) {}
 
   lower(definition: Definition, syntax: FunctionSyntax): FunctionIR {
     return cached(this.lowered, syntax, () => lowerFunction(this.program, definition, syntax));

@@ -111,6 +111,7 @@ class Interpreter {
       const states = pending[index];
       pending[index] = undefined;
       this.current = index;
+      if (states) run.analyzer.onBusy?.();
       // Paths that have not met any others since the last merge are as few as they can be.
       const isJoin = states && (this.senders[index] === SEVERAL || states.length > MAX_UNMERGED / 2);
       this.senders[index] = undefined;

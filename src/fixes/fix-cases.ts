@@ -48,9 +48,16 @@ const MAX_FAILED_TRIES = 40;
 const MAX_FIXED_CASES = 200;
 const MAX_JOINED_TITLES = 2;
 
-export function fixCases(cases: Case[], surroundings: Surroundings): Map<Case, ProvenFix> {
+export function fixCases(
+  cases: Case[],
+  surroundings: Surroundings,
+  onProgress?: (done: number, total: number) => void,
+): Map<Case, ProvenFix> {
   const fixer = new Fixer(surroundings);
-  for (const faults of inMendingOrder(cases.slice(0, MAX_FIXED_CASES))) fixer.mend(faults);
+  inMendingOrder(cases.slice(0, MAX_FIXED_CASES)).forEach((faults, done, all) => {
+    onProgress?.(done, all.length);
+    fixer.mend(faults);
+  });
   return new Map(
     [...fixer.accepted.keys()].flatMap((draft) => {
       const proven = deliver(draft);

@@ -13,6 +13,8 @@ interface CommonOptions {
   cacheDir?: string;
   /** Called synchronously from the analysis: timers do not run meanwhile. */
   onProgress?: (progress: Progress) => void;
+  /** Called again and again while a function is analysed, since one alone can take seconds. */
+  onBusy?: () => void;
 }
 
 /** Another repository whose files supply definitions under `path`. */

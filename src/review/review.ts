@@ -9,7 +9,6 @@ import { displayText } from "../core/source.js";
 import { readDiff, type Head } from "../diff/read-diff.js";
 import { indexedChanges } from "../git/raw-diff.js";
 import type { Repository } from "../git/repository.js";
-import { Revision } from "../rules/revision.js";
 import { anchorOf } from "./anchor.js";
 import { Change } from "./change.js";
 import { admit, coverageOf, reportOf, sourcesOf, unreadable } from "./findings.js";
@@ -43,7 +42,7 @@ export function review(options: ReviewOptions): Promise<Outcome> {
     const change = session.time("index", () => {
       const index = session.indexOf(repository, base, options.submodules);
       const headIndex = index.withFiles(readChanges(indexedChanges(files), repository.read));
-      return new Change(files, new Revision(index, settings), new Revision(headIndex, settings));
+      return new Change(files, session.revisionOf(index, settings), session.revisionOf(headIndex, settings));
     });
     const { report, splices } = await reviewChange(session, change, wanted, policy, (path) =>
       repository.readPath(base, path),

@@ -1,16 +1,19 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { isIndexedPath } from "../core/languages.js";
+import type { Settings } from "../core/settings.js";
 import type { Changes, ReadFile } from "../core/snapshot.js";
 import { Repository } from "../git/repository.js";
 import { DamagedCache, SegmentCache } from "../index/cache.js";
 import { CodeIndex } from "../index/code-index.js";
 import { openLayers } from "../index/open-index.js";
+import { Revision } from "../rules/revision.js";
 import type { Progress, Submodule } from "./options.js";
 
 interface SessionOptions {
   cacheDir?: string;
   onProgress?: (progress: Progress) => void;
+  onBusy?: () => void;
 }
 
 /** Each try sets one damaged file of the cache aside. */
@@ -54,6 +57,14 @@ export class Session {
     return this.repositories[this.repositories.push(new Repository(path)) - 1] as Repository;
   }
 
+  revisionOf(index: CodeIndex, settings: Settings): Revision {
+    return new Revision(index, settings, this.options.onBusy);
+  }
+
+  report(progress: Progress): void {
+    this.options.onProgress?.(progress);
+  }
+
   time<T>(stage: string, work: () => T): T {
     const start = performance.now();
     const result = work();
@@ -67,7 +78,7 @@ export class Session {
     let nextTurn = performance.now() + MILLISECONDS_PER_TURN;
     this.timings[stage] ??= 0;
     for (const item of items) {
-      this.options.onProgress?.({ stage, done: results.length, total: items.length });
+      this.report({ stage, done: results.length, total: items.length });
       results.push(this.time(stage, () => work(item)));
       if (performance.now() < nextTurn) continue;
       await new Promise(setImmediate);
@@ -87,8 +98,7 @@ export class Session {
       const innerTree = inner.findTree(commit);
       if (innerTree) parts.push({ repository: inner, tree: innerTree, prefix: `${path}/` });
     }
-    const onProgress = (done: number, total: number): void =>
-      this.options.onProgress?.({ stage: "index", done, total });
+    const onProgress = (done: number, total: number): void => this.report({ stage: "index", done, total });
     const layers = parts.flatMap((part) =>
       openLayers({
         snapshot: part.repository.snapshot(part.tree),

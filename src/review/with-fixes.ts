@@ -16,7 +16,9 @@ export async function withFixes(
   const [{ fixCases }, { historyOf }] = await Promise.all([import("../fixes/fix-cases.js"), import("./history.js")]);
   const cases = found.map(({ faults }) => faults);
   const proven = session.time("fixes", () =>
-    fixCases(cases, { ...surroundings, history: change && historyOf(change) }),
+    fixCases(cases, { ...surroundings, history: change && historyOf(change) }, (done, total) =>
+      session.report({ stage: "fixes", done, total }),
+    ),
   );
   return {
     settled: found.map((one) => ({ ...one, fix: proven.get(one.faults)?.fix ?? null })),

@@ -26,14 +26,15 @@ export class Revision {
   constructor(
     readonly index: CodeIndex,
     settings: Settings,
+    onBusy?: () => void,
   ) {
     this.program = new Program(index, settings);
-    this.analyzer = new Analyzer(this.program);
+    this.analyzer = new Analyzer(this.program, onBusy);
   }
 
   /** This revision with some files rewritten. */
   withFiles(contents: ReadonlyMap<string, Buffer>): Revision {
-    return new Revision(this.index.withFiles(contents), this.program.settings);
+    return new Revision(this.index.withFiles(contents), this.program.settings, this.analyzer.onBusy);
   }
 
   /** The first call for a definition decides the precedent. */

@@ -1,7 +1,7 @@
 /** The only file that sees tree-sitter. It copies the tree into plain nodes that index the token list. */
 import { createRequire } from "node:module";
 import type Parser from "tree-sitter";
-import { cached } from "../core/collections.js";
+import { cached, NONE } from "../core/collections.js";
 import { LimitExceeded, MAX_NESTING } from "../core/limits.js";
 import { layOut } from "./layout.js";
 import { KnownBlocks, withoutRepeats, type BlockTexts, type Shown } from "./repeated-blocks.js";
@@ -54,7 +54,6 @@ interface Grammar {
   blocks: KnownBlocks;
 }
 
-const NO_CHILDREN: readonly ParseNode[] = [];
 const grammars = new Map<Language, Grammar>();
 
 /** A grammar is loaded when first needed: each costs start-up time. */
@@ -137,9 +136,9 @@ class TreeCopier {
     if (block?.isRepeat) {
       const children = this.grammar.blocks.recall(block, from, depth);
       if (children) this.recalled++;
-      return { type, field, from, to, children: children ?? NO_CHILDREN };
+      return { type, field, from, to, children: children ?? NONE };
     }
-    const children = isLeaf || isOpaque || !cursor.gotoFirstChild() ? NO_CHILDREN : this.children(to, depth + 1);
+    const children = isLeaf || isOpaque || !cursor.gotoFirstChild() ? NONE : this.children(to, depth + 1);
     const node = { type, field, from, to, children };
     if (block) this.grammar.blocks.remember(block, node);
     return node;

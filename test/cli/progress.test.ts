@@ -1,9 +1,12 @@
 import { afterEach, beforeEach, expect, jest, test } from "@jest/globals";
 import { withProgress } from "../../src/cli/progress.js";
+import { check } from "../../src/index.js";
+import { leaky } from "../analysis/samples.js";
+import { folderOf } from "../analysis/scratch.js";
 
 beforeEach(() => {
   jest.useFakeTimers();
-  jest.replaceProperty(process, "env", { TERM: "xterm" });
+  jest.replaceProperty(process, "env", { TERM: "xterm", PATH: process.env.PATH });
 });
 afterEach(() => {
   jest.useRealTimers();
@@ -31,4 +34,18 @@ test("a slow task gets a bar after its first second, which is then cleared", asy
 
 test("a quick task gets none, and nor does a pipe", async () => {
   expect([await drawn(true, 100), await drawn(false, 600)]).toEqual(["", ""]);
+});
+
+test("one long step gets a bar too", async () => {
+  let written = "";
+  const stream = { isTTY: true, columns: 80, write: (text: string) => (written += text) };
+  const paths = [folderOf({ "a.c": leaky() })];
+  await withProgress(async (onProgress, draw) => {
+    const onBusy = () => {
+      jest.setSystemTime(Date.now() + 600);
+      draw();
+    };
+    await check({ paths, onProgress, onBusy });
+  }, stream);
+  expect([...new Set(written.match(/\d\/1 \w+/g))]).toEqual(["0/1 analysis", "0/1 fixes"]);
 });
