@@ -63,7 +63,7 @@ export function runCall(run: Run, state: State, call: CallInstruction): State[] 
         if (isPackBorrowed) clobber(run, next, extra.value);
         else handOver(run, next, call, extra);
     }
-    if (loans.length > 0) reclaim(run, next, call, loans, wasLetGo);
+    reclaim(run, next, call, loans, wasLetGo);
     letGoOfLikelyTaken(run, next, call, given, scalarResult);
     if (result && !scalarResult) receiveObject(run, next, call, result, inputs);
     return applyPresumption(run, next, call, given.args, result);

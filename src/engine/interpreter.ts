@@ -70,10 +70,6 @@ function laterRetest(last: number, { lastBlock, tests }: Subject): number {
   return tests > 1 ? Math.max(last, lastBlock) : last;
 }
 
-function isBareStop({ instructions, terminator, turnOf }: Block): boolean {
-  return terminator.kind === "stop" && instructions.length === 0 && !turnOf;
-}
-
 function isDead(state: State): boolean {
   return state.isDead;
 }
@@ -257,11 +253,6 @@ class Interpreter {
         const truth = state.truth(condition);
         if (truth !== undefined || state.isDead)
           return this.send(state, truth ? terminator.whenTrue : terminator.whenFalse);
-        // An assertion's other side only ends the program, and is not worth a copy of the state.
-        if (isBareStop(terminator.whenFalse) && !terminator.whenTrue.turnOf) {
-          if (this.take(state, condition, true, terminator.span)) this.send(state, terminator.whenTrue);
-          return;
-        }
         const other = state.clone();
         const loop = terminator.whenTrue.turnOf ?? terminator.whenFalse.turnOf;
         if (loop && this.turns.get(loop) === 0) this.skip(loop, terminator.whenTrue.turnOf ? other : state);

@@ -23,7 +23,7 @@ export function prune({ cells, objects, facts }: State, block: number): void {
     if (status !== "owned" && (isUnused || isOrphan(value))) objects.delete(value);
   });
   cells.forEach((value, address) => {
-    if (address.variable === undefined && isOrphan(address) && !objects.has(value.root)) cells.delete(address);
+    if (isOrphan(address) && !objects.has(value.root)) cells.delete(address);
   });
   facts.forEach((_, value) => {
     if (isOrphan(value) || (value.kind === "binary" && isAboutOrphan(value, isOrphan))) facts.delete(value);

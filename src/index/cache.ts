@@ -2,7 +2,7 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { cached } from "../core/collections.js";
-import { hashName } from "./keys.js";
+import { hashName, hashStep } from "./keys.js";
 import { Segment, type Words } from "./segment.js";
 
 /** Raise this when the outliner or the segment layout changes. */
@@ -21,8 +21,7 @@ export class DamagedCache extends Error {
 
 function checksum(words: Int32Array, start: number): number {
   let hash = FORMAT + 1;
-  for (let at = start; at < start + DATA_WORDS; at++)
-    hash = Math.imul(hash ^ (hash >>> 13) ^ (words[at] as number), 0x01000193);
+  for (let at = start; at < start + DATA_WORDS; at++) hash = hashStep(hash ^ (hash >>> 13), words[at] as number);
   return hash;
 }
 

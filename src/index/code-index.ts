@@ -90,9 +90,7 @@ export class CodeIndex {
             found.push({ file, row: hit.row });
         }),
       );
-      return found.length < 2
-        ? found
-        : found.sort((a, b) => (a.file === b.file ? a.row - b.row : a.file.path < b.file.path ? -1 : 1));
+      return found.sort((a, b) => (a.file === b.file ? a.row - b.row : a.file.path < b.file.path ? -1 : 1));
     });
   }
 }

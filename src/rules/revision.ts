@@ -13,7 +13,7 @@ export interface Verdict {
   faults: Fault[];
 }
 
-/** With their IR and their paths, this many tokens take about 50 MB. */
+/** Each token stays in memory with its syntax, IR and paths. Higher costs memory; lower parses callees again sooner. */
 const MAX_HELD_TOKENS = 150_000;
 
 /** One version of the code: the base, the head, or the head with a fix applied. */

@@ -1,5 +1,5 @@
 /** Turns a definition into tokens and syntax, with the macros that its file would see. */
-import { best, cached, lastOf } from "../core/collections.js";
+import { best, cached, lastOf, remembered } from "../core/collections.js";
 import { LimitExceeded } from "../core/limits.js";
 import type { Settings } from "../core/settings.js";
 import type { Span } from "../core/source.js";
@@ -55,7 +55,9 @@ export class FrontEnd {
   parsedTokens = 0;
   private readonly conditions: ConditionReader;
   private readonly macros = new Map<IndexedFile, Map<string, Definition[]>>();
-  private readonly macroNames = new Map<string, boolean>();
+  private readonly mayBeMacro = remembered(
+    (name) => !RESERVED.has(name) && (this.index.macros(name).length > 0 || isModelledMacro(name)),
+  );
   private readonly logging = new Map<Macro, boolean>();
   private readonly heads = new Map<Definition, Head>();
   /** The definitions that were parsed since the last `forgetSyntax`. */
@@ -193,14 +195,6 @@ export class FrontEnd {
       return isLogging ? asPrintf(macro, argument) : macro;
     };
     return new Expander(file.source, find).expand(active);
-  }
-
-  private mayBeMacro(name: string): boolean {
-    let may = this.macroNames.get(name);
-    if (may !== undefined) return may;
-    may = !RESERVED.has(name) && (this.index.macros(name).length > 0 || isModelledMacro(name));
-    this.macroNames.set(name, may);
-    return may;
   }
 
   private macroCandidates(name: string, from: IndexedFile): Definition[] {

@@ -1,5 +1,5 @@
 /** What names suggest. A name only nominates a callee for a closer look: its body, or the repository's habits, decide. */
-import { cached } from "../core/collections.js";
+import { cached, remembered } from "../core/collections.js";
 
 const wordLists = new Map<string, string[]>();
 
@@ -8,11 +8,6 @@ export function wordsOf(name: string): string[] {
   return cached(wordLists, name, () =>
     (name.match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g) ?? []).map((word) => word.toLowerCase()),
   );
-}
-
-function remembered(test: (name: string) => boolean): (name: string) => boolean {
-  const known = new Map<string, boolean>();
-  return (name) => known.get(name) ?? (known.set(name, test(name)).get(name) as boolean);
 }
 
 function suggests(pattern: RegExp): (name: string) => boolean {

@@ -9,6 +9,7 @@ import {
   referenceTo,
   STRING,
   UNKNOWN,
+  withoutReference,
   type Category,
   type Type,
 } from "./type.js";
@@ -71,7 +72,7 @@ export function standardMethodType(receiver: Type, name: string): Type {
     return name === "get" || name === "release" ? pointerTo(pointee(receiver)) : INTEGER;
   if (category === "optional")
     return name === "value" ? referenceTo(pointee(receiver)) : name === "has_value" ? INTEGER : UNKNOWN;
-  if (name === "substr" || name === "subspan") return { ...receiver, reference: "" };
+  if (name === "substr" || name === "subspan") return withoutReference(receiver);
   if (name === "str" && receiver.name.endsWith("stream")) return STRING;
   if (name === "find" && (category === "string" || category === "view")) return INTEGER;
   const role = METHOD_ROLES.get(name);

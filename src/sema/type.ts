@@ -63,7 +63,7 @@ const CONTAINERS = new Set<Category>(["string", "vector", "deque", "nodes"]);
 
 /** An object is handled by its address; anything else is one value. */
 export function isObject(type: Type): boolean {
-  return type.isArray || (type.pointers === 0 && type.base !== "scalar" && !VALUES.has(type.base));
+  return !VALUES.has(categoryOf(type));
 }
 
 export function isContainer(type: Type): boolean {

@@ -1,5 +1,5 @@
 /** Resolves written types through aliases, templates and base classes. */
-import { best, cached, lastOf, NONE } from "../core/collections.js";
+import { best, cached, lastOf, NONE, remembered } from "../core/collections.js";
 import type { CodeIndex } from "../index/code-index.js";
 import type { Definition, IndexedFile } from "../index/definition.js";
 import type { TypeName } from "../syntax/ast.js";
@@ -33,15 +33,7 @@ const BUILTIN =
 const MAX_ALIAS_DEPTH = 12;
 const MAX_LINEAGE = 24;
 
-const builtins = new Map<string, Type | null>();
-
-function builtinNamed(name: string): Type | null {
-  const known = builtins.get(name);
-  if (known !== undefined) return known;
-  const type = BUILTIN.test(name) ? plainType(name, "scalar") : null;
-  builtins.set(name, type);
-  return type;
-}
+const builtinNamed = remembered((name) => (BUILTIN.test(name) ? plainType(name, "scalar") : undefined));
 
 export class Types {
   private readonly classes = new Map<Definition, ClassInfo>();

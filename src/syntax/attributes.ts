@@ -11,7 +11,6 @@ export interface Attribute {
 /** The `__attribute__((...))` and `[[...]]` of a function's head, after macro expansion. */
 export function readAttributes(tokens: readonly Token[]): Attribute[] {
   const attributes: Attribute[] = [];
-  if (!tokens.some(({ text }) => text === "[" || text[0] === "_")) return attributes;
   let [depth, commas] = [0, 0];
   for (let at = 0; at < tokens.length; at++) {
     const { text } = tokens[at] as Token;

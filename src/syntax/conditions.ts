@@ -97,15 +97,17 @@ export class ConditionReader {
   }
 
   /** The tests that must hold for a definition to be compiled. Include guards are left out. */
-  around({ condition: arm }: Definition): readonly Condition[] {
-    return !arm
-      ? []
-      : cached(this.arms, arm, () => {
-          const conditions = isGuard(arm) ? [] : [this.armTest(arm)];
-          for (let earlier = arm.parent; earlier; earlier = earlier.parent)
-            conditions.push({ kind: "not", operand: this.armTest(earlier) });
-          return conditions.concat(this.around(arm));
-        });
+  around({ condition: innermost }: Definition): readonly Condition[] {
+    if (!innermost) return [];
+    return cached(this.arms, innermost, () => {
+      const conditions: Condition[] = [];
+      for (let arm: Definition | undefined = innermost; arm; arm = arm.condition) {
+        if (!isGuard(arm)) conditions.push(this.armTest(arm));
+        for (let earlier = arm.parent; earlier; earlier = earlier.parent)
+          conditions.push({ kind: "not", operand: this.armTest(earlier) });
+      }
+      return conditions;
+    });
   }
 
   /** The tokens that a configuration compiles. */

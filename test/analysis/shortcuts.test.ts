@@ -95,3 +95,9 @@ test("the outline notes calls and fields, but not those in comments, literals or
     "function",
   ]);
 });
+
+test("a function under thousands of nested conditions is still analysed", async () => {
+  const depth = 20_000;
+  const { findings } = await checkFiles({ "a.c": `${"#if A\n".repeat(depth)}${leaky()}${"#endif\n".repeat(depth)}` });
+  expect(findings.map(placeOf)).toEqual([`a.c:${depth + 4} leak`]);
+});
