@@ -4,8 +4,8 @@ import type { Token } from "./tokens.js";
 
 export interface Layout {
   text: string;
-  /** Where each token starts in `text`, and then where the last one ends. */
-  starts: number[];
+  /** The token that each character of `text` belongs to. */
+  tokenAt: number[];
 }
 
 const UNSPELLABLE = /\W/g;
@@ -18,8 +18,13 @@ function spelling({ kind, text }: Token, next: Token | undefined): string {
   return isHidden ? "" : text.replace(UNSPELLABLE, "_");
 }
 
+/** Whether a `>` and the token after it were written as `>>`. */
+export function isShift(token: Token, next: Token | undefined): boolean {
+  return next?.text === ">" && (next.start === token.end || next.start === token.start);
+}
+
 export function layOut(tokens: Token[], isCpp: boolean): Layout {
-  const starts = [0];
+  const tokenAt: number[] = [];
   let text = "";
   let isInNew = false;
   let previous = "";
@@ -35,11 +40,12 @@ export function layOut(tokens: Token[], isCpp: boolean): Layout {
     const isDeleteBracket =
       isCpp && (word === "[" ? previous === "delete" && next?.text === "]" : word === "]" && earlier === "delete");
     if (!isDeleteBracket && !(isInNew && (word === "*" || word === "const"))) text += spelling(token, next);
-    const isShift = word === ">" && next?.text === ">" && (next.start === token.end || next.start === token.start);
-    if (!isShift) text += " ";
-    starts.push(text.length);
+    if (word !== ">" || !isShift(token, next)) text += " ";
+    while (tokenAt.length < text.length) tokenAt.push(index);
     earlier = previous;
     previous = word;
   }
-  return { text, starts };
+  // The grammar may miss a token after the last.
+  tokenAt.push(tokens.length - 1);
+  return { text, tokenAt };
 }

@@ -4,7 +4,6 @@ import type Parser from "tree-sitter";
 import { cached, NONE } from "../core/collections.js";
 import { LimitExceeded, MAX_NESTING } from "../core/limits.js";
 import { layOut } from "./layout.js";
-import { KnownBlocks, withoutRepeats, type BlockTexts, type Shown } from "./repeated-blocks.js";
 import type { Token } from "./tokens.js";
 
 export type Language = "c" | "cpp";
@@ -51,7 +50,6 @@ interface Grammar {
   parser: Parser;
   kinds: Map<number, NodeKind>;
   fields: Map<number, string | undefined>;
-  blocks: KnownBlocks;
 }
 
 const grammars = new Map<Language, Grammar>();
@@ -64,38 +62,30 @@ function grammarOf(language: Language): Grammar {
     const grammar = require(language === "c" ? "tree-sitter-c" : "tree-sitter-cpp") as object;
     // Without the node types, the binding does not generate a class for each of them.
     parser.setLanguage({ ...grammar, nodeTypeInfo: [] });
-    return { parser, kinds: new Map(), fields: new Map(), blocks: new KnownBlocks() };
+    return { parser, kinds: new Map(), fields: new Map() };
   });
 }
 
 /** Undefined if the grammar rejects the tokens. */
 export function parseTokens(tokens: Token[], language: Language): ParseTree | undefined {
-  const grammar = grammarOf(language);
-  const layout = layOut(tokens, language === "cpp");
-  const blocks = grammar.blocks.find(tokens, layout);
-  const shown = withoutRepeats(layout, blocks);
-  const tree = parse(grammar, shown);
-  if (tree.rootNode.hasError) return undefined;
-  const copier = new TreeCopier(grammar, tree, shown.tokenAt, blocks);
-  const copy = copier.all();
-  return copier.recalled === shown.repeats ? copy : parseAnyway(tokens, language);
+  const copier = parse(tokens, language);
+  return copier.isDamaged ? undefined : copier.all();
 }
 
-/** Shows the grammar every token, and copies whatever it makes of them. */
+/** Whatever the grammar makes of the tokens. */
 export function parseAnyway(tokens: Token[], language: Language): ParseTree {
-  const grammar = grammarOf(language);
-  const shown = withoutRepeats(layOut(tokens, language === "cpp"), new Map());
-  const tree = parse(grammar, shown);
-  return new TreeCopier(grammar, tree, shown.tokenAt, tree.rootNode.hasError ? undefined : new Map()).all();
+  return parse(tokens, language).all();
 }
 
-function parse({ parser }: Grammar, { text }: Shown): Parser.Tree {
-  return parser.parse(text, undefined, { bufferSize: text.length + 2 });
+function parse(tokens: Token[], language: Language): TreeCopier {
+  const grammar = grammarOf(language);
+  const { text, tokenAt } = layOut(tokens, language === "cpp");
+  return new TreeCopier(grammar, grammar.parser.parse(text, undefined, { bufferSize: text.length + 2 }), tokenAt);
 }
 
 /** Each question to the cursor is a native call, and together they cost as much as the parse. */
 class TreeCopier {
-  recalled = 0;
+  readonly isDamaged: boolean;
   private damagedAt = -1;
   private readonly cursor: Parser.TreeCursor;
 
@@ -103,9 +93,8 @@ class TreeCopier {
     private readonly grammar: Grammar,
     tree: Parser.Tree,
     private readonly tokenAt: number[],
-    /** Undefined for a damaged tree, whose blocks are not to be trusted. */
-    private readonly blocks: BlockTexts | undefined,
   ) {
+    this.isDamaged = tree.rootNode.hasError;
     this.cursor = tree.walk();
   }
 
@@ -131,22 +120,13 @@ class TreeCopier {
     const from = tokenAt[cursor.startIndex] ?? 0;
     const field = this.field();
     const to = (isLeaf ? from : (tokenAt[cursor.endIndex - 1] ?? from)) + 1;
-    if (!this.blocks && this.damagedAt < 0 && type === "ERROR") this.damagedAt = from;
-    const block = type === "compound_statement" ? this.blocks?.get(from) : undefined;
-    if (block?.isRepeat) {
-      const children = this.grammar.blocks.recall(block, from, depth);
-      if (children) this.recalled++;
-      return { type, field, from, to, children: children ?? NONE };
-    }
+    if (this.damagedAt < 0 && type === "ERROR") this.damagedAt = from;
     const children = isLeaf || isOpaque || !cursor.gotoFirstChild() ? NONE : this.children(to, depth + 1);
-    const node = { type, field, from, to, children };
-    if (block) this.grammar.blocks.remember(block, node);
-    return node;
+    return { type, field, from, to, children };
   }
 
   private children(to: number, depth: number): ParseNode[] {
-    const { cursor } = this;
-    const isDamaged = !this.blocks;
+    const { cursor, isDamaged } = this;
     const children: ParseNode[] = [];
     do {
       if (isDamaged && this.damagedAt < 0 && cursor.nodeIsMissing)

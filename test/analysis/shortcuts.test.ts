@@ -1,12 +1,9 @@
 /** What is done only for speed or memory must change no result. */
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { SourceFile } from "../../src/core/source.js";
 import { Table } from "../../src/engine/table.js";
 import { fresh } from "../../src/engine/values.js";
 import { CodeIndex } from "../../src/index/code-index.js";
-import { parseAnyway, parseTokens } from "../../src/syntax/parser.js";
-import { tokenize } from "../../src/syntax/tokens.js";
 import { leaky, sound } from "./samples.js";
 import { checkFiles, placeOf, reviewFiles } from "./scratch.js";
 
@@ -36,35 +33,6 @@ test("a table and its copies behave as maps do, in their order too", () => {
     }),
     { seed: 1, numRuns: 40 },
   );
-});
-
-function tokensOf(body: string) {
-  const file = new SourceFile("a.cc", Buffer.from(`void f() { ${body} }`));
-  return tokenize({ file, start: 0, end: file.text.length });
-}
-
-const BLOCK = "{ char *name = lookup(table, 1); if (!name) { report(table, 2, 3); return; } use(name); }";
-
-test.each([
-  ["one after the other", `if (a) ${BLOCK} else ${BLOCK} while (b) ${BLOCK}`],
-  ["at another depth", `${BLOCK} do { if (c) { step(); ${BLOCK} } } while (0);`],
-  ["as the body of a lambda", `if (a) ${BLOCK} run([&]() ${BLOCK}, 2);`],
-  ["first where the tree is not copied", `n = sizeof [&]() ${BLOCK}; if (a) ${BLOCK}`],
-  ["later where the tree is not copied", `struct Local { void g() ${BLOCK} }; if (a) ${BLOCK}`],
-])("a block that is repeated %s has the tree that a full parse gives", (_, body) => {
-  const expected = parseAnyway(tokensOf(body), "cpp");
-  expect(expected.damagedAt).toBe(-1);
-  expect(parseTokens(tokensOf(body), "cpp")).toEqual(expected);
-  // By now, the blocks are known from the earlier function.
-  expect(parseTokens(tokensOf(`first(); ${body}`), "cpp")).toEqual(parseAnyway(tokensOf(`first(); ${body}`), "cpp"));
-});
-
-test("a fault in a repeated block is reported in each place", async () => {
-  const block = "{ char *text = malloc(size); if (size > 9) return 1; free(text); }";
-  const { findings } = await checkFiles({
-    "a.c": `int f(int size) {\n${block}\nsize = next();\n${block}\nreturn 0; }\n`,
-  });
-  expect(findings.map(placeOf)).toEqual(["a.c:2 leak", "a.c:4 leak"]);
 });
 
 test("a change too large to be held in memory whole keeps its findings and their fixes", async () => {

@@ -80,8 +80,15 @@ test("review loads none of the libraries that it does not need", () => {
   const { status, stderr } = runTenure(project.root, ["review"], { NODE_DEBUG: "esm,module" });
   const loaded = new Set(stderr.match(/(?<=node_modules\/)[\w@-]+/g));
   const heavy = ["probot", "@octokit", "bullmq", "workerpool", "zod", "yaml", "picomatch", "cli-progress"];
-  expect([status, loaded.has("tree-sitter")]).toEqual([1, true]);
-  expect(heavy.filter((name) => loaded.has(name))).toEqual([]);
+  expect(status).toBe(1);
+  expect([...heavy, "tree-sitter"].filter((name) => loaded.has(name))).toEqual([]);
+});
+
+test("code that is not plain loads the grammar of its language alone", () => {
+  const { root } = new Project({ "rare.c": LEAKY.replace("{", "{ _Atomic int rare;") });
+  const { status, stderr } = runTenure(root, ["check", "rare.c"], { NODE_DEBUG: "esm,module" });
+  const grammars = new Set(stderr.match(/(?<=node_modules\/)tree-sitter-\w+/g));
+  expect([status, [...grammars]]).toEqual([1, ["tree-sitter-c"]]);
 });
 
 test("large JSON arrives whole through a slow pipe, and a closed pipe is no error", () => {
