@@ -63,6 +63,10 @@ await build({
   entryPoints: ["src/cli/main.ts"],
   outfile: "dist/quick.cjs",
   format: "cjs",
+  // Less to read and to run. Names stay, so that a stack trace still says something.
+  minifySyntax: true,
+  minifyWhitespace: true,
+  lineLimit: 200,
   packages: "bundle",
   external: ["../app/*", "./backtest.js", ...Object.keys(dependencies).filter((name) => !ALWAYS_LOADED.includes(name))],
   supported: { "dynamic-import": false },
