@@ -153,7 +153,9 @@ function paste(result: Token[], right: Token[], isLeftEmpty: boolean, own: (toke
   const [first, ...rest] = right;
   if (left?.text === "," && !first) result.pop();
   if (!first) return;
-  if (!left || isLeftEmpty || (left.kind === "punctuation" && first.kind !== "punctuation")) result.push(first);
+  // GNU's `, ## __VA_ARGS__` joins nothing: it only drops the comma before no arguments.
+  const staysApart = left?.text === "," || (left?.kind === "punctuation" && first.kind !== "punctuation");
+  if (!left || isLeftEmpty || staysApart) result.push(first);
   else result[result.length - 1] = own(retext(left, left.kind, left.text + first.text));
   for (const token of rest) result.push(token);
 }
