@@ -84,3 +84,7 @@ export function contains(outer: Span, inner: Span): boolean {
 export function displayText(bytes: string): string {
   return Buffer.from(bytes, "latin1").toString("utf8");
 }
+
+export function wordsIn(text: string): string[] {
+  return text.match(/\w+/g) ?? [];
+}

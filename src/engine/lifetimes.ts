@@ -2,7 +2,7 @@
 import type { Span } from "../core/source.js";
 import { ELEMENT_SLOT, OWNED_SLOT, type Departure, type Variable } from "../ir/ir.js";
 import { categoryOf, isContainer, isObject, type Type } from "../sema/type.js";
-import type { Expression } from "../syntax/ast.js";
+import { plainName, type Expression } from "../syntax/ast.js";
 import { runImplicitCall } from "./calls.js";
 import { clobber, collectLost, escape, forgetCells, holdsTracked } from "./ownership.js";
 import { ended, type Ending } from "./resource.js";
@@ -41,11 +41,11 @@ function endObject(run: Run, state: State, variable: Variable, isPlain: boolean,
   // A template has stored a pointer as if the object were one.
   if (misplaced) escape(run, state, misplaced);
   let mayHaveLost = variable.cleanup !== undefined || (!isPlain && variable.type.record !== undefined);
-  if (variable.cleanup) runImplicitCall(run, state, variable.cleanup, address, nameOf(variable));
+  if (variable.cleanup) runImplicitCall(run, state, variable.cleanup, address, expressionFor(variable));
   if (!isPlain || variable.role !== "temporary") {
     const cause = variable.role === "temporary" ? "temporary" : "scope";
     const ending: Ending = { cause, span, by: variable.name, evidence: [], owner: variable };
-    if (!isPlain) destroy(run, state, address, variable.type, ending, nameOf(variable));
+    if (!isPlain) destroy(run, state, address, variable.type, ending, expressionFor(variable));
     dangle(
       run,
       state,
@@ -63,8 +63,8 @@ function endObject(run: Run, state: State, variable: Variable, isPlain: boolean,
   return mayHaveLost;
 }
 
-function nameOf(variable: Variable): Expression {
-  return variable.source ?? { kind: "name", name: variable.name, scope: [], typeArguments: [], span: variable.span };
+function expressionFor(variable: Variable): Expression {
+  return variable.source ?? plainName(variable);
 }
 
 function escapeContents(run: Run, state: State, address: Value): void {

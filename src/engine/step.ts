@@ -1,8 +1,7 @@
 /** What each instruction but a call does to a state. */
 import { CLOSURE_SLOT, OWNED_SLOT, type Instruction } from "../ir/ir.js";
 import { pointee } from "../sema/type.js";
-import type { Expression } from "../syntax/ast.js";
-
+import { plainName } from "../syntax/ast.js";
 import { access, evaluate, touch } from "./evaluate.js";
 import { destroy, detachBorrows, endVariables } from "./lifetimes.js";
 import { clobber, collectLost, escape, store } from "./ownership.js";
@@ -120,7 +119,7 @@ function capture(run: Run, state: State, { result, captures, source }: Of<"closu
   for (const { variable, byReference } of captures) {
     const address = run.addressOf(variable);
     const value = state.peek(address);
-    const name: Expression = { kind: "name", name: variable.name, scope: [], typeArguments: [], span: source.span };
+    const name = plainName({ name: variable.name, span: source.span });
     if (!byReference && state.objects.get(value.root)?.ending?.cause === "temporary") touch(run, state, value, name);
     if (byReference && !variable.type.reference) escape(run, state, address);
     else if (!value.passesThrough("inside")) escape(run, state, value);

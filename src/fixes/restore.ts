@@ -1,5 +1,5 @@
 /** Puts back lines that the change removed: a release, a reset, or a test. */
-import { contains, lastLineOf, lineOf, type SourceFile, type Span } from "../core/source.js";
+import { contains, lastLineOf, lineOf, wordsIn, type SourceFile, type Span } from "../core/source.js";
 import { size } from "../diff/file-change.js";
 import type { Acquisition } from "../engine/resource.js";
 import type { Detail, Fault } from "../rules/fault.js";
@@ -11,7 +11,7 @@ import { isDefinedIn, removedFrom, type History, type Removal } from "./history.
 import { addedRelease } from "./leaks/added-release.js";
 import type { Body } from "./reading/body.js";
 import { holdersOf, type Holder } from "./reading/holder.js";
-import { findAll, isAlwaysEvaluated, isChanged, usesOf, wordsIn } from "./reading/tree.js";
+import { findAll, isAlwaysEvaluated, isChanged, usesOf } from "./reading/tree.js";
 import type { Splice } from "./writing/patch.js";
 
 const MAX_RESTORED_LINES = 12;

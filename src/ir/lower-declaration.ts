@@ -1,4 +1,3 @@
-import { NONE } from "../core/collections.js";
 import {
   categoryOf,
   isObject,
@@ -9,7 +8,7 @@ import {
   withoutReference,
   type Type,
 } from "../sema/type.js";
-import type { Declaration, Declarator, Expression } from "../syntax/ast.js";
+import { plainName, type Declaration, type Declarator, type Expression } from "../syntax/ast.js";
 import { spell, walk } from "../syntax/walk.js";
 import { addressOf, UNKNOWN_VALUE, ZERO, type Variable } from "./ir.js";
 import { convert, lower, lvalue, valueOf } from "./lower-expression.js";
@@ -39,10 +38,6 @@ function lowerStatic(lowering: Lowering, declarator: Declarator): void {
   lowering.bind(name, { outside: { kind: "global", name, isDeclared: true }, type: lowering.resolve(declarator.type) });
 }
 
-export function nameOf({ name, span }: Pick<Declarator, "name" | "span">): Expression {
-  return { kind: "name", name, scope: NONE, typeArguments: NONE, span };
-}
-
 function declare(lowering: Lowering, declarator: Declarator, type: Type): Variable {
   const { builder } = lowering;
   const variable = builder.declare(builder.create(declarator.name, type, "local", declarator.span));
@@ -62,7 +57,7 @@ function lowerLocal(lowering: Lowering, declarator: Declarator): Variable {
   const type = lowering.resolve(written);
   const variable = declare(lowering, declarator, type);
   const target = lvalue(addressOf(variable), type);
-  const name = nameOf(declarator);
+  const name = plainName(declarator);
   noteAlias(lowering, declarator);
   if (initializer) initialize(lowering, target, initializer, name);
   else if (args) initializeFromArguments(lowering, target, args, name, name);
@@ -90,7 +85,7 @@ export function declareFrom(lowering: Lowering, declarator: Declarator, value: L
       : written.pointers > 0 && deduced.pointers === 0
         ? pointerTo(UNKNOWN)
         : deduced;
-  const name = nameOf(declarator);
+  const name = plainName(declarator);
   const isSameKind =
     categoryOf(type) === categoryOf(value.type) ||
     categoryOf(value.type) === "unknown" ||

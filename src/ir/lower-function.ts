@@ -2,12 +2,19 @@ import type { Definition } from "../index/definition.js";
 import type { Program } from "../sema/program.js";
 import { categoryOf, isObject, plainType, pointerTo, UNKNOWN, withoutReference } from "../sema/type.js";
 import { bind, type Context } from "../sema/types.js";
-import type { Block, FunctionSyntax, Lambda, MemberInitializer, Parameter, TypeName } from "../syntax/ast.js";
+import {
+  plainName,
+  type Block,
+  type FunctionSyntax,
+  type Lambda,
+  type MemberInitializer,
+  type Parameter,
+  type TypeName,
+} from "../syntax/ast.js";
 import { isTestHead } from "../syntax/known-macros.js";
 import { walk } from "../syntax/walk.js";
 import { addressOf, UNKNOWN_VALUE, type CapturedVariable, type FunctionIR } from "./ir.js";
 import { argumentOf } from "./lower-call.js";
-import { nameOf } from "./lower-declaration.js";
 import { lower, lvalue, rvalue } from "./lower-expression.js";
 import { construct, initializeFromArguments } from "./lower-object.js";
 import { closingBrace, lowerReturn, lowerStatement } from "./lower-statement.js";
@@ -103,7 +110,7 @@ function lowerInitializers(lowering: Lowering, initializers: MemberInitializer[]
   if (!receiver) return;
   const own = context.record && program.types.typeOfClass(context.record);
   const bases = context.record ? program.types.directBases(context.record) : [];
-  const source = nameOf({ name: "this", span: lowering.definition.nameSpan });
+  const source = plainName({ name: "this", span: lowering.definition.nameSpan });
   for (const base of bases)
     if (!initializers.some(({ name }) => name === base.name))
       construct(lowering, lvalue(receiver.operand, base), [], source);
@@ -115,16 +122,17 @@ function lowerInitializers(lowering: Lowering, initializers: MemberInitializer[]
     const field = own && program.types.field(own, name)?.type;
     const address = { kind: "field", base: receiver.operand, name, record: context.record } as const;
     const [first] = args;
-    if (field?.reference && first) lowering.assign(address, lower(lowering, first).operand, span, nameOf(initializer));
+    if (field?.reference && first)
+      lowering.assign(address, lower(lowering, first).operand, span, plainName(initializer));
     else if (field)
-      initializeFromArguments(lowering, lvalue(address, field), args, nameOf(initializer), nameOf(initializer));
+      initializeFromArguments(lowering, lvalue(address, field), args, plainName(initializer), plainName(initializer));
     else {
       const type = [...bases, own].find((candidate) => candidate?.name === name) ?? UNKNOWN;
       construct(
         lowering,
         lvalue(receiver.operand, type),
         args.map((argument) => argumentOf(lower(lowering, argument), argument)),
-        nameOf(initializer),
+        plainName(initializer),
       );
     }
     builder.endTemporaries(outer, span);

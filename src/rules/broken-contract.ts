@@ -1,5 +1,5 @@
 /** Reports a function that took care of an argument on every path, and now leaves it on some path to callers who do not. */
-import { textOf } from "../core/source.js";
+import { textOf, wordsIn } from "../core/source.js";
 import type { Pass } from "../engine/analyze.js";
 import { isAbsent } from "../engine/outcomes.js";
 import type { Exit } from "../engine/summary.js";
@@ -24,10 +24,6 @@ function releasedArguments({ exits }: Pass): number[] {
       ),
     ),
   ];
-}
-
-function wordsIn(lines: string[]): string[] {
-  return lines.flatMap((line) => line.match(/\w+/g) ?? []);
 }
 
 function lostArgument(change: FunctionChange, old: Pass, pass: Pass, position: number): Fault[] {
@@ -55,7 +51,7 @@ function lostArgument(change: FunctionChange, old: Pass, pass: Pass, position: n
   )
     return [];
   // The callers may have taken the release over, or have stopped allocating.
-  const [added, removed] = [wordsIn(change.addedElsewhere()), wordsIn(change.removedElsewhere())];
+  const [added, removed] = [change.addedElsewhere().flatMap(wordsIn), change.removedElsewhere().flatMap(wordsIn)];
   if (
     added.some((word) => word === definition.name || suggestsRelease(word) || /_ptr$/.test(word)) ||
     removed.some((word) => word === definition.name || suggestsAcquisition(word))

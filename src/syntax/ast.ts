@@ -1,4 +1,5 @@
 /** Tenure's own syntax tree: plain data after macro expansion, with spans that point at what the author wrote. */
+import { NONE } from "../core/collections.js";
 import type { Span } from "../core/source.js";
 
 export interface TypeName {
@@ -153,4 +154,9 @@ export interface FunctionSyntax {
   body: Block;
   /** Where the parser first lost its way, if it did. */
   damage: Span | undefined;
+}
+
+/** A name with neither scope nor type arguments. */
+export function plainName({ name, span }: { name: string; span: Span }): Name {
+  return { kind: "name", name, scope: NONE, typeArguments: NONE, span };
 }

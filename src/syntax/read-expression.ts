@@ -1,6 +1,15 @@
 import { NONE } from "../core/collections.js";
 import type { Span } from "../core/source.js";
-import type { Block, Capture, Expression, Lambda, List, Name, TypeName } from "./ast.js";
+import {
+  plainName,
+  type Block,
+  type Capture,
+  type Expression,
+  type Lambda,
+  type List,
+  type Name,
+  type TypeName,
+} from "./ast.js";
 import { parseParameters, parseType, typeNamed } from "./declarations.js";
 import { child, childOfType, NodeReader } from "./node-reader.js";
 import type { ParseNode } from "./parser.js";
@@ -137,9 +146,8 @@ export abstract class ExpressionReader extends NodeReader {
 
   protected name(range: Pick<ParseNode, "from" | "to">): Name {
     const span = this.span(range);
-    if (range.to - range.from === 1)
-      return { kind: "name", name: this.text(range.from), scope: NONE, typeArguments: NONE, span };
-    const name: Name = { kind: "name", name: "", scope: NONE, typeArguments: NONE, span };
+    if (range.to - range.from === 1) return plainName({ name: this.text(range.from), span });
+    const name = plainName({ name: "", span });
     const tokens = this.slice(range);
     for (let at = 0; at < tokens.length; at++) {
       const text = tokens[at]?.text ?? "";

@@ -1,13 +1,14 @@
-import type {
-  Block,
-  Declaration,
-  Declarator,
-  Expression,
-  Loop,
-  MemberInitializer,
-  Statement,
-  Try,
-  TypeName,
+import {
+  plainName,
+  type Block,
+  type Declaration,
+  type Declarator,
+  type Expression,
+  type Loop,
+  type MemberInitializer,
+  type Statement,
+  type Try,
+  type TypeName,
 } from "./ast.js";
 import { parseParameters, parseType, parseVariable, typeNamed } from "./declarations.js";
 import { Intrinsic } from "./intrinsics.js";
@@ -137,7 +138,7 @@ export class StatementReader extends ExpressionReader {
     const name = declaration.declarators[0]?.name ?? "";
     return {
       setup: [...setup, declaration],
-      condition: { kind: "name", name, scope: [], typeArguments: [], span: declaration.span },
+      condition: plainName({ name, span: declaration.span }),
     };
   }
 

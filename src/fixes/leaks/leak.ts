@@ -1,5 +1,6 @@
 /** Candidates for a leak: a release on each path that loses the object, the function's own cleanup, or an owner. */
 import { uniqueBy } from "../../core/collections.js";
+import { wordsIn } from "../../core/source.js";
 import type { Lost } from "../../engine/incidents.js";
 import type { Acquisition } from "../../engine/resource.js";
 import { code } from "../../rules/wording.js";
@@ -8,7 +9,6 @@ import { allOf, type Candidate, type Workbench } from "../candidate.js";
 import { removedFrom } from "../history.js";
 import type { Body } from "../reading/body.js";
 import { holdersOf, type Holder } from "../reading/holder.js";
-import { wordsIn } from "../reading/tree.js";
 import type { Rewrite } from "../writing/rewrite.js";
 import { addedRelease } from "./added-release.js";
 import { throughCleanup } from "./cleanup-jump.js";

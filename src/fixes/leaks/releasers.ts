@@ -1,6 +1,6 @@
 /** The statements that could release an object, the project's own first. */
 import { uniqueBy } from "../../core/collections.js";
-import { contains, type Span } from "../../core/source.js";
+import { contains, wordsIn, type Span } from "../../core/source.js";
 import type { Acquisition } from "../../engine/resource.js";
 import { suggestsEnding, suggestsRelease } from "../../sema/naming.js";
 import type { Expression } from "../../syntax/ast.js";
@@ -9,7 +9,7 @@ import { removedFrom, type History } from "../history.js";
 import type { Body } from "../reading/body.js";
 import { missingArms } from "../reading/conditional-code.js";
 import { holderAt, type Holder } from "../reading/holder.js";
-import { findAll, hasJump, isWritten, wordsIn, type Of } from "../reading/tree.js";
+import { findAll, hasJump, isWritten, type Of } from "../reading/tree.js";
 import type { Splice } from "../writing/patch.js";
 import { callOf } from "./release-call.js";
 import { habitsOf, isRawBlock, neighboursOf, plainReleasers } from "./releaser-names.js";

@@ -1,6 +1,6 @@
 /** One function as a fix sees it: where its statements can be edited, and which names are taken. */
 import { groupBy } from "../../core/collections.js";
-import { contains, textOf, type SourceFile, type Span } from "../../core/source.js";
+import { contains, textOf, wordsIn, type SourceFile, type Span } from "../../core/source.js";
 import type { Pass } from "../../engine/analyze.js";
 import type { Definition } from "../../index/definition.js";
 import type { CallInstruction, Instruction, Variable } from "../../ir/ir.js";
@@ -9,7 +9,7 @@ import type { Block, Declaration, Declarator, Expression, Statement } from "../.
 import { tokenize } from "../../syntax/tokens.js";
 import { walk, type SyntaxNode } from "../../syntax/walk.js";
 import { indentAt, type Style } from "./style.js";
-import { findAll, isStatement, wordsIn } from "./tree.js";
+import { findAll, isStatement } from "./tree.js";
 
 /** A statement as the author wrote it: a macro's invocation counts as one. */
 export interface Place {

@@ -129,10 +129,6 @@ export function sourceOf(expression: Expression): string {
   return isWritten(expression) ? textOf(expression.span) : spell(expression);
 }
 
-export function wordsIn(text: string): string[] {
-  return text.match(/\w+/g) ?? [];
-}
-
 /** Whether the last node of `path` is evaluated exactly once, and first thing, each time `statement` runs. */
 export function isAlwaysEvaluated(path: SyntaxNode[], statement: Statement): boolean {
   return path.slice(path.indexOf(statement)).every((node, at, nodes) => {
