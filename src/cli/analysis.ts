@@ -1,5 +1,6 @@
 /** What `review` and `check` share: their flags, their output and their exit code. */
 import { type Command, Option } from "commander";
+import { now } from "../core/clock.js";
 import type { Finding } from "../core/report.js";
 import { plural, printable } from "../report/wording.js";
 import type { Outcome } from "../review/options.js";
@@ -68,7 +69,7 @@ function wantsColor(): boolean {
 }
 
 function formatTimings(timings: Outcome["timings"]): string {
-  const rows = Object.entries({ ...timings, "whole process": performance.now() });
+  const rows = Object.entries({ ...timings, "whole process": now() });
   const width = Math.max(...rows.map(([stage]) => stage.length));
   return rows.map(([stage, time]) => `${stage.padEnd(width)} ${time.toFixed(1).padStart(9)} ms\n`).join("");
 }

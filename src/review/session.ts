@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { now } from "../core/clock.js";
 import { isIndexedPath } from "../core/languages.js";
 import type { Settings } from "../core/settings.js";
 import type { Changes, ReadFile } from "../core/snapshot.js";
@@ -66,23 +67,23 @@ export class Session {
   }
 
   time<T>(stage: string, work: () => T): T {
-    const start = performance.now();
+    const start = now();
     const result = work();
-    this.timings[stage] = (this.timings[stage] ?? 0) + performance.now() - start;
+    this.timings[stage] = (this.timings[stage] ?? 0) + now() - start;
     return result;
   }
 
   /** Maps `items` as one timed stage, reporting progress. */
   async each<T, R>(stage: string, items: T[], work: (item: T) => R): Promise<R[]> {
     const results: R[] = [];
-    let nextTurn = performance.now() + MILLISECONDS_PER_TURN;
+    let nextTurn = now() + MILLISECONDS_PER_TURN;
     this.timings[stage] ??= 0;
     for (const item of items) {
       this.report({ stage, done: results.length, total: items.length });
       results.push(this.time(stage, () => work(item)));
-      if (performance.now() < nextTurn) continue;
+      if (now() < nextTurn) continue;
       await new Promise(setImmediate);
-      nextTurn = performance.now() + MILLISECONDS_PER_TURN;
+      nextTurn = now() + MILLISECONDS_PER_TURN;
     }
     return results;
   }
