@@ -68,9 +68,11 @@ export default defineConfig(
       "@typescript-eslint/switch-exhaustiveness-check": ["error", { considerDefaultExhaustiveForUnions: true }],
     },
   },
+  // The outliner keeps its enums in typed arrays, and reads them back as numbers.
+  { files: ["src/index/**"], rules: { "@typescript-eslint/no-unsafe-enum-comparison": "off" } },
   PARTS.map((part) => restrict([part.endsWith(".ts") ? `src/${part}` : `src/${part}/**`], bansFor(part))),
   restrict(
-    ["src/index/cache.ts"],
+    ["src/index/cache.ts", "src/index/pages.ts"],
     bansFor("index").filter(({ fs }) => !fs),
   ),
 );

@@ -1,32 +1,31 @@
 /** Skips over the parts of C text that hold no code. Each function returns the offset just past what it skipped. */
 
-const code = (character: string): number => character.charCodeAt(0);
-
+// Numbers, and first in the file, so that the bundler writes them into the loops that use them.
 export const NEWLINE = 10;
 const RETURN = 13;
 export const SPACE = 32;
-export const QUOTE = code('"');
-export const HASH = code("#");
-export const APOSTROPHE = code("'");
-export const OPEN_PAREN = code("(");
-export const CLOSE_PAREN = code(")");
-export const STAR = code("*");
-export const COMMA = code(",");
-export const MINUS = code("-");
-export const DOT = code(".");
-export const SLASH = code("/");
-export const COLON = code(":");
-export const SEMICOLON = code(";");
-export const LESS = code("<");
-export const EQUALS = code("=");
-export const GREATER = code(">");
-export const OPEN_BRACKET = code("[");
-export const BACKSLASH = code("\\");
-export const CLOSE_BRACKET = code("]");
-export const OPEN_BRACE = code("{");
-export const CLOSE_BRACE = code("}");
-export const TILDE = code("~");
-const RAW_PREFIX = code("R");
+export const QUOTE = 34;
+export const HASH = 35;
+export const APOSTROPHE = 39;
+export const OPEN_PAREN = 40;
+export const CLOSE_PAREN = 41;
+export const STAR = 42;
+export const COMMA = 44;
+export const MINUS = 45;
+export const DOT = 46;
+export const SLASH = 47;
+export const COLON = 58;
+export const SEMICOLON = 59;
+export const LESS = 60;
+export const EQUALS = 61;
+export const GREATER = 62;
+export const OPEN_BRACKET = 91;
+export const BACKSLASH = 92;
+export const CLOSE_BRACKET = 93;
+export const OPEN_BRACE = 123;
+export const CLOSE_BRACE = 125;
+export const TILDE = 126;
+const RAW_PREFIX = 82;
 
 /** 1 for a byte that may be part of a name or a number. */
 export const WORD = tableOf("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$").fill(1, 128);
@@ -37,7 +36,7 @@ const NOT_PLAIN = tableOf("()<>{}[]/#\\\"';-");
 
 export function tableOf(characters: string): Uint8Array {
   const table = new Uint8Array(256);
-  for (const character of characters) table[code(character)] = 1;
+  for (const character of characters) table[character.charCodeAt(0)] = 1;
   return table;
 }
 

@@ -1,90 +1,17 @@
 /** Segments on disk. The cache holds paths, hashes and offsets but no code, and losing any part of it only costs time. */
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { cached } from "../core/collections.js";
-import { hashName, hashStep } from "./keys.js";
-import { Segment, type Words } from "./segment.js";
+import { hashName } from "./keys.js";
+import { PagedWords, writePages } from "./pages.js";
+import { Segment } from "./segment.js";
 
 /** Raise this when the outliner or the segment layout changes. */
-const FORMAT = 3;
+const FORMAT = 4;
 const DEFAULT_MAX_MEGABYTES = 512;
-/** Each page ends in a checksum, so that damage is found without reading the whole file. */
-const PAGE_WORDS = 256;
-const DATA_WORDS = PAGE_WORDS - 1;
-const PAGES_PER_READ = 4;
-const PAGES_PER_WRITE = 128;
 const ABANDONED_AFTER_MS = 60 * 60 * 1000;
 
 export class DamagedCache extends Error {
   override name = "DamagedCache";
-}
-
-function checksum(words: Int32Array, start: number): number {
-  let hash = FORMAT + 1;
-  for (let at = start; at < start + DATA_WORDS; at++) hash = hashStep(hash ^ (hash >>> 13), words[at] as number);
-  return hash;
-}
-
-/** Fills one buffer again and again, since a copy of the whole segment would cost more than writing it. */
-function writePages(descriptor: number, words: Int32Array): void {
-  const pages = new Int32Array(PAGE_WORDS * PAGES_PER_WRITE);
-  for (let from = 0; from < words.length;) {
-    let to = 0;
-    for (; to < pages.length && from < words.length; from += DATA_WORDS, to += PAGE_WORDS) {
-      pages.set(words.subarray(from, from + DATA_WORDS), to);
-      pages[to + DATA_WORDS] = checksum(pages, to);
-    }
-    fs.writeFileSync(descriptor, pages.subarray(0, to));
-  }
-}
-
-/** Reads and checks each page when it is first needed. */
-class PagedWords implements Words {
-  private readonly blocks = new Map<number, Int32Array>();
-  private readonly pages = new Map<number, Int32Array>();
-
-  constructor(
-    private readonly descriptor: number,
-    private readonly onDamage: () => never,
-  ) {}
-
-  at(offset: number): number | undefined {
-    return this.page(offset)[offset % DATA_WORDS];
-  }
-
-  subarray(start: number, end: number): Int32Array {
-    const within = start % DATA_WORDS;
-    if (start === end) return new Int32Array();
-    if (within + end - start <= DATA_WORDS) return this.page(start).subarray(within, within + end - start);
-    const words = new Int32Array(end - start);
-    for (let at = start; at < end;) {
-      const part = this.subarray(at, Math.min(end, at - (at % DATA_WORDS) + DATA_WORDS));
-      words.set(part, at - start);
-      at += part.length;
-    }
-    return words;
-  }
-
-  private page(offset: number): Int32Array {
-    const number = Math.floor(offset / DATA_WORDS);
-    return this.pages.get(number) ?? this.loadPage(number);
-  }
-
-  private loadPage(number: number): Int32Array {
-    const start = (number % PAGES_PER_READ) * PAGE_WORDS;
-    const words = this.block(Math.floor(number / PAGES_PER_READ)).subarray(start, start + PAGE_WORDS);
-    if (words[DATA_WORDS] !== checksum(words, 0)) this.onDamage();
-    this.pages.set(number, words);
-    return words;
-  }
-
-  private block(number: number): Int32Array {
-    return cached(this.blocks, number, () => {
-      const words = new Int32Array(PAGE_WORDS * PAGES_PER_READ);
-      const read = attempt(() => fs.readSync(this.descriptor, words, 0, words.byteLength, number * words.byteLength));
-      return words.subarray(0, (read ?? 0) >> 2);
-    });
-  }
 }
 
 /** Runs a file operation whose failure, on a full or read-only disk or in a race, is no reason to stop. */
@@ -116,7 +43,7 @@ export class SegmentCache {
     this.descriptors.push(descriptor);
     attempt(() => fs.futimesSync(descriptor, new Date(), new Date()));
     return new Segment(
-      new PagedWords(descriptor, () => {
+      new PagedWords(descriptor, fs.fstatSync(descriptor).size, () => {
         attempt(() => fs.rmSync(path));
         throw new DamagedCache(path);
       }),

@@ -19,7 +19,15 @@ export function hashBytes(bytes: Buffer, start: number, end: number): number {
 }
 
 /** The namespaces of the index. A class's members are keyed by the hash of the class's name instead. */
-export const Space = { global: 1, macro: 2, method: 3, call: 4, fieldUse: 5, fileName: 6, base: 7 } as const;
+export const enum Space {
+  global = 1,
+  macro = 2,
+  method = 3,
+  call = 4,
+  fieldUse = 5,
+  fileName = 6,
+  base = 7,
+}
 
 export function keyOf(space: number, nameHash: number): number {
   const mixed = Math.imul(nameHash ^ Math.imul(space, 0x9e3779b1), 0x85ebca6b);

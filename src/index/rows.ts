@@ -18,24 +18,24 @@ export const KINDS = [
 export type DefinitionKind = (typeof KINDS)[number];
 
 /** A row is numbers only, mostly offsets into the file, so that the index stores no code. */
-export const Column = {
-  kind: 0,
-  nameStart: 1,
-  nameEnd: 2,
-  start: 3,
+export const enum Column {
+  kind = 0,
+  nameStart = 1,
+  nameEnd = 2,
+  start = 3,
   /** The opening brace, or -1. */
-  body: 4,
-  end: 5,
+  body = 4,
+  end = 5,
   /** The enclosing class, enum or namespace. For an `#else` or `#elif`, the arm before it. */
-  parent: 6,
+  parent = 6,
   /** The `A` of `A::f`. */
-  qualifierStart: 7,
-  qualifierEnd: 8,
+  qualifierStart = 7,
+  qualifierEnd = 8,
   /** The `#if` arm that holds the row. */
-  condition: 9,
+  condition = 9,
   /** 1 for a private or protected member. */
-  hidden: 10,
-} as const;
+  hidden = 10,
+}
 
 export const ROW_WIDTH = 11;
 
@@ -57,21 +57,50 @@ let fileSerial = 0;
 
 const KIND_NUMBERS = new Map(KINDS.map((kind, number) => [kind, number]));
 
-/** Every builder writes here, as only one is at work at a time. */
-let rows: Int32Array = new Int32Array(1 << 14);
-let keys: Int32Array = new Int32Array(1 << 14);
+const CHUNK_WORDS = 1 << 16;
 
-export function doubled(words: Int32Array): Int32Array {
-  const larger = new Int32Array(2 * words.length);
-  larger.set(words);
-  return larger;
+/**
+ * Every builder writes here, after the one before it, as only one is at work at a time. An array for each file would
+ * cost more to make than to fill.
+ */
+class Chunk {
+  words = new Int32Array(0);
+  /** The current builder's words lie from `start` to `end`. */
+  start = 0;
+  end = 0;
+
+  /** Returns the place of `count` more words. */
+  extend(count: number): number {
+    if (this.end + count > this.words.length) this.renew();
+    return (this.end += count) - count;
+  }
+
+  take(): Int32Array {
+    return this.words.subarray(this.start, (this.start = this.end));
+  }
+
+  private renew(): void {
+    const begun = this.words.subarray(this.start, this.end);
+    this.words = new Int32Array(CHUNK_WORDS + 2 * begun.length);
+    this.words.set(begun);
+    this.start = 0;
+    this.end = begun.length;
+  }
 }
+
+const rowChunk = new Chunk();
+const keyChunk = new Chunk();
 
 export class OutlineBuilder {
   readonly includes: string[] = [];
   private rowCount = 0;
-  private keyWords = 0;
   private readonly serial = ++fileSerial;
+
+  constructor() {
+    // A builder that was interrupted has left its words behind.
+    rowChunk.end = rowChunk.start;
+    keyChunk.end = keyChunk.start;
+  }
 
   add(
     kind: DefinitionKind,
@@ -82,9 +111,8 @@ export class OutlineBuilder {
     parent: number,
     condition: number,
   ): number {
-    const row = this.rowCount++;
-    const at = row * ROW_WIDTH;
-    if (at + ROW_WIDTH > rows.length) rows = doubled(rows);
+    const at = rowChunk.extend(ROW_WIDTH);
+    const rows = rowChunk.words;
     rows[at + Column.kind] = KIND_NUMBERS.get(kind) as number;
     rows[at + Column.nameStart] = nameStart;
     rows[at + Column.nameEnd] = nameEnd;
@@ -94,11 +122,11 @@ export class OutlineBuilder {
     rows[at + Column.parent] = parent;
     rows[at + Column.condition] = condition;
     rows[at + Column.qualifierStart] = rows[at + Column.qualifierEnd] = rows[at + Column.hidden] = 0;
-    return row;
+    return this.rowCount++;
   }
 
   set(row: number, column: number, value: number): void {
-    rows[row * ROW_WIDTH + column] = value;
+    rowChunk.words[rowChunk.start + row * ROW_WIDTH + column] = value;
   }
 
   register(space: number, nameHash: number, row: number): void {
@@ -106,7 +134,7 @@ export class OutlineBuilder {
   }
 
   /** Most repeats are dropped by a small direct-mapped table; one that slips through is harmless. */
-  mention(space: typeof Space.call | typeof Space.fieldUse, nameHash: number): void {
+  mention(space: Space.call | Space.fieldUse, nameHash: number): void {
     const key = keyOf(space, nameHash);
     const slot = key & (SEEN_SLOTS - 1);
     if (seenKey[slot] === key && seenIn[slot] === this.serial) return;
@@ -116,16 +144,12 @@ export class OutlineBuilder {
   }
 
   finish(): Outline {
-    return {
-      rows: rows.slice(0, this.rowCount * ROW_WIDTH),
-      keys: keys.slice(0, this.keyWords),
-      includes: this.includes,
-    };
+    return { rows: rowChunk.take(), keys: keyChunk.take(), includes: this.includes };
   }
 
   private addKey(key: number, row: number): void {
-    if (this.keyWords === keys.length) keys = doubled(keys);
-    keys[this.keyWords++] = key;
-    keys[this.keyWords++] = row;
+    const at = keyChunk.extend(2);
+    keyChunk.words[at] = key;
+    keyChunk.words[at + 1] = row;
   }
 }

@@ -31,7 +31,11 @@ const ENTRY_WORDS = 3;
 const ENTRIES_PER_BUCKET = 4;
 
 /** Each file has these, one after the other. */
-const Part = { name: 0, includes: 1, rows: 2 } as const;
+const enum Part {
+  name = 0,
+  includes = 1,
+  rows = 2,
+}
 const PARTS = 3;
 
 /** Neither a path nor a line of a file holds this. */

@@ -1,29 +1,28 @@
 /** The tokens of the declaration being outlined, and what its shape says about it. */
 import * as Byte from "./bytes.js";
 import { hashName } from "./keys.js";
-import { doubled } from "./rows.js";
 
 /** Punctuation is its own byte; these kinds lie above all bytes. */
-export const Token = {
-  name: 256,
-  literal: 257,
-  scope: 258,
-  arrow: 259,
-  block: 260,
-  classKey: 261,
-  enum: 262,
-  namespace: 263,
-  typedef: 264,
-  using: 265,
-  template: 266,
-  operator: 267,
-  access: 268,
+export const enum Token {
+  name = 256,
+  literal = 257,
+  scope = 258,
+  arrow = 259,
+  block = 260,
+  classKey = 261,
+  enum = 262,
+  namespace = 263,
+  typedef = 264,
+  using = 265,
+  template = 266,
+  operator = 267,
+  access = 268,
   /** A word that takes parentheses and names nothing. */
-  attribute: 269,
-  qualifier: 270,
-  friend: 271,
-  builtin: 272,
-} as const;
+  attribute = 269,
+  qualifier = 270,
+  friend = 271,
+  builtin = 272,
+}
 
 const KEYWORDS = new Map<number, number>(
   (
@@ -78,11 +77,22 @@ export interface Shape {
   declarators: number[];
 }
 
-const Field = { kind: 0, start: 1, end: 2, hash: 3 } as const;
+const enum Field {
+  kind = 0,
+  start = 1,
+  end = 2,
+  hash = 3,
+}
 const FIELDS = 4;
 
 /** Every statement lies here, as only one file is outlined at a time. */
 let tokens: Int32Array = new Int32Array(1 << 14);
+
+function doubled(words: Int32Array): Int32Array {
+  const larger = new Int32Array(2 * words.length);
+  larger.set(words);
+  return larger;
+}
 
 export class Statement {
   /** Tokens before this one belong to the statements of enclosing classes. */
