@@ -19,8 +19,19 @@ export function includes(range: LineRange, line: number): boolean {
   return range.first <= line && line <= range.last;
 }
 
+/** How many of the blocks, which lie in order, come before the first that fails `test`. */
+function countWhile(blocks: Block[], test: (block: Block) => boolean): number {
+  let low = 0;
+  for (let high = blocks.length; low < high;) {
+    const middle = (low + high) >> 1;
+    if (test(blocks[middle] as Block)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
 function translate(blocks: Block[], line: number, from: keyof Block, to: keyof Block): number | undefined {
-  const block = blocks.findLast((candidate) => candidate[from].first <= line);
+  const block = blocks[countWhile(blocks, (candidate) => candidate[from].first <= line) - 1];
   if (!block) return line;
   return includes(block[from], line) ? undefined : line - block[from].last + block[to].last;
 }
@@ -51,7 +62,15 @@ export class FileChange {
 
   /** The blocks that add to, or delete from within, these lines on one side. */
   blocksIn(range: LineRange, side: keyof Block = "new"): Block[] {
-    return this.blocks.filter((block) => block[side].first <= range.last && block[side].last >= range.first);
+    return this.blocks.slice(
+      countWhile(this.blocks, (block) => block[side].last < range.first),
+      countWhile(this.blocks, (block) => block[side].first <= range.last),
+    );
+  }
+
+  /** The block that wrote or removed a line. */
+  blockAt(line: number, side: keyof Block): Block | undefined {
+    return this.blocksIn({ first: line, last: line }, side)[0];
   }
 
   isInHunk(line: number): boolean {

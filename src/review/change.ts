@@ -1,5 +1,5 @@
 /** A change as the analysis sees it: two revisions, and how the lines and functions of one map to the other's. */
-import { best, cached } from "../core/collections.js";
+import { best, cached, groupBy } from "../core/collections.js";
 import { lastLineOf, lineOf, type SourceFile, type Span } from "../core/source.js";
 import { includes, size, type Block, type FileChange, type LineRange } from "../diff/file-change.js";
 import type { Definition, IndexedFile } from "../index/definition.js";
@@ -13,10 +13,25 @@ export function textOfLines(file: SourceFile, { first, last }: LineRange): strin
   return file.text.slice(file.offsetOf(first), file.offsetOf(last + 1));
 }
 
+/** The functions of one file. */
+interface Functions {
+  byName: Map<string, Definition[]>;
+  placed: (LineRange & { definition: Definition })[];
+}
+
+function functionsOf(file: IndexedFile | undefined): Functions {
+  const all = file?.functions() ?? [];
+  return {
+    byName: groupBy(all, ({ name }) => name),
+    placed: all.map((definition) => ({ ...linesOf(definition.span), definition })),
+  };
+}
+
 export class Change {
   private readonly byHeadPath = new Map<string, FileChange>();
   private readonly byBasePath = new Map<string, FileChange>();
   private readonly counterparts = new Map<Definition, Definition | undefined>();
+  private readonly functions = new Map<IndexedFile | undefined, Functions>();
   private rewritten: Definition[] | undefined;
 
   constructor(
@@ -55,18 +70,19 @@ export class Change {
 
   /** Whether code of the head is the same line as code of the base, untouched or rewritten in place. */
   relate(head: Span, base: Span): "same" | "rewritten" | "moved" | "different" {
-    const file = this.fileAt(head.file.path);
-    const isSameFile = (file ? file.before?.path : head.file.path) === base.file.path;
-    const mapped = file ? file.toBase(lineOf(head)) : lineOf(head);
-    if (isSameFile && mapped === lineOf(base)) return "same";
-    if (
-      isSameFile &&
-      file?.blocks.some((block) => includes(block.new, lineOf(head)) && includes(block.old, lineOf(base)))
-    )
-      return "rewritten";
-    return mapped === undefined || this.byBasePath.get(base.file.path)?.toHead(lineOf(base)) === undefined
-      ? "moved"
-      : "different";
+    const [now, was] = [this.lineageOf(head, "new"), this.lineageOf(base, "old")];
+    if (now === was) return typeof now === "string" ? "same" : "rewritten";
+    return typeof now === "string" && typeof was === "string" && this.byBasePath.has(base.file.path)
+      ? "different"
+      : "moved";
+  }
+
+  /** What code shares with its like on the other side: its line in the base, or the block that rewrote it. */
+  lineageOf(span: Span, side: keyof Block): Block | string {
+    const file = (side === "new" ? this.byHeadPath : this.byBasePath).get(span.file.path);
+    const line = lineOf(span);
+    if (!file) return `${span.file.path}:${line}`;
+    return file.blockAt(line, side) ?? `${file.before?.path}:${side === "new" ? file.toBase(line) : line}`;
   }
 
   /** The text that the change removed from and added to a definition of the head. */
@@ -83,8 +99,7 @@ export class Change {
   successorOf(span: Span, headFile: SourceFile): Span {
     const file = this.byBasePath.get(span.file.path);
     const { first, last } = linesOf(span);
-    const around = (line: number): LineRange | undefined =>
-      file?.blocks.find((block) => includes(block.old, line))?.new;
+    const around = (line: number): LineRange | undefined => file?.blockAt(line, "old")?.new;
     const start = headFile.offsetOf(around(first)?.first ?? file?.toHead(first) ?? first);
     return {
       file: headFile,
@@ -133,10 +148,11 @@ export class Change {
     return cached(this.counterparts, definition, () => {
       const file = this.fileAt(definition.file.path);
       if (!file) return definition;
-      const candidates = this.baseFileOf(definition.file.path)?.functions() ?? [];
+      const baseFile = this.baseFileOf(definition.file.path);
+      const { byName, placed } = cached(this.functions, baseFile, () => functionsOf(baseFile));
       const isNamesake = (candidate: Definition): boolean =>
         candidate.name === definition.name && candidate.qualifiedName === definition.qualifiedName;
-      const namesakes = candidates.filter(isNamesake);
+      const namesakes = byName.get(definition.name)?.filter(isNamesake) ?? [];
       if (namesakes.length === 1) return namesakes[0];
       const { first, last } = linesOf(definition.span);
       const kept: number[] = [];
@@ -144,18 +160,18 @@ export class Change {
         const old = /\w/.test(definition.file.source.lineText(line)) ? file.toBase(line) : undefined;
         if (old !== undefined) kept.push(old);
       }
-      const shared = (candidate: Definition): number => {
-        const range = linesOf(candidate.span);
-        return range.last < (kept[0] ?? 0) || range.first > (kept.at(-1) ?? 0)
-          ? 0
-          : kept.filter((line) => includes(range, line)).length;
-      };
+      const [top = 0, bottom = 0] = [kept[0], kept.at(-1)];
+      const shared = new Map(
+        placed
+          .filter(({ first, last }) => last >= top && first <= bottom)
+          .map((range) => [range.definition, kept.filter((line) => includes(range, line)).length]),
+      );
       const header = ({ file, span, bodyStart }: Definition): string =>
         file.source.text.slice(span.start, bodyStart).replace(/\s+/g, "");
       const score = (candidate: Definition): number =>
-        shared(candidate) + (header(candidate) === header(definition) ? 1e6 : 0);
+        (shared.get(candidate) ?? 0) + (header(candidate) === header(definition) ? 1e6 : 0);
       const [nearest] = best(
-        namesakes.length > 0 ? namesakes : candidates.filter((candidate) => shared(candidate) > 0),
+        namesakes.length > 0 ? namesakes : [...shared.keys()].filter((candidate) => shared.get(candidate)),
         score,
       );
       return (

@@ -1,7 +1,8 @@
 /** Tells the faults that a change brought in from those that the base already had. */
-import { cached, groupBy } from "../core/collections.js";
+import { cached, groupBy, remembered } from "../core/collections.js";
 import { RULES } from "../core/rules.js";
 import { textOf, type Span } from "../core/source.js";
+import type { Block } from "../diff/file-change.js";
 import { precedentOf, type Analysis } from "../engine/analyze.js";
 import type { ReleaseHint } from "../engine/release-hints.js";
 import type { Definition } from "../index/definition.js";
@@ -31,13 +32,14 @@ export function examineChange(change: Change, definition: Definition): Examined 
   };
   // What a macro does, the head's analysis sees for itself.
   const isMacro = (word: string): boolean => change.head.index.macros(word).length > 0;
-  const addedWith = (name: string): string[] =>
+  const addedWith = remembered((name) =>
     edits.added
       .split("\n")
-      .map((line) => line.split(/\W+/))
+      .map((line) => (line.includes(name) ? line.split(/\W+/) : []))
       .filter((words) => words.includes(name))
       .flat()
-      .filter((word) => word !== name);
+      .filter((word) => word !== name),
+  );
   const isReleasedAnew = (name: string): boolean =>
     addedWith(name).some(
       (word) => (suggestsRelease(word) && !isMacro(word)) || /ptr$|guard|defer|cleanup|auto[a-z]/i.test(word),
@@ -59,9 +61,9 @@ export function examineChange(change: Change, definition: Definition): Examined 
   const isRevealed = (fault: Fault): boolean =>
     fault.rule === "leak" &&
     !losesRelease &&
-    addedWith(fault.subject).some(suggestsRelease) &&
     !change.isAdded(fault.origin) &&
-    !change.isAdded(eventOf(fault));
+    !change.isAdded(eventOf(fault)) &&
+    addedWith(fault.subject).some(suggestsRelease);
   const introduced = groups.flatMap((faults) => newAmong(change, faults, base)).filter((fault) => !isRevealed(fault));
   const { shortfall } = head.analysis;
   if (!base || base.analysis.shortfall || shortfall) return { definition, shortfall, introduced };
@@ -158,21 +160,24 @@ function newAmong(change: Change, faults: [Fault, ...Fault[]], base: Verdict | u
       !pass?.run.releases.some(({ acquisition }) => acquisition === cause.acquisition),
   );
   if (first.rule !== "leak" || wasNeverReleased) return [];
-  let unmatched = candidates;
-  const matchers = [
-    (fault: Fault, old: Fault): boolean => change.relate(eventOf(fault), eventOf(old)) === "same",
-    (fault: Fault, old: Fault): boolean => change.relate(eventOf(fault), eventOf(old)) === "rewritten",
-    (fault: Fault, old: Fault): boolean => squeezed(eventOf(fault)) === squeezed(eventOf(old)),
-    (): boolean => true,
+  return unexcused(change, candidates, olds);
+}
+
+/** Pairs each old way out with a new one: first by its place, then by its text, and then in order. */
+function unexcused(change: Change, faults: Fault[], olds: Fault[]): Fault[] {
+  const keys: ((exit: Span, side: keyof Block) => unknown)[] = [
+    (exit, side) => change.lineageOf(exit, side),
+    squeezed,
+    () => true,
   ];
-  for (const matches of matchers) {
-    unmatched = unmatched.filter((fault) => {
-      const at = olds.findIndex((old) => matches(fault, old));
-      if (at >= 0) olds = olds.toSpliced(at, 1);
-      return at < 0;
+  const unused = new Set(olds);
+  return keys.reduce((unmatched, keyOf) => {
+    const excuses = groupBy(unused, (old) => keyOf(eventOf(old), "old"));
+    return unmatched.filter((fault) => {
+      const excuse = excuses.get(keyOf(eventOf(fault), "new"))?.shift();
+      return !excuse || !unused.delete(excuse);
     });
-  }
-  return unmatched;
+  }, faults);
 }
 
 const vocabularies = new WeakMap<Definition, Set<string>>();
