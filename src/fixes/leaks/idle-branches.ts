@@ -24,7 +24,7 @@ import { borrowersOf } from "../reading/values.js";
 import { addElse } from "../writing/add-else.js";
 import type { Rewrite } from "../writing/rewrite.js";
 import type { Losses } from "./leak.js";
-import { releaseFor, type Placing } from "./place-release.js";
+import { releaseFor, releasesFor, type Placing } from "./place-release.js";
 
 export function onIdleBranches(placing: Placing, losses: Losses): Rewrite[] | undefined {
   const { body, holder } = placing;
@@ -44,7 +44,7 @@ export function onIdleBranches(placing: Placing, losses: Losses): Rewrite[] | un
     ({ at, jump, how }) => contains(rest, jump ?? at) && how !== "break" && how !== "continue",
   );
   return allOf([
-    ...exits.map((lost) => releaseFor(placing, lost, lost.jump)),
+    releasesFor(placing, exits),
     ...idleJumps(placing, later).map(({ span }) => releaseFor(placing, { ...first, how: "break" }, span)),
     atEndOf(placing, later),
   ]);
@@ -89,7 +89,7 @@ function branchesOf(test: If): { branches: Statement[]; last: If } {
 }
 
 /** Releases the object on each way that runs off the end of `places` with it. */
-function atEndOf(placing: Placing, places: Place[]): Rewrite[] | undefined {
+function atEndOf(placing: Placing, places: readonly Place[]): Rewrite[] | undefined {
   const { body, holder, statement } = placing;
   const end = places.at(-1);
   if (!end) return undefined;

@@ -15,7 +15,7 @@ import { throughCleanup } from "./cleanup-jump.js";
 import { spellOut } from "./hidden-exit.js";
 import { onIdleBranches } from "./idle-branches.js";
 import { withOwner } from "./owner.js";
-import { isHidden, lastUseOf, releaseFor, type Placing } from "./place-release.js";
+import { isHidden, lastUseOf, MAX_REWRITES, releaseFor, releasesFor, type Placing } from "./place-release.js";
 import { keepOldBlock } from "./realloc.js";
 import { quoted, releasersFor, type Releaser } from "./releasers.js";
 import { releaseWhole } from "./release-whole.js";
@@ -24,8 +24,6 @@ import { withoutHolder } from "./unnamed-leak.js";
 export type Losses = [Lost, ...Lost[]];
 
 const MAX_RELEASERS = 3;
-/** More copies of one release than this are no longer something that an author would write. */
-const MAX_COPIES = 8;
 
 export function leakCandidates(losses: Losses, bench: Workbench): Candidate[] {
   const { body, history } = bench;
@@ -98,7 +96,7 @@ function withReleaser(body: Body, losses: Losses, releaser: Releaser): Candidate
     PLANS.flatMap((plan): Candidate[] => {
       const placing = { body, holder, statement: written, names: [] };
       const rewrites = plan(placing, losses);
-      if (!rewrites || rewrites.length > MAX_COPIES * 2) return [];
+      if (!rewrites || rewrites.length > MAX_REWRITES) return [];
       const title = `Release ${code(holder.text.replace(/^&/, ""))} with ${quoted(releaser)}.`;
       return [{ title, rewrites: [...rewrites, ...includes], names: placing.names, releases }];
     }),
@@ -133,8 +131,12 @@ function withReleaser(body: Body, losses: Losses, releaser: Releaser): Candidate
 
 const PLANS: ((placing: Placing, losses: Losses) => Rewrite[] | undefined)[] = [
   (placing, losses) => (new Set(losses.map(({ at }) => at.start)).size > 1 ? afterLastUse(placing, losses) : undefined),
-  (placing, losses) => allOf(uniqueBy(losses, ({ at }) => at.start).map((lost) => releaseFor(placing, lost))),
-  (placing, losses) => allOf(losses.map((lost) => releaseFor(placing, lost, lost.jump))),
+  (placing, losses) =>
+    releasesFor(
+      placing,
+      uniqueBy(losses, ({ at }) => at.start).map((lost) => ({ ...lost, jump: undefined })),
+    ),
+  releasesFor,
   afterLastUse,
   onIdleBranches,
 ];
@@ -148,10 +150,7 @@ function afterLastUse(placing: Placing, losses: Losses): Rewrite[] | undefined {
     ({ at, jump }) => (jump ?? at).start > acquired.start && (jump ?? at).start < (place?.span.end ?? 0),
   );
   if (!place || earlier.length === losses.length) return undefined;
-  return allOf([
-    ...earlier.map((lost) => releaseFor(placing, lost, lost.jump)),
-    [{ place, after: [placing.statement] }],
-  ]);
+  return allOf([releasesFor(placing, earlier), [{ place, after: [placing.statement] }]]);
 }
 
 function fingerprintOf(rewrites: Rewrite[]): string {

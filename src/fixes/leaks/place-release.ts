@@ -4,6 +4,7 @@ import type { Lost } from "../../engine/incidents.js";
 import { categoryOf, isObject } from "../../sema/type.js";
 import type { Expression } from "../../syntax/ast.js";
 import { spell, withoutCasts, type SyntaxNode } from "../../syntax/walk.js";
+import { allOf } from "../candidate.js";
 import type { Body, Place } from "../reading/body.js";
 import { armsAround, compiledWith, missingArms } from "../reading/conditional-code.js";
 import { holdersOf, type Holder } from "../reading/holder.js";
@@ -35,6 +36,9 @@ export interface Placing {
   names: string[];
 }
 
+/** More copies of one release than this, at two rewrites each, are no longer something that an author would write. */
+export const MAX_REWRITES = 16;
+
 /** Whether a way out lies inside a macro that does not always take it. */
 export function isHidden(body: Body, exit: Span): boolean {
   const place = exit.macro === undefined ? undefined : body.placeOf(exit);
@@ -42,6 +46,11 @@ export function isHidden(body: Body, exit: Span): boolean {
   return findAll(place.statement, "return", "throw", "goto", "break", "continue").some(({ ancestors }) =>
     ancestors.some(({ kind }) => kind === "if" || kind === "switch"),
   );
+}
+
+/** A release on the way to each loss, unless there are too many. */
+export function releasesFor(placing: Placing, losses: Lost[]): Rewrite[] | undefined {
+  return losses.length > MAX_REWRITES ? undefined : allOf(losses.map((lost) => releaseFor(placing, lost, lost.jump)));
 }
 
 export function releaseFor(wanted: Placing, { how, at, acquisition }: Lost, jump?: Span): Rewrite[] | undefined {

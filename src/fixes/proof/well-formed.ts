@@ -1,6 +1,8 @@
 /** What a compiler would refuse and the parser lets pass. A fix may add none of these. */
 
+import { groupBy } from "../../core/collections.js";
 import type { Pass } from "../../engine/analyze.js";
+import type { Definition } from "../../index/definition.js";
 import type { Declarator, Expression, Statement, TypeName } from "../../syntax/ast.js";
 import { spell, type SyntaxNode } from "../../syntax/walk.js";
 import { missingArms } from "../reading/conditional-code.js";
@@ -27,6 +29,8 @@ export function objectionsTo(pass: Pass): string[] {
           isStatic: node.isStatic,
         })),
   );
+  const byName = groupBy(declared, ({ declarator }) => declarator.name);
+  const named = (name: string): Declared[] => byName.get(name) ?? [];
   // Two macros may open and close a block, so only the tree tells what lies inside it.
   const isVisible = ({ declarator, scope }: Declared, { node, ancestors }: Found): boolean =>
     declarator.span.start <= node.span.start && ancestors.includes(scope);
@@ -36,7 +40,7 @@ export function objectionsTo(pass: Pass): string[] {
 
   const outOfScope = findAll(body, "name").filter((use) => {
     const { node } = use;
-    const namesakes = declared.filter(({ declarator }) => declarator.name === node.name);
+    const namesakes = named(node.name);
     const isParameter = signature.parameters.some(({ name }) => name === node.name);
     return (
       namesakes.length > 0 &&
@@ -44,26 +48,26 @@ export function objectionsTo(pass: Pass): string[] {
       !(namesakes.some((namesake) => isVisible(namesake, use)) && isCompiledFor(namesakes, use))
     );
   });
-  const redeclared = declared.filter(({ declarator, scope }, at) =>
-    declared.slice(0, at).some((other) => other.scope === scope && other.declarator.name === declarator.name),
+  const redeclared = [...byName.values()].flatMap((namesakes) =>
+    [...groupBy(namesakes, ({ scope }) => scope).values()].flatMap((inScope) => inScope.slice(1)),
   );
   const misread = findAll(body, "member").flatMap((use) => {
     const { node } = use;
     const { object } = node;
-    const type = declared.findLast(
-      (one) => object.kind === "name" && one.declarator.name === object.name && isVisible(one, use),
-    )?.declarator.type;
+    const type =
+      object.kind === "name" ? named(object.name).findLast((one) => isVisible(one, use))?.declarator.type : undefined;
     return type && type.pointers > 0 && !node.isArrow ? [`a pointer has no member ${node.name}`] : [];
   });
   const skipped = jumpsIn(body).flatMap(({ from, to }) =>
     declared.filter((one) => isVisible(one, to) && !isVisible(one, from) && isInitialized(one, run.ir.isCpp)),
   );
+  const isConstant = constancyIn(pass, named);
   return [
     ...outOfScope.map(({ node }) => `${node.name} is out of scope`),
     ...redeclared.map(({ declarator }) => `${declarator.name} is declared twice`),
     ...misread,
     ...findAll(body, "assign").flatMap(({ node }) =>
-      isConstant(pass, declared, node.target) ? [`${spell(node.target)} is constant`] : [],
+      isConstant(node.target) ? [`${spell(node.target)} is constant`] : [],
     ),
     ...skipped.map(({ declarator }) => `a jump skips the initialisation of ${declarator.name}`),
     ...findAll(body, "block").flatMap(({ node }) => misplaced(node.statements, run.ir.isCpp)),
@@ -71,20 +75,31 @@ export function objectionsTo(pass: Pass): string[] {
 }
 
 /** The syntax tree knows only whether the innermost type is `const`, so that of a pointer is read from the text. */
-function isConstant({ syntax: { signature }, run }: Pass, declared: Declared[], target: Expression): boolean {
+function constantPointersIn({ text }: Definition): string[] {
+  return [...text.matchAll(/\*\s*const\s+(\w+)/g)].map(([, name = ""]) => name);
+}
+
+/** Tells whether the target of an assignment is constant. */
+function constancyIn(
+  { syntax: { signature }, run }: Pass,
+  named: (name: string) => Declared[],
+): (target: Expression) => boolean {
   const { definition } = run.ir;
-  const typeOf = (name: string): TypeName | undefined =>
-    [...declared.map(({ declarator }) => declarator), ...signature.parameters].find((one) => one.name === name)?.type;
-  if (target.kind !== "name" && target.kind !== "member") return false;
-  const object = target.kind === "member" ? spell(target.object) : typeOf(target.name) ? undefined : "this";
   const { record } = run.program.types.contextOf(definition);
-  const [field] = (object === "this" ? record?.named(target.name) : undefined) ?? [];
-  const { isConst, pointers, isArray } = typeOf(object ?? target.name) ?? {};
-  return (
-    new RegExp(`\\*\\s*const\\s+${target.name}\\b`).test(field?.text ?? definition.text) ||
-    (field !== undefined && signature.specifiers.has("const") && !/\bmutable\b/.test(field.text)) ||
-    (isConst === true && (object !== undefined || (pointers === 0 && !isArray)))
-  );
+  const ownPointers = constantPointersIn(definition);
+  const typeOf = (name: string): TypeName | undefined =>
+    (named(name)[0]?.declarator ?? signature.parameters.find((one) => one.name === name))?.type;
+  return (target) => {
+    if (target.kind !== "name" && target.kind !== "member") return false;
+    const object = target.kind === "member" ? spell(target.object) : typeOf(target.name) ? undefined : "this";
+    const [field] = (object === "this" ? record?.named(target.name) : undefined) ?? [];
+    const { isConst, pointers, isArray } = typeOf(object ?? target.name) ?? {};
+    return (
+      (field ? constantPointersIn(field) : ownPointers).includes(target.name) ||
+      (field !== undefined && signature.specifiers.has("const") && !/\bmutable\b/.test(field.text)) ||
+      (isConst === true && (object !== undefined || (pointers === 0 && !isArray)))
+    );
+  };
 }
 
 function isInitialized({ declarator: { initializer, args, type }, isStatic }: Declared, isCpp: boolean): boolean {

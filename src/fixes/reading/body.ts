@@ -1,9 +1,9 @@
 /** One function as a fix sees it: where its statements can be edited, and which names are taken. */
-import { groupBy } from "../../core/collections.js";
+import { cached, groupBy } from "../../core/collections.js";
 import { contains, textOf, wordsIn, type SourceFile, type Span } from "../../core/source.js";
 import type { Pass } from "../../engine/analyze.js";
 import type { Definition } from "../../index/definition.js";
-import type { CallInstruction, Instruction, Variable } from "../../ir/ir.js";
+import { callsOf, type CallInstruction, type Instruction, type Variable } from "../../ir/ir.js";
 import type { Program } from "../../sema/program.js";
 import type { Block, Declaration, Declarator, Expression, Statement } from "../../syntax/ast.js";
 import { tokenize } from "../../syntax/tokens.js";
@@ -43,6 +43,10 @@ export class Body {
   private readonly taken: Set<string>;
   /** The variables that are declared at each offset. */
   private readonly variables: Map<number, Variable[]>;
+  private readonly localsByName: Map<string | undefined, Local[]>;
+  private readonly calls: Map<SyntaxNode, CallInstruction[]>;
+  private readonly statementsByStart = new Map<Block, Map<number, Statement[]>>();
+  private readonly places = new Map<Block, readonly Place[]>();
 
   /** `reserved` holds the names that other fixes declare. */
   constructor(
@@ -60,7 +64,10 @@ export class Body {
     this.locals = findAll(this.root, "declaration").flatMap(({ node, ancestors }) =>
       node.declarators.map((declarator) => ({ declaration: node, declarator, scope: ancestors.at(-1) ?? this.root })),
     );
-    const ended = new Set(this.instructions.flatMap((step) => (step.kind === "end" ? step.variables : [])));
+    this.localsByName = groupBy(this.locals, ({ declarator }) => declarator.name);
+    this.calls = groupBy(callsOf(ir), ({ source }) => source);
+    const ended = new Set<Variable>();
+    for (const step of this.instructions) if (step.kind === "end") step.variables.forEach((one) => ended.add(one));
     this.variables = groupBy(ended, ({ span }) => span.start);
     const fields = program.types.contextOf(ir.definition).record?.fields.map(({ name }) => name) ?? [];
     const written = tokenize(ir.definition.span, false).filter(
@@ -100,7 +107,9 @@ export class Body {
     const parent = ancestors.at(-1);
     const block = parent?.kind === "block" ? parent : undefined;
     // A macro may expand to several statements, or leave its semicolon to an empty one.
-    const twins = block?.statements.filter(({ span }) => span.start === statement.span.start) ?? [statement];
+    const byStart =
+      block && cached(this.statementsByStart, block, () => groupBy(block.statements, ({ span }) => span.start));
+    const twins = byStart?.get(statement.span.start) ?? [statement];
     let end = Math.max(...twins.map(({ span }) => span.end));
     if (this.file.text[end - 1] === ")" || (block && this.file.text[end - 1] === "}"))
       end += /^[ \t]*;/.exec(this.file.text.slice(end, end + 8))?.[0].length ?? 0;
@@ -108,14 +117,16 @@ export class Body {
   }
 
   /** The statements of a block, one for each that the author wrote. */
-  placesIn(block: Block): Place[] {
-    const path = this.pathTo(block.span);
-    const ancestors = path.slice(0, path.indexOf(block) + 1);
-    const places: Place[] = [];
-    for (const statement of ancestors.length > 0 ? block.statements : [])
-      if (statement.span.start >= (places.at(-1)?.span.end ?? block.span.start + 1))
-        places.push(this.placeAt(statement, ancestors));
-    return places;
+  placesIn(block: Block): readonly Place[] {
+    return cached(this.places, block, () => {
+      const path = this.pathTo(block.span);
+      const ancestors = path.slice(0, path.indexOf(block) + 1);
+      const places: Place[] = [];
+      for (const statement of ancestors.length > 0 ? block.statements : [])
+        if (statement.span.start >= (places.at(-1)?.span.end ?? block.span.start + 1))
+          places.push(this.placeAt(statement, ancestors));
+      return places;
+    });
   }
 
   /** The statements before and after one in its block. */
@@ -129,10 +140,9 @@ export class Body {
 
   /** The local that `name` means at `span`. */
   local(name: string | undefined, span: Span): Local | undefined {
-    return this.locals.findLast(
-      ({ declarator, scope }) =>
-        declarator.name === name && declarator.span.start <= span.start && contains(scope.span, span),
-    );
+    return this.localsByName
+      .get(name)
+      ?.findLast(({ declarator, scope }) => declarator.span.start <= span.start && contains(scope.span, span));
   }
 
   /** The local or parameter that `name` means at `span`, with its resolved type. */
@@ -143,7 +153,7 @@ export class Body {
   }
 
   callAt(source: SyntaxNode): CallInstruction | undefined {
-    return this.instructions.find((step): step is CallInstruction => step.kind === "call" && step.source === source);
+    return this.calls.get(source)?.[0];
   }
 
   /** The first of `wishes`, in the file's own case, that names nothing here. */

@@ -8,7 +8,7 @@ export function usesReachableFrom(body: Body, start: Place, pointer: string): Fo
   const visited = new Set<number>();
 
   /** Whether control can pass all of `places` with the pointer unchanged. */
-  const passes = (places: Place[]): boolean =>
+  const passes = (places: readonly Place[]): boolean =>
     places.every(({ statement, span }) => {
       if (visited.has(span.start)) return false;
       visited.add(span.start);

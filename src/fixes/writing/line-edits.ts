@@ -15,7 +15,7 @@ interface Replacement extends LineRange {
 
 /** A longer suggestion hides the few lines that it changes. */
 const MAX_SUGGESTED_LINES = 40;
-const CONTEXT_SIZES = [3, 2, 1];
+const CONTEXT_LINES = 3;
 
 export function lineEdits(patch: Patch, accepts: AcceptsSuggestion): { edits: Edit[]; oneClick: boolean } {
   const [only, ...others] = patch.byFile;
@@ -34,13 +34,21 @@ export function lineEdits(patch: Patch, accepts: AcceptsSuggestion): { edits: Ed
 export function unifiedDiff(patch: Patch): string {
   const diffs = [...patch.byFile].map(([{ path, text }, splices]) => {
     const name = Buffer.from(path).toString("latin1");
-    const diff = (context: number): string =>
-      createTwoFilesPatch(`a/${name}`, `b/${name}`, text, spliced(text, splices), undefined, undefined, {
-        context,
-        headerOptions: FILE_HEADERS_ONLY,
-      });
-    // A report is UTF-8, so context in another encoding would no longer match the file.
-    return diff(CONTEXT_SIZES.find((context) => isText(diff(context))) ?? 1);
+    const diff = (context: number): string => {
+      const options = { context, headerOptions: FILE_HEADERS_ONLY };
+      const shown = createTwoFilesPatch(
+        `a/${name}`,
+        `b/${name}`,
+        text,
+        spliced(text, splices),
+        undefined,
+        undefined,
+        options,
+      );
+      // A report is UTF-8, so context in another encoding would no longer match the file.
+      return context === 1 || isText(shown) ? shown : diff(context - 1);
+    };
+    return diff(CONTEXT_LINES);
   });
   return displayText(diffs.join(""));
 }
