@@ -37,6 +37,8 @@ const MIN_STEPS = 8000;
 const MAX_STEPS = 400_000;
 /** Merging costs by the size of the states, and counts against the same budget. */
 const CELLS_PER_STEP = 20;
+/** Paths that wait with more cells than this could not be merged within any budget, and would only fill the memory. */
+const MAX_WAITING_CELLS = MAX_STEPS * CELLS_PER_STEP;
 /** States inside one block before they are merged. */
 const MAX_UNMERGED = 32;
 const SEVERAL = -1;
@@ -74,6 +76,10 @@ function isDead(state: State): boolean {
   return state.isDead;
 }
 
+function sizeOf({ cells, facts }: State): number {
+  return cells.size + facts.size;
+}
+
 class Interpreter {
   private readonly pending: (State[] | undefined)[];
   private readonly turns = new Map<LoopInfo | Terminator, number>();
@@ -85,6 +91,7 @@ class Interpreter {
   private current = 0;
   private next = 0;
   private steps: number;
+  private waitingCells = 0;
 
   constructor(private readonly run: Run) {
     this.pending = run.ir.blocks.map(() => undefined);
@@ -108,10 +115,12 @@ class Interpreter {
       pending[index] = undefined;
       this.current = index;
       if (states) run.analyzer.onBusy?.();
+      states?.forEach((state) => (this.waitingCells -= sizeOf(state)));
       // Paths that have not met any others since the last merge are as few as they can be.
       const isJoin = states && (this.senders[index] === SEVERAL || states.length > MAX_UNMERGED / 2);
       this.senders[index] = undefined;
       if (states) this.runBlock(blocks[index] as Block, isJoin ? this.merge(states, index) : states);
+      if (this.waitingCells > MAX_WAITING_CELLS) this.steps = -1;
       if (this.steps < 0) run.incomplete = "too many paths";
       if (this.steps < 0 || (run.incomplete && !run.options.isRoot)) break;
     }
@@ -119,8 +128,7 @@ class Interpreter {
   }
 
   private merge(states: State[], block: number): State[] {
-    if (states.length > 1)
-      for (const { cells, facts } of states) this.steps -= (cells.size + facts.size) / CELLS_PER_STEP;
+    if (states.length > 1) for (const state of states) this.steps -= sizeOf(state) / CELLS_PER_STEP;
     return mergeStates(this.run, states, block, this.retested);
   }
 
@@ -232,9 +240,11 @@ class Interpreter {
     if (block.index < 0 || state.isDead) return;
     (this.pending[block.index] ??= []).push(state);
     this.senders[block.index] = (this.senders[block.index] ?? this.current) === this.current ? this.current : SEVERAL;
-    if (block.index > this.current) return;
-    this.next = Math.min(this.next, block.index);
-    goRound(state);
+    if (block.index <= this.current) {
+      this.next = Math.min(this.next, block.index);
+      goRound(state);
+    }
+    this.waitingCells += sizeOf(state);
   }
 
   private leave(state: State, { terminator, index }: Block): void {

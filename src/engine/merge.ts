@@ -61,19 +61,34 @@ function scramble(number: number): number {
 
 function group(run: Run, states: State[], strictness: Strictness): State[] {
   if (states.length === 1) return states;
+  const keyOf = (state: State): number => (strictness === "presence" ? 0 : ownedIn(state));
   const groups: State[] = [];
+  const keys: number[] = [];
   for (const state of states) {
+    const key = keyOf(state);
     const at = groups.findIndex(
-      (other) =>
+      (other, at) =>
+        keys[at] === key &&
         objectsAgree(run, other, state, strictness) &&
         objectsAgree(run, state, other, strictness) &&
         (strictness === "presence" ||
           (cellsAgree(run, other, state, strictness) && cellsAgree(run, state, other, strictness))),
     );
-    if (at < 0) groups.push(state);
-    else groups[at] = join(run, groups[at] as State, state);
+    if (at < 0) {
+      groups.push(state);
+      keys.push(key);
+    } else keys[at] = keyOf(join(run, groups[at] as State, state));
   }
   return groups;
+}
+
+/** A hash of the objects that a path owns. It spares comparing the paths that cannot agree. */
+function ownedIn({ objects }: State): number {
+  let sum = 0;
+  objects.forEach(({ status }, { id }) => {
+    if (status === "owned") sum = (sum + scramble(id)) | 0;
+  });
+  return sum;
 }
 
 /** Whether what `a` knows of objects is so in `b` too, as far as `strictness` cares. */

@@ -5,7 +5,7 @@ import type { Loss } from "./incidents.js";
 import { amended, ESCAPED } from "./resource.js";
 import { Interest, type Run } from "./run.js";
 import type { State } from "./state.js";
-import { fresh, type Value } from "./values.js";
+import { fresh, newMark, type Value } from "./values.js";
 
 /** Whether the function answers for `value`: it owns it, has ended it, or must tell its caller what became of it. */
 export function isTracked(run: Run, state: State, value: Value): boolean {
@@ -128,37 +128,44 @@ export function forgetCells(state: State, object: Value): void {
 /** Reports and drops the owned objects that nothing points to any more. */
 export function collectLost(run: Run, state: State, how: Loss, at: Span): void {
   if (state.objects.size === 0) return;
-  const unreached = new Set<Value>();
-  state.objects.forEach(({ status }, value) => status === "owned" && unreached.add(value));
-  for (let size = -1; size !== unreached.size && unreached.size > 0;) {
-    size = unreached.size;
-    state.cells.forEach(({ root }, address) => {
-      if ((root.kind === "binary" || unreached.has(root)) && !unreached.has(address.origin))
-        for (const part of partsOf(root)) unreached.delete(part);
+  const unreached = newMark();
+  let count = 0;
+  state.objects.forEach(({ status }, value) => {
+    if (status !== "owned") return;
+    value.mark = unreached;
+    count++;
+  });
+  for (let before = -1; before !== count && count > 0;) {
+    before = count;
+    state.cells.forEach((value, address) => {
+      if (address.origin.mark !== unreached) count -= unmark(value, unreached);
     });
   }
-  if (unreached.size === 0) return;
+  if (count === 0) return;
   const inner = new Set<Value>();
   state.cells.forEach((value, address) => {
-    if (unreached.has(address.origin) && address.origin !== value.root) inner.add(value.root);
+    if (address.origin.mark === unreached && address.origin !== value.root) inner.add(value.root);
   });
-  for (const value of unreached) {
+  state.objects.forEach((_, value) => {
+    if (value.mark !== unreached) return;
     // What a lost object holds goes with it, and needs no report of its own.
     if (!inner.has(value)) reportLost(run, state, value, how, at);
     state.objects.delete(value);
-  }
+  });
   state.cells.forEach((value, address) => {
-    if (!unreached.has(address.origin)) return;
+    if (address.origin.mark !== unreached) return;
     state.cells.delete(address);
     if (value.isInput) escape(run, state, value);
   });
 }
 
-function partsOf(value: Value): Value[] {
-  const { root } = value;
-  return root.kind === "binary" && root.base && root.other && root.name !== "==" && root.name !== "<"
-    ? [...partsOf(root.base), ...partsOf(root.other)]
-    : [root];
+/** Takes `mark` off the objects that a value points into or is computed from, and counts them. */
+function unmark({ root }: Value, mark: number): number {
+  if (root.kind === "binary" && root.base && root.other && root.name !== "==" && root.name !== "<")
+    return unmark(root.base, mark) + unmark(root.other, mark);
+  if (root.mark !== mark) return 0;
+  root.mark = 0;
+  return 1;
 }
 
 function reportLost(run: Run, state: State, value: Value, how: Loss, at: Span): void {

@@ -1,11 +1,9 @@
 import type { State } from "./state.js";
-import type { Value } from "./values.js";
-
-let pruning = 0;
+import { newMark, type Value } from "./values.js";
 
 /** Forgets the variables that are not read again, and the objects that nothing can reach. */
 export function prune({ cells, objects, facts }: State, block: number): void {
-  const mark = ++pruning;
+  const mark = newMark();
   cells.forEach((value, address) => {
     const { variable } = address;
     const isDead =
@@ -17,7 +15,7 @@ export function prune({ cells, objects, facts }: State, block: number): void {
     if (isDead) cells.delete(address);
     else reach(value, mark);
   });
-  const isOrphan = ({ origin }: Value): boolean => origin.reachedIn !== mark && origin.kind === "fresh";
+  const isOrphan = ({ origin }: Value): boolean => origin.mark !== mark && origin.kind === "fresh";
   objects.forEach(({ status }, value) => {
     const isUnused = value.variable !== undefined && value.variable.lastBlock < block;
     if (status !== "owned" && (isUnused || isOrphan(value))) objects.delete(value);
@@ -31,8 +29,8 @@ export function prune({ cells, objects, facts }: State, block: number): void {
 }
 
 function reach({ origin }: Value, mark: number): void {
-  if (origin.reachedIn === mark) return;
-  origin.reachedIn = mark;
+  if (origin.mark === mark) return;
+  origin.mark = mark;
   if (origin.base) reach(origin.base, mark);
   if (origin.other) reach(origin.other, mark);
 }

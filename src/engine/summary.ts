@@ -28,7 +28,7 @@ export interface Exit {
   /** The `return`, unless several were merged. */
   at?: Span;
   result: Result;
-  /** What was true of the caller's values on this way out. */
+  /** What was true of the caller's values on this way out. For a reviewed function, of its arguments alone. */
   facts: ReadonlyMap<Value, Range>;
   released: ReadonlyMap<Value, Releaser>;
   escaped: ReadonlySet<Value>;
@@ -133,7 +133,10 @@ export function exitOf(run: Run, state: State, at: Span): Exit {
     if (value.isInput && !isPassedOn) kept.push(value);
   });
   const facts = new Map<Value, Range>();
-  state.facts.forEach((range, value) => isExpressible(value) && value.kind !== "symbol" && facts.set(value, range));
+  state.facts.forEach((range, value) => {
+    const isWanted = run.options.isRoot ? value.kind === "parameter" : value.kind !== "symbol" && isExpressible(value);
+    if (isWanted) facts.set(value, range);
+  });
   const released = new Map<Value, Releaser>();
   state.objects.forEach(({ ending }, value) => {
     if (!value.isInput || !ending || ending.cause === "move") return;

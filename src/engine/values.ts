@@ -29,6 +29,11 @@ export type ValueKind =
 export const MAY_BE_NULL = "?";
 
 let serial = 0;
+let marks = 0;
+
+export function newMark(): number {
+  return ++marks;
+}
 
 export class Value {
   readonly id = serial++;
@@ -42,8 +47,8 @@ export class Value {
   variable: Variable | undefined = undefined;
   /** What holds of it on every path. */
   range: Range = ANY;
-  /** The last pruning of a state that found it in use. */
-  reachedIn = 0;
+  /** The last walk over a state that picked it out, by its `newMark`. This is much quicker than a set. */
+  mark = 0;
   /** Where a `Table` last had it as a key, or -1 if none ever had. */
   lastPlace = -1;
   private fields: Map<string, Value> | undefined = undefined;
