@@ -16,14 +16,14 @@ export function textOfLines(file: SourceFile, { first, last }: LineRange): strin
 /** The functions of one file. */
 interface Functions {
   byName: Map<string, Definition[]>;
-  placed: (LineRange & { definition: Definition })[];
+  placed: { definition: Definition; lines: LineRange }[];
 }
 
 function functionsOf(file: IndexedFile | undefined): Functions {
   const all = file?.functions() ?? [];
   return {
     byName: groupBy(all, ({ name }) => name),
-    placed: all.map((definition) => ({ ...linesOf(definition.span), definition })),
+    placed: all.map((definition) => ({ definition, lines: linesOf(definition.span) })),
   };
 }
 
@@ -163,8 +163,8 @@ export class Change {
       const [top = 0, bottom = 0] = [kept[0], kept.at(-1)];
       const shared = new Map(
         placed
-          .filter(({ first, last }) => last >= top && first <= bottom)
-          .map((range) => [range.definition, kept.filter((line) => includes(range, line)).length]),
+          .filter(({ lines }) => lines.last >= top && lines.first <= bottom)
+          .map((old) => [old.definition, kept.filter((line) => includes(old.lines, line)).length]),
       );
       const header = ({ file, span, bodyStart }: Definition): string =>
         file.source.text.slice(span.start, bodyStart).replace(/\s+/g, "");

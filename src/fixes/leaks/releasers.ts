@@ -33,10 +33,10 @@ export function releasesIn(
   holder: Holder,
   acquisition?: Acquisition,
 ): { node: Of<"call" | "delete">; holder: Holder }[] {
-  const events = body.pass.run.releases;
+  const events = body.pass.run.releases.filter((one) => acquisition && one.acquisition === acquisition);
   return findAll(body.root, "call", "delete").flatMap(({ node }) => {
     const name = node.kind === "call" ? calleeName(node.callee) : "delete";
-    const event = events.find((one) => one.release.source === node && acquisition && one.acquisition === acquisition);
+    const event = events.find((one) => one.release.source === node);
     const receiver =
       node.kind === "call" && node.callee.kind === "member" && node.args.length === 0 ? [node.callee.object] : [];
     const inputs: Expression[] = node.kind === "call" ? [...receiver, ...node.args] : [node.operand];
