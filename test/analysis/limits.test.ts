@@ -13,6 +13,12 @@ const macroChain = (depth: number) =>
 const nestedBlocks = (depth: number) => hard(`${"{".repeat(depth)} n++; ${"}".repeat(depth)}`);
 const exclusiveBranches = (count: number) =>
   hard(`${lines(count, (at) => `#${at === 0 ? "if" : "elif"} defined(TARGET_${at})\nn += ${at};`)}#endif`);
+const waitingPaths = (count: number) =>
+  hard(
+    lines(count, (at) => `char *p${at} = NULL;`) +
+      lines(count, (at) => `if (!(p${at} = malloc(8))) goto out;`) +
+      `out:\n${lines(count, (at) => `free(p${at});`)}`,
+  );
 
 test.each([
   ["tokens", hard("n++;\n".repeat(limits.MAX_FUNCTION_TOKENS / 3)), `more than ${limits.MAX_FUNCTION_TOKENS} tokens`],
@@ -29,6 +35,7 @@ test.each([
     exclusiveBranches(limits.MAX_CONFIGURATIONS + 1),
     `more than ${limits.MAX_CONFIGURATIONS} #if configurations`,
   ],
+  ["paths", waitingPaths(4000), "too many paths"],
   ["syntax", hard("n = = 1 ? ;"), "could not parse the code at line 8"],
 ])(
   "a function past the limit on %s is skipped with the reason, and its neighbours are reviewed",
@@ -48,7 +55,8 @@ test.each([
   ["nested blocks", nestedBlocks(limits.MAX_NESTING - 10)],
   ["nested operators", hard(`n = n${" + n".repeat(limits.MAX_NESTING - 10)};`)],
   ["configurations", exclusiveBranches(limits.MAX_CONFIGURATIONS - 1)],
-])("a function just within the limit on %s is analysed", async (_, text) => {
+  ["paths", waitingPaths(400)],
+])("a function within the limit on %s is analysed", async (_, text) => {
   expect((await checkFiles({ "a.c": text })).coverage).toEqual({ functions: 1, analyzed: 1, skipped: [] });
 });
 

@@ -1,6 +1,7 @@
 /** What is done only for speed or memory must change no result. */
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
+import { FileChange } from "../../src/diff/file-change.js";
 import { Table } from "../../src/engine/table.js";
 import { fresh } from "../../src/engine/values.js";
 import { CodeIndex } from "../../src/index/code-index.js";
@@ -33,6 +34,41 @@ test("a table and its copies behave as maps do, in their order too", () => {
     }),
     { seed: 1, numRuns: 40 },
   );
+});
+
+test("searching a file's blocks finds what reading them all finds", () => {
+  const edit = fc.record({ kept: fc.integer({ min: 1, max: 3 }), removed: fc.nat(2), added: fc.nat(2) });
+  fc.assert(
+    fc.property(fc.array(edit, { maxLength: 12 }), fc.nat(40), fc.nat(6), (edits, start, length) => {
+      const [blocks, toBase] = [[], new Map()];
+      let [old, now] = [1, 1];
+      for (const { kept, removed, added } of edits) {
+        if (removed + added > 0)
+          blocks.push({ old: { first: old, last: old + removed - 1 }, new: { first: now, last: now + added - 1 } });
+        [old, now] = [old + removed, now + added];
+        for (let left = kept; left > 0; left--) toBase.set(now++, old++);
+      }
+      const file = new FileChange(undefined, undefined, blocks, []);
+      for (let line = 1; line < now; line++) expect(file.toBase(line)).toBe(toBase.get(line));
+      for (const [line, before] of toBase) expect(file.toHead(before)).toBe(line);
+      const range = { first: start + 1, last: start + 1 + length };
+      for (const side of ["old", "new"] as const)
+        expect(file.blocksIn(range, side)).toEqual(
+          blocks.filter((block) => block[side].first <= range.last && block[side].last >= range.first),
+        );
+    }),
+    { seed: 1 },
+  );
+});
+
+test("among many old ways to lose an object, rewritten or not, only the added one is reported", async () => {
+  const exits = Array.from({ length: 30 }, (_, at) => `  if (flags[${at}]) return -1;\n  step();\n`);
+  const text = (lines: string[]) =>
+    `int work(int *flags) {\n  char *p = malloc(8);\n${lines.join("")}  free(p);\n  return 0;\n}\n`;
+  const rewritten = exits.map((exit, at) => (at % 2 ? exit.replace("-1", "-2") : exit));
+  const head = rewritten.toSpliced(10, 0, "  more();\n  if (failed()) return -1;\n  less();\n");
+  const { findings } = await reviewFiles({ "a.c": text(exits) }, { "a.c": text(head) });
+  expect(findings.map(placeOf)).toEqual(["a.c:24 leak"]);
 });
 
 test("a change too large to be held in memory whole keeps its findings and their fixes", async () => {

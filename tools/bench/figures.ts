@@ -58,17 +58,21 @@ export function commitFigures(samples: Sample[]): Figure[] {
   ];
 }
 
-export function growthFigures({ files, changedFunctions, steps }: Growths): Figure[] {
+export function growthFigures({ files, changedFunctions, steps, leakyFunctions, leakySteps }: Growths): Figure[] {
   const grown = (measure: string, growth: Growth, of: "milliseconds" | "megabytes", target: number): Figure => {
     const typical = (runs: ReviewRun[]): number => median(runs.map((run) => run[of]));
     return ratio(measure, typical(growth.large), typical(growth.small), target, of === "megabytes" ? "MB" : "ms");
   };
+  const both = (measure: string, growth: Growth): Figure[] => [
+    grown(`${measure}, time`, growth, "milliseconds", 12),
+    grown(`${measure}, memory`, growth, "megabytes", 12),
+  ];
   return [
     grown("Ten times the repository, time", files, "milliseconds", 1.5),
-    grown("Ten times the changed functions, time", changedFunctions, "milliseconds", 12),
-    grown("Ten times the changed functions, memory", changedFunctions, "megabytes", 12),
-    grown("A function ten times as long, time", steps, "milliseconds", 12),
-    grown("A function ten times as long, memory", steps, "megabytes", 12),
+    ...both("Ten times the changed functions", changedFunctions),
+    ...both("Ten times the functions, each with a leak", leakyFunctions),
+    ...both("A function ten times as long", steps),
+    ...both("Ten times as long, with a leak", leakySteps),
   ];
 }
 

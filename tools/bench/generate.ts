@@ -1,4 +1,4 @@
-/** Repositories of sound C whose size, and the size of whose changes, can be chosen. */
+/** Repositories of C whose size, and the size of whose changes, can be chosen. */
 import { emptyFolder, git } from "./processes.js";
 
 export interface Shape {
@@ -8,6 +8,8 @@ export interface Shape {
   changedFunctions: number;
   /** Acquisitions, each with its exits and its release, in a changed function. */
   steps: number;
+  /** The change drops a release from each function that it edits. Otherwise all the code is sound. */
+  isLeaky?: boolean;
 }
 
 export const USUAL_SHAPE: Shape = { files: 300, changes: 2, changedFunctions: 4, steps: 4 };
@@ -44,9 +46,11 @@ function writeFunction(name: string, steps: number, version: number): string {
 
 function writeFile(file: number, shape: Shape, version: number): string {
   const changed = file < shape.changes ? shape.changedFunctions : 0;
+  const edit = (text: string): string =>
+    shape.isLeaky && version > 0 ? text.replace(`  record_free(r${shape.steps >> 1});\n`, "") : text;
   const functions = Array.from({ length: Math.max(changed, FUNCTIONS_IN_FILE) }, (_, at) =>
     at < changed
-      ? writeFunction(`unit${file}_task${at}`, shape.steps, version)
+      ? edit(writeFunction(`unit${file}_task${at}`, shape.steps, version))
       : writeFunction(`unit${file}_task${at}`, USUAL_SHAPE.steps, 0),
   );
   return ['#include "record.h"\n', ...functions].join("\n");

@@ -17,7 +17,7 @@ export interface Growth {
   large: ReviewRun[];
 }
 
-export type Growths = Record<"files" | "changedFunctions" | "steps", Growth>;
+export type Growths = Record<"files" | "changedFunctions" | "steps" | "leakyFunctions" | "leakySteps", Growth>;
 
 function warmReview(commit: Commit): ReviewRun {
   return inEmptyFolder((cacheDir) => {
@@ -44,7 +44,7 @@ export function measureCommit(commit: Commit, withCppcheck: boolean): Sample {
   };
 }
 
-function measureGrowth(shape: Shape, dimension: keyof Shape, repeats: number): Growth {
+function measureGrowth(shape: Shape, dimension: "files" | "changedFunctions" | "steps", repeats: number): Growth {
   const shapes = { small: shape, large: { ...shape, [dimension]: shape[dimension] * 10 } };
   const repos = { small: generateRepository(shapes.small), large: generateRepository(shapes.large) };
   const growth: Growth = { small: [], large: [] };
@@ -54,6 +54,7 @@ function measureGrowth(shape: Shape, dimension: keyof Shape, repeats: number): G
       // A review that gave up would look fast.
       const { analyzed, skipped } = run.report.coverage;
       assert.equal(analyzed, shapes[size].changedFunctions, `A generated function was skipped: ${skipped[0]?.reason}`);
+      assert.equal(run.report.findings.length, shape.isLeaky ? analyzed : 0, "The generated leaks were miscounted");
       growth[size].push(run);
     }
   }
@@ -62,10 +63,14 @@ function measureGrowth(shape: Shape, dimension: keyof Shape, repeats: number): G
 
 /** The changes start out large enough for the analysis to outweigh the start of the process. */
 export function measureGrowths(files: number, repeats: number): Growths {
-  const few = { ...USUAL_SHAPE, files: 10 };
+  const wide = { ...USUAL_SHAPE, files: 10, changedFunctions: 50 };
+  const long = { ...wide, changedFunctions: 1, steps: 30 };
   return {
     files: measureGrowth({ ...USUAL_SHAPE, files }, "files", repeats),
-    changedFunctions: measureGrowth({ ...few, changedFunctions: 50 }, "changedFunctions", repeats),
-    steps: measureGrowth({ ...few, changedFunctions: 1, steps: 30 }, "steps", repeats),
+    changedFunctions: measureGrowth(wide, "changedFunctions", repeats),
+    steps: measureGrowth(long, "steps", repeats),
+    // Few enough that every leak gets its fix, in the larger change too.
+    leakyFunctions: measureGrowth({ ...wide, changedFunctions: 20, isLeaky: true }, "changedFunctions", repeats),
+    leakySteps: measureGrowth({ ...long, isLeaky: true }, "steps", repeats),
   };
 }
