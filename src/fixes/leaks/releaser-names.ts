@@ -1,9 +1,10 @@
 /** The functions that may be the releaser of an object, for a function that shows none itself. */
-import { groupBy } from "../../core/collections.js";
+import { cached, groupBy } from "../../core/collections.js";
 import { contains } from "../../core/source.js";
 import type { Acquisition } from "../../engine/resource.js";
 import type { Definition } from "../../index/definition.js";
 import { suggestsAcquisition, suggestsRelease, wordsOf } from "../../sema/naming.js";
+import type { Program } from "../../sema/program.js";
 import { callersOf } from "../../sema/usage.js";
 import type { Holder } from "../reading/holder.js";
 import { isReleaseName } from "../reading/tree.js";
@@ -41,29 +42,35 @@ export function plainReleasers({ body, acquisition }: Origin, isRaw: boolean, ho
   return [...twin, ...(library ? [library.name] : [])];
 }
 
+const knownHabits = new WeakMap<Program, Map<string, string[]>>();
+
 /** What the acquirer's other callers pass its result to, commonest first. */
-export function habitsOf({ body, acquisition }: Origin): string[] {
+export function habitsOf({ body: { program }, acquisition }: Origin): string[] {
   const { by, source, argument, presumedReleaser } = acquisition;
-  const maker = /^\w+$/.test(by) ? by : "";
-  const callers = maker === "" ? [] : callersOf(body.program, maker, MAX_CALLER_FILES);
   const position =
     source.kind === "call" ? source.args.findIndex(({ span }) => argument && contains(span, argument.span)) : -1;
-  const receives = new RegExp(
-    argument
-      ? `\\b${maker}\\s*\\((?:[^,;]*,){${Math.max(position, 0)}}[^,;&]*(&[\\w>.-]+)`
-      : `([\\w>.-]+)\\s*=\\s*(?:\\([\\w *]+\\)\\s*)?[\\w>.:-]*\\b${maker}\\s*\\(`,
-  );
+  const receives = argument
+    ? `\\b${by}\\s*\\((?:[^,;]*,){${Math.max(position, 0)}}[^,;&]*(&[\\w>.-]+)`
+    : `([\\w>.-]+)\\s*=\\s*(?:\\([\\w *]+\\)\\s*)?[\\w>.:-]*\\b${by}\\s*\\(`;
+  const known = cached(knownHabits, program, () => new Map<string, string[]>());
+  const usual = /^\w+$/.test(by)
+    ? cached(known, receives, () => usualReleasers(callersOf(program, by, MAX_CALLER_FILES), new RegExp(receives)))
+    : [];
+  return [...(presumedReleaser ? [presumedReleaser] : []), ...usual];
+}
+
+/** `receives` captures the variable that a caller keeps the object in. */
+function usualReleasers(callers: Definition[], receives: RegExp): string[] {
   const names = callers.flatMap(({ text }) => {
     const variable = receives.exec(text)?.[1]?.replace("&", "").replaceAll(".", "\\.");
     const uses =
       variable === undefined
         ? []
-        : text.matchAll(new RegExp(`(\\w+)\\s*\\(\\s*&?${variable}\\s*\\)|\\b${variable}->(\\w+)\\(\\)`, "g"));
+        : text.matchAll(new RegExp(`\\b(\\w+)\\s*\\(\\s*&?${variable}\\s*\\)|\\b${variable}->(\\w+)\\(\\)`, "g"));
     return [...new Set([...uses].map(([, call, method]) => call ?? method ?? "").filter(suggestsRelease))];
   });
   const counted = [...groupBy(names, (name) => name).values()].sort((a, b) => b.length - a.length);
-  const usual = counted.filter(({ length }) => length * 2 > (counted[0]?.length ?? 0)).map(([name]) => name);
-  return [...(presumedReleaser ? [presumedReleaser] : []), ...usual];
+  return counted.filter(({ length }) => length * 2 > (counted[0]?.length ?? 0)).map(([name]) => name);
 }
 
 /** The functions that are declared beside the acquirer, and either mirror its name or are seen to release such an object. */
