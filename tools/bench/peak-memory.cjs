@@ -1,4 +1,2 @@
-// Loaded into the measured process. Threads share its memory, so only the main one reports.
-if (require("node:worker_threads").isMainThread) {
-  process.on("exit", () => require("node:fs").writeSync(2, `peak ${process.resourceUsage().maxRSS} KiB\n`));
-}
+// Loaded into the measured process.
+process.on("exit", () => require("node:fs").writeSync(2, `peak ${process.resourceUsage().maxRSS} KiB\n`));
