@@ -5,7 +5,7 @@ import type { Finding } from "../core/report.js";
 import { plural, printable } from "../report/wording.js";
 import type { Outcome } from "../review/options.js";
 import { type OnProgress, withProgress } from "./progress.js";
-import { tuneForAnalysis, tuneForStart } from "./tuning.js";
+import { tuneForStage, tuneForStart } from "./tuning.js";
 
 const FORMATTERS = {
   text: async ({ report, sources }) =>
@@ -35,7 +35,7 @@ export async function runAnalysis(
   tuneForStart();
   const outcome = await withProgress((show, onBusy) =>
     analyse((progress) => {
-      if (progress.stage === "analysis" && progress.done === 0) tuneForAnalysis();
+      tuneForStage(progress);
       show(progress);
     }, onBusy),
   );

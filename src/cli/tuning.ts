@@ -1,5 +1,12 @@
 /** V8 is tuned for programs that run for minutes, and a review is over in a second or so. */
 import { setFlagsFromString } from "node:v8";
+import type { Progress } from "../review/options.js";
+
+/** Outlining fewer files is over before the optimiser could help. */
+const MIN_FILES_TO_OPTIMISE = 40;
+
+/** Later versions have a quicker compiler for lukewarm functions, and lack some of these flags. */
+const LACKS_MIDDLE_TIER = process.versions.v8.startsWith("11.");
 
 /** Node's own modules load slowly once a flag has changed, so call this after the command's imports. */
 export function tuneForStart(): void {
@@ -7,12 +14,29 @@ export function tuneForStart(): void {
   setFlagsFromString("--no-regexp-tier-up --semi-space-growth-factor=16");
   // By default the old heap grows to four times what is live.
   setFlagsFromString("--heap-growing-percent=100");
-  setFlagsFromString("--max-inlined-bytecode-size-cumulative=120");
+  // Functions leave the interpreter sooner.
+  if (LACKS_MIDDLE_TIER)
+    setFlagsFromString(
+      "--interrupt-budget-for-feedback-allocation=200 --interrupt-budget-factor-for-feedback-allocation=1 " +
+        "--no-baseline-batch-compilation",
+    );
+  optimiseSparingly();
 }
 
-/** Unlike the index, the analysis spreads over a thousand functions, and few of them repay much optimisation. */
-export function tuneForAnalysis(): void {
+/** Follows the stages of a command. */
+export function tuneForStage({ stage, done, total }: Progress): void {
+  if (stage === "index" && done === 1 && total >= MIN_FILES_TO_OPTIMISE) optimiseEagerly();
+  if (stage === "analysis" && done === 0) optimiseSparingly();
+}
+
+/** An index spends its time in a few loops. */
+function optimiseEagerly(): void {
+  setFlagsFromString("--max-inlined-bytecode-size-cumulative=120");
+  if (LACKS_MIDDLE_TIER) setFlagsFromString("--interrupt-budget=67584 --use-osr");
+}
+
+/** The analysis spreads over a thousand functions, and few of them repay much optimisation. */
+function optimiseSparingly(): void {
   setFlagsFromString("--max-inlined-bytecode-size-cumulative=40");
-  // Later versions have a quicker compiler for such functions, and lack this flag.
-  if (process.versions.v8.startsWith("11.")) setFlagsFromString("--interrupt-budget=200000");
+  if (LACKS_MIDDLE_TIER) setFlagsFromString("--interrupt-budget=400000 --no-use-osr");
 }
