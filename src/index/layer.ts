@@ -2,7 +2,10 @@ import { cached } from "../core/collections.js";
 import type { ReadFile } from "../core/snapshot.js";
 import { IndexedFile } from "./definition.js";
 import { outline } from "./outline.js";
+import type { Outline } from "./rows.js";
 import { encodeSegment, Segment, type Hit } from "./segment.js";
+
+export type OutlineOf = (bytes: Buffer, path: string) => Outline;
 
 /** A segment with the means to read its files. Base and head share layers, and so share their definitions. */
 export class Layer {
@@ -19,8 +22,10 @@ export class Layer {
   }
 
   /** A layer that is never stored. A path without bytes is a removed file. */
-  static of(contents: ReadonlyMap<string, Buffer | undefined>): Layer {
-    const files = [...contents].flatMap(([path, bytes]) => (bytes ? [{ path, id: "", outline: outline(bytes) }] : []));
+  static of(contents: ReadonlyMap<string, Buffer | undefined>, outlineOf: OutlineOf = outline): Layer {
+    const files = [...contents].flatMap(([path, bytes]) =>
+      bytes ? [{ path, id: "", outline: outlineOf(bytes, path) }] : [],
+    );
     const words = encodeSegment({ parent: undefined, replaced: [...contents.keys()], absent: [] }, files);
     return new Layer(new Segment(words), ({ path }) => contents.get(path));
   }
