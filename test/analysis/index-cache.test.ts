@@ -126,8 +126,9 @@ test("what one review outlined for its head, the next does not outline for its b
   const [cacheDir, history] = [folderOf(), growingHistory()];
   await reviewWith(cacheDir, { base: "main~2", head: "main~1" }, history);
   const { report } = await reviewWith(folderOf(), {}, history);
-  // The second time, they have been passed on once more.
-  for (const _ of [1, 2]) expect(await reviewWith(cacheDir, {}, history)).toEqual({ ...WARM, report });
+  expect(await reviewWith(cacheDir, {}, history)).toEqual({ ...WARM, report });
+  // That review has passed them on in its turn.
+  expect(await reviewWith(cacheDir, {}, history)).toEqual({ ...WARM, report });
 });
 
 test.each(DAMAGES)("recent outlines that were %s are made again", async (_, damage) => {
