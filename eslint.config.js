@@ -72,7 +72,7 @@ export default defineConfig(
   { files: ["src/index/**"], rules: { "@typescript-eslint/no-unsafe-enum-comparison": "off" } },
   PARTS.map((part) => restrict([part.endsWith(".ts") ? `src/${part}` : `src/${part}/**`], bansFor(part))),
   restrict(
-    ["src/index/cache.ts", "src/index/pages.ts"],
+    ["src/index/cache.ts", "src/index/pages.ts", "src/index/outliner-binary.ts"],
     bansFor("index").filter(({ fs }) => !fs),
   ),
 );

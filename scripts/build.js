@@ -7,14 +7,20 @@ import { dirname, join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
 import { build } from "esbuild";
+import { compileOutliner } from "./compile-outliner.js";
 
 const { dependencies, version } = JSON.parse(readFileSync("package.json", "utf8"));
 
-/** Two things that would otherwise be done at every start. */
+const outliner = Buffer.from(await compileOutliner());
+
+/** What would otherwise be done at every start. */
 const precomputed = {
   name: "precomputed",
   setup(bundler) {
     bundler.onLoad({ filter: /report[\\/]version\.ts$/ }, () => ({ contents: `export const VERSION = "${version}";` }));
+    bundler.onLoad({ filter: /outliner-binary\.ts$/ }, () => ({
+      contents: `export const OUTLINER_BINARY = Buffer.from("${outliner.toString("base64")}", "base64");`,
+    }));
     // V8 reads JSON several times as fast as it builds the same literal from code.
     bundler.onLoad({ filter: /\.json$/ }, ({ path }) => {
       const compact = JSON.stringify(JSON.parse(readFileSync(path, "utf8")));
@@ -49,6 +55,8 @@ const { metafile } = await build({
 });
 for (const name of readdirSync("dist"))
   if (name.endsWith(".js") && !(`dist/${name}` in metafile.outputs)) rmSync(`dist/${name}`);
+// For the tests and tools that run the source.
+writeFileSync("dist/outliner.wasm", outliner);
 
 // Every review needs these, so they go into its bytecode, with their licences.
 const ALWAYS_LOADED = ["commander", "parse-diff"];

@@ -26,30 +26,33 @@ export const OPEN_BRACE = 123;
 export const CLOSE_BRACE = 125;
 export const TILDE = 126;
 const RAW_PREFIX = 82;
+const MAX_RAW_DELIMITER = 16;
 
 /** 1 for a byte that may be part of a name or a number. */
 export const WORD = tableOf("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$").fill(1, 128);
 
 /** 1 for the few bytes of a body that its outline depends on. */
 const MARK = tableOf("(<.>{}/#\"'");
+const ENCODING = tableOf("uUL");
+const ENDS_DELIMITER = tableOf("()\\\"").fill(1, 0, SPACE + 1);
 const NOT_PLAIN = tableOf("()<>{}[]/#\\\"';-");
 
 export function tableOf(characters: string): Uint8Array {
   const table = new Uint8Array(256);
-  for (const character of characters) table[character.charCodeAt(0)] = 1;
+  for (let at = 0; at < characters.length; at++) table[characters.charCodeAt(at)] = 1;
   return table;
 }
 
-export function nextMark(bytes: Buffer, start: number, isMark = MARK): number {
-  const { length } = bytes;
+export function nextMark(bytes: Uint8Array, start: number, isMark: Uint8Array = MARK): number {
+  const length = bytes.length;
   let at = start;
   while (at < length && isMark[bytes[at] as number] === 0) at++;
   return at;
 }
 
 /** Stops at the closing parenthesis. Returns `start` for a list that holds more than types, or may be a declarator. */
-export function skipPlainParameters(bytes: Buffer, start: number): number {
-  const { length } = bytes;
+export function skipPlainParameters(bytes: Uint8Array, start: number): number {
+  const length = bytes.length;
   let angles = 0;
   let close = nextMark(bytes, start, NOT_PLAIN);
   for (; close < length && angles >= 0; close = nextMark(bytes, close + 1, NOT_PLAIN)) {
@@ -65,7 +68,7 @@ export function skipPlainParameters(bytes: Buffer, start: number): number {
 }
 
 /** Steps back from `end` over the bytes of a name or a number. */
-export function startOfWord(bytes: Buffer, end: number): number {
+export function startOfWord(bytes: Uint8Array, end: number): number {
   let at = end;
   while (at > 0 && WORD[bytes[at - 1] as number]) at--;
   return at;
@@ -75,32 +78,37 @@ export function isDigit(byte: number): boolean {
   return byte >= 48 && byte <= 57;
 }
 
-export function skipWord(bytes: Buffer, start: number): number {
+export function skipWord(bytes: Uint8Array, start: number): number {
   let at = start;
   while (at < bytes.length && WORD[bytes[at] as number]) at++;
   return at;
 }
 
 /** Takes digit separators with it, which would otherwise open a character literal. */
-export function skipNumber(bytes: Buffer, start: number): number {
+export function skipNumber(bytes: Uint8Array, start: number): number {
   let at = skipWord(bytes, start);
-  while (bytes[at] === APOSTROPHE && WORD[bytes[at + 1] ?? 0]) at = skipWord(bytes, at + 1);
+  while (bytes[at] === APOSTROPHE && WORD[bytes[at + 1] as number]) at = skipWord(bytes, at + 1);
   return at;
 }
 
-export function skipBlanks(bytes: Buffer, start: number): number {
+export function skipBlanks(bytes: Uint8Array, start: number): number {
   let at = start;
   while (bytes[at] === SPACE || bytes[at] === 9) at++;
   return at;
 }
 
-function isContinued(bytes: Buffer, newline: number): boolean {
+export function hasNewline(bytes: Uint8Array, start: number, end: number): boolean {
+  for (let at = start; at < end; at++) if (bytes[at] === NEWLINE) return true;
+  return false;
+}
+
+function isContinued(bytes: Uint8Array, newline: number): boolean {
   return bytes[bytes[newline - 1] === RETURN ? newline - 2 : newline - 1] === BACKSLASH;
 }
 
 /** Returns `start` itself if no comment starts there. */
-export function skipComment(bytes: Buffer, start: number): number {
-  const { length } = bytes;
+export function skipComment(bytes: Uint8Array, start: number): number {
+  const length = bytes.length;
   let at = start + 2;
   if (bytes[start + 1] === STAR) {
     for (at++; at < length; at++) if (bytes[at] === SLASH && bytes[at - 1] === STAR) return at + 1;
@@ -112,15 +120,10 @@ export function skipComment(bytes: Buffer, start: number): number {
 }
 
 /** A literal that is never closed ends with its line. */
-export function skipLiteral(bytes: Buffer, start: number): number {
+export function skipLiteral(bytes: Uint8Array, start: number): number {
   const quote = bytes[start];
-  if (quote === QUOTE && bytes[start - 1] === RAW_PREFIX) {
-    const opening = /(?<![\w$])(?:u8|[uUL])?R"([^\s()\\"]{0,16})\(/.exec(
-      bytes.toString("latin1", Math.max(0, start - 4), start + 18),
-    );
-    const end = opening ? bytes.indexOf(`)${opening[1]}"`, start, "latin1") : -1;
-    if (opening && end >= 0) return end + (opening[1] ?? "").length + 2;
-  }
+  const rawEnd = quote === QUOTE && hasRawPrefix(bytes, start) ? skipRawString(bytes, start) : start;
+  if (rawEnd > start) return rawEnd;
   for (let at = start + 1; at < bytes.length; at++) {
     const byte = bytes[at];
     if (byte === quote) return at + 1;
@@ -130,15 +133,38 @@ export function skipLiteral(bytes: Buffer, start: number): number {
   return bytes.length;
 }
 
+/** Whether `R`, `LR`, `uR`, `UR` or `u8R` stands before a quote. */
+function hasRawPrefix(bytes: Uint8Array, quote: number): boolean {
+  if (bytes[quote - 1] !== RAW_PREFIX) return false;
+  const start = startOfWord(bytes, quote);
+  if (start === quote - 2) return ENCODING[bytes[start] as number] === 1;
+  if (start !== quote - 3) return start === quote - 1;
+  return bytes[start] === "u".charCodeAt(0) && bytes[start + 1] === "8".charCodeAt(0);
+}
+
+/** Returns `quote` itself if the string is not opened or not closed as a raw one. */
+function skipRawString(bytes: Uint8Array, quote: number): number {
+  const open = nextMark(bytes, quote + 1, ENDS_DELIMITER);
+  const size = open - quote - 1;
+  if (size > MAX_RAW_DELIMITER || bytes[open] !== OPEN_PAREN) return quote;
+  for (let close = open + 1; close + size + 1 < bytes.length; close++) {
+    if (bytes[close] !== CLOSE_PAREN || bytes[close + size + 1] !== QUOTE) continue;
+    let same = 0;
+    while (same < size && bytes[close + 1 + same] === bytes[quote + 1 + same]) same++;
+    if (same === size) return close + size + 2;
+  }
+  return quote;
+}
+
 /** Skips the literal that a quote opens, or the rest of the number that an apostrophe is part of. */
-export function skipQuoted(bytes: Buffer, quote: number): number {
+export function skipQuoted(bytes: Uint8Array, quote: number): number {
   const word = startOfWord(bytes, quote);
   const numberEnd = isDigit(bytes[word] as number) ? skipNumber(bytes, word) : quote;
   return numberEnd > quote ? numberEnd : skipLiteral(bytes, quote);
 }
 
 /** Stops at the newline that ends a directive. */
-export function skipLogicalLine(bytes: Buffer, start: number): number {
+export function skipLogicalLine(bytes: Uint8Array, start: number): number {
   let at = start;
   while (at < bytes.length) {
     const byte = bytes[at];
@@ -149,6 +175,6 @@ export function skipLogicalLine(bytes: Buffer, start: number): number {
   return at;
 }
 
-export function skipByteOrderMark(bytes: Buffer): number {
+export function skipByteOrderMark(bytes: Uint8Array): number {
   return bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? 3 : 0;
 }

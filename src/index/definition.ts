@@ -1,6 +1,10 @@
 import { cached } from "../core/collections.js";
 import { SourceFile, type Span } from "../core/source.js";
-import { Column, KINDS, ROW_WIDTH, type DefinitionKind } from "./rows.js";
+import { Column, Kind, ROW_WIDTH } from "./rows.js";
+
+export type DefinitionKind = Lowercase<keyof typeof Kind>;
+
+const KINDS = Object.values(Kind).flatMap((name) => (typeof name === "string" ? [name.toLowerCase()] : []));
 
 /** A file of the index. Its text and its outline are each read when first needed. */
 export class IndexedFile {

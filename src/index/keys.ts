@@ -1,6 +1,6 @@
 /** The index is keyed by 32-bit hashes. A collision costs a wasted look, as every hit is checked against its name. */
 
-export const HASH_SEED = 0x811c9dc5 | 0;
+export const HASH_SEED: number = 0x811c9dc5 | 0;
 
 export function hashStep(hash: number, byte: number): number {
   return Math.imul(hash ^ byte, 0x01000193);
@@ -12,7 +12,7 @@ export function hashName(name: string): number {
   return hash;
 }
 
-export function hashBytes(bytes: Buffer, start: number, end: number): number {
+export function hashBytes(bytes: Uint8Array, start: number, end: number): number {
   let hash = HASH_SEED;
   for (let at = start; at < end; at++) hash = hashStep(hash, bytes[at] as number);
   return hash;

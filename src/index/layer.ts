@@ -1,8 +1,7 @@
 import { cached } from "../core/collections.js";
 import type { ReadFile } from "../core/snapshot.js";
 import { IndexedFile } from "./definition.js";
-import { outline } from "./outline.js";
-import type { Outline } from "./rows.js";
+import { outline, type Outline } from "./outline.js";
 import { encodeSegment, Segment, type Hit } from "./segment.js";
 
 export type OutlineOf = (bytes: Buffer, path: string) => Outline;

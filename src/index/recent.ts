@@ -5,8 +5,7 @@
 import { deserialize, serialize } from "node:v8";
 import { cached } from "../core/collections.js";
 import type { SegmentCache } from "./cache.js";
-import { outline } from "./outline.js";
-import type { Outline } from "./rows.js";
+import { outline, type Outline } from "./outline.js";
 
 /** Each review reads them all, which must stay cheaper than outlining a few files. */
 const MAX_KEPT_WORDS = 64 * 1024;

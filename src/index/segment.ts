@@ -1,7 +1,8 @@
 /** A hash table from keys to rows, with the outlines of a set of files, laid out so that a lookup reads only a little. */
 import type { FileEntry } from "../core/snapshot.js";
 import { hashName, keyOf, Space } from "./keys.js";
-import { NO_ROW, type Outline } from "./rows.js";
+import type { Outline } from "./outline.js";
+import { NO_ROW } from "./rows.js";
 
 export interface OutlinedFile extends FileEntry {
   outline: Outline;

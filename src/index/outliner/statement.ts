@@ -1,6 +1,7 @@
 /** The tokens of the declaration being outlined, and what its shape says about it. */
-import * as Byte from "./bytes.js";
-import { hashName } from "./keys.js";
+import * as Byte from "../bytes.js";
+import { hashName } from "../keys.js";
+import { doubled, List } from "./list.js";
 
 /** Punctuation is its own byte; these kinds lie above all bytes. */
 export const enum Token {
@@ -10,7 +11,7 @@ export const enum Token {
   arrow = 259,
   block = 260,
   classKey = 261,
-  enum = 262,
+  enumKey = 262,
   namespace = 263,
   typedef = 264,
   using = 265,
@@ -24,25 +25,37 @@ export const enum Token {
   builtin = 272,
 }
 
-const KEYWORDS = new Map<number, number>(
-  (
-    [
-      [Token.classKey, "class struct union"],
-      [Token.enum, "enum"],
-      [Token.namespace, "namespace"],
-      [Token.typedef, "typedef"],
-      [Token.using, "using"],
-      [Token.template, "template"],
-      [Token.operator, "operator"],
-      [Token.access, "public private protected"],
-      [Token.attribute, "__attribute__ __attribute __declspec alignas _Alignas decltype noexcept throw requires"],
-      [Token.attribute, "__launch_bounds__ __align__ __asm__ asm static_assert _Static_assert _Pragma sizeof typeof"],
-      [Token.qualifier, "const volatile override final mutable static inline extern virtual constexpr try"],
-      [Token.friend, "friend"],
-      [Token.builtin, "void int char long short unsigned signed float double bool"],
-    ] as const
-  ).flatMap(([kind, words]) => words.split(" ").map((word): [number, number] => [hashName(word), kind])),
-);
+const KEYWORDS = new Map<number, number>();
+/** By the low bits of a hash. Most words are no keywords, and this says so sooner than the map. */
+const MAY_BE_KEYWORD = new Uint8Array(1024);
+
+function addKeywords(kind: number, list: string): void {
+  const words = list.split(" ");
+  for (let at = 0; at < words.length; at++) {
+    const hash = hashName(words[at] as string);
+    KEYWORDS.set(hash, kind);
+    MAY_BE_KEYWORD[hash & 1023] = 1;
+  }
+}
+
+addKeywords(Token.classKey, "class struct union");
+addKeywords(Token.enumKey, "enum");
+addKeywords(Token.namespace, "namespace");
+addKeywords(Token.typedef, "typedef");
+addKeywords(Token.using, "using");
+addKeywords(Token.template, "template");
+addKeywords(Token.operator, "operator");
+addKeywords(Token.access, "public private protected");
+addKeywords(Token.attribute, "__attribute__ __attribute __declspec alignas _Alignas decltype noexcept throw requires");
+addKeywords(Token.attribute, "__launch_bounds__ __align__ __asm__ asm static_assert _Static_assert _Pragma");
+addKeywords(Token.attribute, "sizeof typeof");
+addKeywords(Token.qualifier, "const volatile override final mutable static inline extern virtual constexpr try");
+addKeywords(Token.friend, "friend");
+addKeywords(Token.builtin, "void int char long short unsigned signed float double bool");
+
+export function wordKind(hash: number): number {
+  return MAY_BE_KEYWORD[hash & 1023] && KEYWORDS.has(hash) ? (KEYWORDS.get(hash) as number) : Token.name;
+}
 
 const BEFORE_LAMBDA_BODY: number[] = [
   0,
@@ -53,28 +66,26 @@ const BEFORE_LAMBDA_BODY: number[] = [
   Token.block,
 ];
 
-/** By the low bits of a hash. Most words are no keywords, and this says so sooner than the map. */
-const MAY_BE_KEYWORD = new Uint8Array(1024);
-for (const hash of KEYWORDS.keys()) MAY_BE_KEYWORD[hash & 1023] = 1;
-
-export function wordKind(hash: number): number {
-  return MAY_BE_KEYWORD[hash & 1023] ? (KEYWORDS.get(hash) ?? Token.name) : Token.name;
-}
-
 /** Indexes of the tokens that decide what a declaration is, or -1. All lie outside brackets. */
-export interface Shape {
-  namespace: number;
-  classKey: number;
-  typedef: number;
-  using: number;
-  friend: number;
-  equals: number;
-  colon: number;
+export class Shape {
+  namespace: number = -1;
+  classKey: number = -1;
+  typedef: number = -1;
+  using: number = -1;
+  friend: number = -1;
+  equals: number = -1;
+  colon: number = -1;
   /** The name before the parameter list, and that list's opening parenthesis. */
-  functionName: number;
-  parameters: number;
+  functionName: number = -1;
+  parameters: number = -1;
   /** The names that the statement would declare as variables. */
-  declarators: number[];
+  readonly declarators: List = new List();
+
+  clear(): void {
+    this.namespace = this.classKey = this.typedef = this.using = this.friend = -1;
+    this.equals = this.colon = this.functionName = this.parameters = -1;
+    this.declarators.length = 0;
+  }
 }
 
 const enum Field {
@@ -86,20 +97,15 @@ const enum Field {
 const FIELDS = 4;
 
 /** Every statement lies here, as only one file is outlined at a time. */
-let tokens: Int32Array = new Int32Array(1 << 14);
-
-function doubled(words: Int32Array): Int32Array {
-  const larger = new Int32Array(2 * words.length);
-  larger.set(words);
-  return larger;
-}
+let tokens: Int32Array = new Int32Array(1 << 12);
+const latestShape = new Shape();
 
 export class Statement {
   /** Tokens before this one belong to the statements of enclosing classes. */
-  first = 0;
-  count = 0;
+  first: number = 0;
+  count: number = 0;
 
-  constructor(private readonly bytes: Buffer) {}
+  constructor(private readonly bytes: Uint8Array) {}
 
   push(kind: number, start: number, end: number, hash: number): void {
     const at = FIELDS * this.count++;
@@ -140,7 +146,7 @@ export class Statement {
   }
 
   /** The bracket that pairs with the one at `index`, searching in the direction of `step`; -1 if there is none. */
-  partner(index: number, other: number, step: 1 | -1): number {
+  partner(index: number, other: number, step: number): number {
     const own = this.kind(index);
     let depth = 0;
     for (let at = index; at >= this.first && at < this.count; at += step) {
@@ -168,20 +174,10 @@ export class Statement {
     return this.kind(at) === Token.name ? at : -1;
   }
 
+  /** The next call overwrites the result. */
   shape(): Shape {
-    const declarators: number[] = [];
-    const shape: Shape = {
-      namespace: -1,
-      classKey: -1,
-      typedef: -1,
-      using: -1,
-      friend: -1,
-      equals: -1,
-      colon: -1,
-      functionName: -1,
-      parameters: -1,
-      declarators,
-    };
+    const shape = latestShape;
+    shape.clear();
     let name = -1;
     let named = false;
     for (let at = this.first; at < this.count; at++) {
@@ -200,8 +196,8 @@ export class Statement {
           shape.namespace = at;
           break;
         case Token.classKey:
-        case Token.enum:
-          if (previous !== Token.enum) shape.classKey = at;
+        case Token.enumKey:
+          if (previous !== Token.enumKey) shape.classKey = at;
           break;
         case Token.typedef:
           shape.typedef = at;
@@ -250,13 +246,13 @@ export class Statement {
           break;
         case Byte.COMMA:
           if (shape.colon >= 0 && shape.functionName >= 0) break;
-          if (name > this.first) shape.declarators.push(name);
+          if (name > this.first) shape.declarators.add(name);
           name = -1;
           named = false;
           break;
       }
     }
-    if (name > this.first) shape.declarators.push(name);
+    if (name > this.first) shape.declarators.add(name);
     return shape;
   }
 
