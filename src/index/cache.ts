@@ -37,8 +37,17 @@ export class SegmentCache {
   }
 
   load(snapshot: string): Segment | undefined {
-    const words = this.open(this.segmentPath(snapshot));
-    return words && new Segment(words);
+    const path = this.segmentPath(snapshot);
+    const descriptor = this.damaged.includes(path) ? undefined : attempt(() => fs.openSync(path, "r"));
+    if (descriptor === undefined) return undefined;
+    this.descriptors.push(descriptor);
+    attempt(() => fs.futimesSync(descriptor, new Date(), new Date()));
+    return new Segment(
+      new PagedWords(descriptor, fs.fstatSync(descriptor).size, () => {
+        attempt(() => fs.rmSync(path));
+        throw new DamagedCache(path);
+      }),
+    );
   }
 
   store(snapshot: string, words: Int32Array): void {
@@ -56,37 +65,8 @@ export class SegmentCache {
     this.replace(this.pointerPath(repository), (descriptor) => fs.writeFileSync(descriptor, snapshot));
   }
 
-  /** It is read whole, so damage shows before anything rests on it. */
-  loadRecent(repository: string): Int32Array | undefined {
-    try {
-      return this.open(this.recentPath(repository))?.all();
-    } catch (error) {
-      if (error instanceof DamagedCache) return undefined;
-      throw error;
-    }
-  }
-
-  storeRecent(repository: string, words: Int32Array): void {
-    const path = this.recentPath(repository);
-    const isNew = !fs.existsSync(path);
-    this.replace(path, (descriptor) => writePages(descriptor, words));
-    // Replacing a small file changes little, and a large cache is slow to survey.
-    if (isNew) attempt(() => this.evict());
-  }
-
   close(): void {
     for (const descriptor of this.descriptors.splice(0)) fs.closeSync(descriptor);
-  }
-
-  private open(path: string): PagedWords | undefined {
-    const descriptor = this.damaged.includes(path) ? undefined : attempt(() => fs.openSync(path, "r"));
-    if (descriptor === undefined) return undefined;
-    this.descriptors.push(descriptor);
-    attempt(() => fs.futimesSync(descriptor, new Date(), new Date()));
-    return new PagedWords(descriptor, fs.fstatSync(descriptor).size, () => {
-      attempt(() => fs.rmSync(path));
-      throw new DamagedCache(path);
-    });
   }
 
   private segmentPath(snapshot: string): string {
@@ -94,22 +74,13 @@ export class SegmentCache {
   }
 
   private pointerPath(repository: string): string {
-    return this.pathFor(repository, "latest");
-  }
-
-  /** One version of V8 may not read what another has serialised. */
-  private recentPath(repository: string): string {
-    return this.pathFor(repository, `${FORMAT}-${process.versions.modules}.recent`);
-  }
-
-  private pathFor(repository: string, suffix: string): string {
-    return join(this.folder, `${(hashName(repository) >>> 0).toString(16)}.${suffix}`);
+    return join(this.folder, `${(hashName(repository) >>> 0).toString(16)}.latest`);
   }
 
   /** Renaming is atomic, so another process sees the old file or the new one, and never half of one. */
   private replace(path: string, write: (descriptor: number) => void): void {
     const draft = `${path}.${process.pid}-${Math.random().toString(36).slice(2)}.draft`;
-    const isDone = attempt(() => {
+    attempt(() => {
       fs.mkdirSync(this.folder, { recursive: true });
       const descriptor = fs.openSync(draft, "w");
       try {
@@ -118,9 +89,8 @@ export class SegmentCache {
         fs.closeSync(descriptor);
       }
       fs.renameSync(draft, path);
-      return true;
     });
-    if (!isDone) attempt(() => fs.rmSync(draft, { force: true }));
+    attempt(() => fs.rmSync(draft, { force: true }));
   }
 
   private evict(): void {

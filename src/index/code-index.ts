@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { cached } from "../core/collections.js";
 import type { Definition, IndexedFile } from "./definition.js";
 import { hashName, keyOf, Space } from "./keys.js";
-import { Layer, type OutlineOf } from "./layer.js";
+import { Layer } from "./layer.js";
 import { fileNameKey } from "./segment.js";
 
 interface Found {
@@ -25,8 +25,8 @@ export class CodeIndex {
   constructor(private readonly layers: Layer[]) {}
 
   /** This revision with some files rewritten or, where they have no bytes, removed. */
-  withFiles(contents: ReadonlyMap<string, Buffer | undefined>, outlineOf?: OutlineOf): CodeIndex {
-    return new CodeIndex([Layer.of(contents, outlineOf), ...this.layers]);
+  withFiles(contents: ReadonlyMap<string, Buffer | undefined>): CodeIndex {
+    return new CodeIndex([Layer.of(contents), ...this.layers]);
   }
 
   file(path: string): IndexedFile | undefined {

@@ -1,10 +1,8 @@
 import { cached } from "../core/collections.js";
 import type { ReadFile } from "../core/snapshot.js";
 import { IndexedFile } from "./definition.js";
-import { outline, type Outline } from "./outline.js";
+import { outline } from "./outline.js";
 import { encodeSegment, Segment, type Hit } from "./segment.js";
-
-export type OutlineOf = (bytes: Buffer, path: string) => Outline;
 
 /** A segment with the means to read its files. Base and head share layers, and so share their definitions. */
 export class Layer {
@@ -21,10 +19,8 @@ export class Layer {
   }
 
   /** A layer that is never stored. A path without bytes is a removed file. */
-  static of(contents: ReadonlyMap<string, Buffer | undefined>, outlineOf: OutlineOf = outline): Layer {
-    const files = [...contents].flatMap(([path, bytes]) =>
-      bytes ? [{ path, id: "", outline: outlineOf(bytes, path) }] : [],
-    );
+  static of(contents: ReadonlyMap<string, Buffer | undefined>): Layer {
+    const files = [...contents].flatMap(([path, bytes]) => (bytes ? [{ path, id: "", outline: outline(bytes) }] : []));
     const words = encodeSegment({ parent: undefined, replaced: [...contents.keys()], absent: [] }, files);
     return new Layer(new Segment(words), ({ path }) => contents.get(path));
   }

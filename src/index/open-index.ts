@@ -2,7 +2,6 @@ import type { FileEntry, Snapshot } from "../core/snapshot.js";
 import type { SegmentCache } from "./cache.js";
 import { Layer } from "./layer.js";
 import { outline } from "./outline.js";
-import type { RecentOutlines } from "./recent.js";
 import { encodeSegment, Segment, type OutlinedFile, type SegmentHeader } from "./segment.js";
 
 /** Each lookup asks every layer, so the changes in a longer stack are outlined again as one. */
@@ -15,7 +14,6 @@ const MAX_WATCHED_BLOBS = 8;
 export interface IndexRequest {
   snapshot: Snapshot;
   cache: SegmentCache;
-  recent: RecentOutlines;
   /** Names the repository, to find the index of a nearby revision. */
   repository: string;
   /** The folder of a submodule, with its final slash. */
@@ -61,27 +59,19 @@ function loadStack({ cache, snapshot }: IndexRequest, top: string): Segment[] | 
 }
 
 function build(
-  { snapshot, cache, recent, repository, onProgress }: IndexRequest,
+  { snapshot, cache, repository, onProgress }: IndexRequest,
   header: Omit<SegmentHeader, "absent">,
   entries: FileEntry[],
 ): Segment {
-  const isStored = header.parent === undefined || entries.length >= MIN_STORED_FILES;
   const files: OutlinedFile[] = [];
-  const unknown: FileEntry[] = [];
-  for (const entry of entries) {
-    const known = header.parent === undefined ? undefined : recent.find(entry.id);
-    if (known) files.push({ path: entry.path, id: entry.id, outline: known });
-    else unknown.push(entry);
-  }
-  const knownCount = files.length;
   const absent: FileEntry[] = [];
-  snapshot.readEach(unknown, ({ path, id }, bytes, isAbsent) => {
+  snapshot.readEach(entries, ({ path, id }, bytes, isAbsent) => {
     if (isAbsent && absent.length < MAX_WATCHED_BLOBS) absent.push({ path, id });
-    if (bytes) files.push({ path, id, outline: isStored ? outline(bytes) : recent.outlineOf(id, bytes) });
-    onProgress(files.length - knownCount, unknown.length);
+    if (bytes) files.push({ path, id, outline: outline(bytes) });
+    onProgress(files.length, entries.length);
   });
   const words = encodeSegment({ ...header, absent }, files);
-  if (isStored) {
+  if (header.parent === undefined || entries.length >= MIN_STORED_FILES) {
     cache.store(snapshot.id, words);
     cache.setLatest(repository, snapshot.id);
   }

@@ -49,11 +49,6 @@ export class PagedWords implements Words {
     return this.words.subarray(start, end);
   }
 
-  all(): Int32Array {
-    if (this.words.length === 0) this.onDamage();
-    return this.subarray(0, this.words.length);
-  }
-
   private load(page: number): void {
     const into = this.words.subarray(page << PAGE_SHIFT, (page + 1) << PAGE_SHIFT);
     this.read(into, into.byteOffset);

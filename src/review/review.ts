@@ -15,7 +15,7 @@ import { admit, coverageOf, reportOf, sourcesOf, unreadable } from "./findings.j
 import { examineChange } from "./introduced.js";
 import type { Outcome, ReviewOptions } from "./options.js";
 import { reachedFunctions, touchedFunctions } from "./scope.js";
-import { Session } from "./session.js";
+import { readChanges, Session } from "./session.js";
 import { withFixes } from "./with-fixes.js";
 
 /** Finds the lifetime faults that the head has and the base had not. */
@@ -41,7 +41,7 @@ export function review(options: ReviewOptions): Promise<Outcome> {
 
     const change = session.time("index", () => {
       const index = session.indexOf(repository, base, options.submodules);
-      const headIndex = session.indexAfter(indexedChanges(files), index, repository);
+      const headIndex = index.withFiles(readChanges(indexedChanges(files), repository.read));
       return new Change(files, session.revisionOf(index, settings), session.revisionOf(headIndex, settings));
     });
     const { report, splices } = await reviewChange(session, change, wanted, policy, (path) =>

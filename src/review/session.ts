@@ -8,7 +8,6 @@ import { Repository } from "../git/repository.js";
 import { DamagedCache, SegmentCache } from "../index/cache.js";
 import { CodeIndex } from "../index/code-index.js";
 import { openLayers } from "../index/open-index.js";
-import { RecentOutlines } from "../index/recent.js";
 import { Revision } from "../rules/revision.js";
 import type { Progress, Submodule } from "./options.js";
 
@@ -32,7 +31,6 @@ export class Session {
   readonly timings: Record<string, number> = {};
   private readonly cache: SegmentCache;
   private readonly repositories: Repository[] = [];
-  private recent: RecentOutlines | undefined;
 
   private constructor(
     private readonly options: SessionOptions,
@@ -106,28 +104,12 @@ export class Session {
       openLayers({
         snapshot: part.repository.snapshot(part.tree),
         cache: this.cache,
-        recent: this.recentIn(repository),
         repository: resolve(part.repository.path),
         prefix: part.prefix,
         onProgress,
       }),
     );
     return new CodeIndex(layers);
-  }
-
-  /** `index` with a change applied. The outlines are kept for the next review. */
-  indexAfter(changes: Changes, index: CodeIndex, repository: Repository): CodeIndex {
-    const recent = this.recentIn(repository);
-    const blobs = new Map(changes.written.map(({ path, id }) => [path, id]));
-    const after = index.withFiles(readChanges(changes, repository.read), (bytes, path) =>
-      recent.outlineOf(blobs.get(path) ?? "", bytes),
-    );
-    recent.save();
-    return after;
-  }
-
-  private recentIn(repository: Repository): RecentOutlines {
-    return (this.recent ??= new RecentOutlines(this.cache, resolve(repository.path)));
   }
 }
 

@@ -47,14 +47,12 @@ test("a second review outlines nothing again, and the cache holds no source", as
   ).not.toContain("make_block");
 });
 
-const DAMAGES: [string, (bytes: Buffer) => Uint8Array][] = [
+test.each<[string, (bytes: Buffer) => Uint8Array]>([
   ["emptied", () => Buffer.alloc(0)],
   ["truncated", (bytes) => bytes.subarray(0, 100)],
   ["zeroed", (bytes) => Buffer.alloc(bytes.length)],
   ["sprinkled with flipped bits", (bytes) => bytes.map((byte, at) => (at % 500 === 499 ? byte ^ 4 : byte))],
-];
-
-test.each(DAMAGES)("a cache whose files were %s is rebuilt", async (_, damage) => {
+])("a cache whose files were %s is rebuilt", async (_, damage) => {
   const cacheDir = folderOf();
   await reviewWith(cacheDir);
   for (const path of filesOf(cacheDir)) fs.writeFileSync(path, damage(fs.readFileSync(path)));
@@ -115,30 +113,6 @@ test("an index layered over earlier commits gives the same report as a cold one"
   expect(Math.max(...outlined.slice(1))).toBe(16);
 });
 
-/** Three commits in a row. The second brings the allocator, and the third its caller. */
-function growingHistory() {
-  const first = helpers(FILE_COUNT, 0);
-  const second = { ...first, ...helpers(3, 1), "block.c": ALLOCATOR };
-  return bareRepository(first, second, { ...second, "probe.c": CALLER });
-}
-
-test("what one review outlined for its head, the next does not outline for its base", async () => {
-  const [cacheDir, history] = [folderOf(), growingHistory()];
-  await reviewWith(cacheDir, { base: "main~2", head: "main~1" }, history);
-  const { report } = await reviewWith(folderOf(), {}, history);
-  expect(await reviewWith(cacheDir, {}, history)).toEqual({ ...WARM, report });
-  // That review has passed them on in its turn.
-  expect(await reviewWith(cacheDir, {}, history)).toEqual({ ...WARM, report });
-});
-
-test.each(DAMAGES)("recent outlines that were %s are made again", async (_, damage) => {
-  const [cacheDir, history] = [folderOf(), growingHistory()];
-  await reviewWith(cacheDir, { base: "main~2", head: "main~1" }, history);
-  const [recent] = filesOf(cacheDir, ".recent");
-  fs.writeFileSync(recent, damage(fs.readFileSync(recent)));
-  expect(await reviewWith(cacheDir, {}, history)).toMatchObject({ ...COLD, outlined: 4 });
-});
-
 test("a layer whose parent is gone is not taken for the whole index", async () => {
   const first = { ...helpers(FILE_COUNT, 0), "block.c": ALLOCATOR };
   const second = { ...first, ...helpers(15, 1) };
@@ -146,8 +120,7 @@ test("a layer whose parent is gone is not taken for the whole index", async () =
   const cacheDir = folderOf();
   await reviewWith(cacheDir, { base: "main~2" }, history);
   const [parent] = filesOf(cacheDir, ".segment");
-  expect(await reviewWith(cacheDir, {}, history)).toMatchObject(WARM);
-  expect(filesOf(cacheDir, ".segment")).toHaveLength(2);
+  expect(await reviewWith(cacheDir, {}, history)).toMatchObject({ ...COLD, outlined: 15 });
   fs.rmSync(parent);
   expect(await reviewWith(cacheDir, {}, history)).toMatchObject(COLD);
 });
