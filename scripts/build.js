@@ -59,7 +59,7 @@ for (const name of readdirSync("dist"))
 writeFileSync("dist/outliner.wasm", outliner);
 
 // Every review needs these, so they go into its bytecode, with their licences.
-const ALWAYS_LOADED = ["commander", "parse-diff"];
+const ALWAYS_LOADED = ["commander"];
 const licences = ALWAYS_LOADED.map((name) => {
   const path = join(dirname(createRequire(import.meta.url).resolve(name)), "LICENSE");
   return `/* ${name}\n${readFileSync(path, "utf8")}*/`;

@@ -12,13 +12,13 @@ export interface Changes {
 /** Returns undefined for a file that is absent or past the size limit. */
 export type ReadFile = (entry: FileEntry) => Buffer | undefined;
 
-/** One revision's source files. Synchronous, so that no `await` spreads through the analysis. */
+/** One revision's source files. Reading is synchronous, so that no `await` spreads through the analysis. */
 export interface Snapshot {
   /** Equal ids mean equal content. */
   id: string;
   list(): FileEntry[];
   /** Undefined when the other snapshot cannot be reached from here. */
-  changesSince(id: string): Changes | undefined;
+  changesSince(id: string): Promise<Changes | undefined>;
   read: ReadFile;
   /** Reads many files faster than `read` would, in order. The bytes last only until `visit` returns. */
   readEach(entries: FileEntry[], visit: (entry: FileEntry, bytes: Buffer | undefined, isAbsent: boolean) => void): void;

@@ -1,10 +1,10 @@
-import parseDiff from "parse-diff";
 import { isIndexedPath, SOURCE_EXTENSIONS } from "../core/languages.js";
 import type { FileEntry } from "../core/snapshot.js";
 import { parseRawDiff, type RawChange } from "../git/raw-diff.js";
 import type { Repository } from "../git/repository.js";
-import { git, tryGit } from "../git/run.js";
-import { FileChange, type Block } from "./file-change.js";
+import { git, startGit } from "../git/run.js";
+import { FileChange } from "./file-change.js";
+import { readHunks } from "./hunks.js";
 
 /** What the base is compared with. */
 export type Head = { tree: string } | "working tree" | "staged";
@@ -21,8 +21,8 @@ function diffArguments(options: string, base: string, head: Head, paths: string[
   return [...options.split(" "), ...sides, "--", ...SOURCE_PATHS, ...paths];
 }
 
-export function readDiff(repository: Repository, base: string, head: Head): FileChange[] {
-  const output = tryGit(repository.path, diffArguments(`${RAW} ${PATCH}`, base, head, []));
+export async function readDiff(repository: Repository, base: string, head: Head): Promise<FileChange[]> {
+  const output = await startGit(repository.path, diffArguments(`${RAW} ${PATCH}`, base, head, []));
   const changes = output ? parseChanges(output) : readAroundAbsentBlobs(repository, base, head);
   const untracked =
     head === "working tree" ? untrackedFiles(repository).map((file) => whollyAdded(repository, file)) : [];
@@ -63,35 +63,9 @@ function parseChanges(output: Buffer): FileChange[] {
     )
       return [];
     if (changedType) next++;
-    const patch = patches[next++] ?? "";
-    const firstHunk = patch.indexOf("\n@@ ");
-    const chunks = firstHunk < 0 ? [] : (parseDiff(patch.slice(firstHunk + 1))[0]?.chunks ?? []);
-    const hunks = chunks.map(({ newStart, newLines }) => ({ first: newStart, last: newStart + newLines - 1 }));
-    return [new FileChange(before, after, chunks.flatMap(blocksOf), hunks)];
+    const { blocks, hunks } = readHunks(patches[next++] ?? "");
+    return [new FileChange(before, after, blocks, hunks)];
   });
-}
-
-function blocksOf(chunk: parseDiff.Chunk): Block[] {
-  const blocks: Block[] = [];
-  let oldLine = chunk.oldLines === 0 ? chunk.oldStart + 1 : chunk.oldStart;
-  let newLine = chunk.newLines === 0 ? chunk.newStart + 1 : chunk.newStart;
-  let open: Block | undefined;
-  for (const { type, content } of chunk.changes) {
-    if (content.startsWith("\\")) continue;
-    if (type === "normal") {
-      open = undefined;
-      oldLine++;
-      newLine++;
-      continue;
-    }
-    if (!open) {
-      open = { old: { first: oldLine, last: oldLine - 1 }, new: { first: newLine, last: newLine - 1 } };
-      blocks.push(open);
-    }
-    if (type === "del") open.old.last = oldLine++;
-    else open.new.last = newLine++;
-  }
-  return blocks;
 }
 
 function untrackedFiles(repository: Repository): FileEntry[] {

@@ -6,7 +6,7 @@ import type { FileEntry, Snapshot } from "../core/snapshot.js";
 import { readDiskFile } from "./disk.js";
 import { ObjectReader } from "./object-reader.js";
 import { indexedChanges, isRegularFile, parseRawDiff } from "./raw-diff.js";
-import { git, tryGit } from "./run.js";
+import { git, startGit, tryGit } from "./run.js";
 
 const DEFAULT_BRANCHES = ["origin/HEAD", "origin/main", "origin/master", "main", "master", "HEAD"];
 
@@ -73,8 +73,8 @@ export class Repository {
       id: tree,
       read: this.read,
       list: () => this.rows(tree, (row) => isRegularFile(row) && isIndexedPath(row)),
-      changesSince: (other) => {
-        const output = tryGit(this.path, ["diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", other, tree]);
+      changesSince: async (other) => {
+        const output = await startGit(this.path, ["diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", other, tree]);
         return output && indexedChanges(parseRawDiff(output).changes);
       },
       readEach: (entries, visit) =>

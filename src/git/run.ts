@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { UsageError } from "../core/errors.js";
 
 const MAX_OUTPUT_BYTES = 500 * 1024 * 1024;
@@ -22,6 +22,25 @@ function run(repo: string, args: string[]): { output: Buffer | undefined; compla
 /** Git's output, or undefined if it failed. */
 export function tryGit(repo: string, args: string[]): Buffer | undefined {
   return run(repo, args).output;
+}
+
+/** Like `tryGit`, but other work can go on while git runs. */
+export function startGit(repo: string, args: string[]): Promise<Buffer | undefined> {
+  const invocation = gitInvocation(repo, args);
+  const child = spawn("git", invocation.args, { env: invocation.env, stdio: ["ignore", "pipe", "ignore"] });
+  const chunks: Buffer[] = [];
+  let room = MAX_OUTPUT_BYTES;
+  return new Promise((resolve, reject) => {
+    const fail = (reason: string): void => reject(new UsageError(`could not run git: ${reason}`));
+    child.on("error", ({ message }) => fail(message));
+    child.on("close", (status) => resolve(status === 0 ? Buffer.concat(chunks) : undefined));
+    child.stdout.on("data", (chunk: Buffer) => {
+      chunks.push(chunk);
+      if ((room -= chunk.length) >= 0) return;
+      child.kill();
+      fail(`its output passes ${MAX_OUTPUT_BYTES / 2 ** 20} MiB`);
+    });
+  });
 }
 
 export function git(repo: string, args: string[]): Buffer {

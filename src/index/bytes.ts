@@ -34,7 +34,7 @@ export const WORD = tableOf("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXY
 /** 1 for the few bytes of a body that its outline depends on. */
 const MARK = tableOf("(<.>{}/#\"'");
 const ENCODING = tableOf("uUL");
-const ENDS_DELIMITER = tableOf("()\\\"").fill(1, 0, SPACE + 1);
+const ENDS_DELIMITER = tableOf('()\\"').fill(1, 0, SPACE + 1);
 const NOT_PLAIN = tableOf("()<>{}[]/#\\\"';-");
 
 export function tableOf(characters: string): Uint8Array {

@@ -21,21 +21,21 @@ export interface IndexRequest {
   onProgress: (done: number, total: number) => void;
 }
 
-/** The layers of a snapshot's index, top first: from the cache, or the changes over a cached one, or built whole. */
-export function openLayers(request: IndexRequest): Layer[] {
+/**
+ * Finds how to get a snapshot's index: from the cache, as the changes over a cached one, or by building it whole. The
+ * function that it returns does so, and gives the layers top first.
+ */
+export async function locateLayers(request: IndexRequest): Promise<() => Layer[]> {
   const { snapshot, prefix } = request;
-  return openSegments().map((segment) => new Layer(segment, snapshot.read, prefix));
-
-  function openSegments(): Segment[] {
-    const exact = loadStack(request, snapshot.id);
-    if (exact) return exact;
-    const nearby = nearbyStack(request);
-    const changes = nearby && snapshot.changesSince(nearby.id);
-    if (!nearby || !changes || changes.written.length > (nearby.stack.at(-1)?.fileCount ?? 0) / 2)
-      return [build(request, { parent: undefined, replaced: [] }, snapshot.list())];
-    const replaced = [...changes.written.map(({ path }) => path), ...changes.removed];
-    return [build(request, { parent: nearby.id, replaced }, changes.written), ...nearby.stack];
-  }
+  const layersOf = (stack: Segment[]): Layer[] => stack.map((segment) => new Layer(segment, snapshot.read, prefix));
+  const exact = loadStack(request, snapshot.id);
+  if (exact) return () => layersOf(exact);
+  const nearby = nearbyStack(request);
+  const changes = nearby && (await snapshot.changesSince(nearby.id));
+  if (!nearby || !changes || changes.written.length > (nearby.stack.at(-1)?.fileCount ?? 0) / 2)
+    return () => layersOf([build(request, { parent: undefined, replaced: [] }, snapshot.list())]);
+  const replaced = [...changes.written.map(({ path }) => path), ...changes.removed];
+  return () => layersOf([build(request, { parent: nearby.id, replaced }, changes.written), ...nearby.stack]);
 }
 
 /** The segments to build on: the repository's latest or, when that stack is full, only the whole tree beneath it. */

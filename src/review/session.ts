@@ -2,13 +2,11 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { now } from "../core/clock.js";
 import { isIndexedPath } from "../core/languages.js";
-import type { Settings } from "../core/settings.js";
 import type { Changes, ReadFile } from "../core/snapshot.js";
 import { Repository } from "../git/repository.js";
 import { DamagedCache, SegmentCache } from "../index/cache.js";
 import { CodeIndex } from "../index/code-index.js";
-import { openLayers } from "../index/open-index.js";
-import { Revision } from "../rules/revision.js";
+import { locateLayers } from "../index/open-index.js";
 import type { Progress, Submodule } from "./options.js";
 
 interface SessionOptions {
@@ -58,8 +56,8 @@ export class Session {
     return this.repositories[this.repositories.push(new Repository(path)) - 1] as Repository;
   }
 
-  revisionOf(index: CodeIndex, settings: Settings): Revision {
-    return new Revision(index, settings, this.options.onBusy);
+  get onBusy(): (() => void) | undefined {
+    return this.options.onBusy;
   }
 
   report(progress: Progress): void {
@@ -69,7 +67,14 @@ export class Session {
   time<T>(stage: string, work: () => T): T {
     const start = now();
     const result = work();
-    this.timings[stage] = (this.timings[stage] ?? 0) + now() - start;
+    this.charge(stage, start);
+    return result;
+  }
+
+  async timeAsync<T>(stage: string, work: () => Promise<T>): Promise<T> {
+    const start = now();
+    const result = await work();
+    this.charge(stage, start);
     return result;
   }
 
@@ -88,11 +93,12 @@ export class Session {
     return results;
   }
 
-  indexOf(
+  /** Asks the cache and git what the index lacks. Only the function that it returns builds anything. */
+  async locateIndex(
     repository: Repository,
     tree: string,
     submodules: Submodule[] = repository.checkedOutSubmodules(tree),
-  ): CodeIndex {
+  ): Promise<() => CodeIndex> {
     const parts = [{ repository, tree, prefix: "" }];
     for (const { path, repo, commit } of submodules) {
       const inner = this.open(repo);
@@ -100,16 +106,22 @@ export class Session {
       if (innerTree) parts.push({ repository: inner, tree: innerTree, prefix: `${path}/` });
     }
     const onProgress = (done: number, total: number): void => this.report({ stage: "index", done, total });
-    const layers = parts.flatMap((part) =>
-      openLayers({
-        snapshot: part.repository.snapshot(part.tree),
-        cache: this.cache,
-        repository: resolve(part.repository.path),
-        prefix: part.prefix,
-        onProgress,
-      }),
+    const openers = await Promise.all(
+      parts.map((part) =>
+        locateLayers({
+          snapshot: part.repository.snapshot(part.tree),
+          cache: this.cache,
+          repository: resolve(part.repository.path),
+          prefix: part.prefix,
+          onProgress,
+        }),
+      ),
     );
-    return new CodeIndex(layers);
+    return () => new CodeIndex(openers.flatMap((open) => open()));
+  }
+
+  private charge(stage: string, start: number): void {
+    this.timings[stage] = (this.timings[stage] ?? 0) + now() - start;
   }
 }
 

@@ -9,7 +9,7 @@ import { listWorkingChanges } from "../diff/read-diff.js";
 import { listDiskFiles, readDiskFile } from "../git/disk.js";
 import { indexedChanges } from "../git/raw-diff.js";
 import { CodeIndex } from "../index/code-index.js";
-import type { Revision } from "../rules/revision.js";
+import { Revision } from "../rules/revision.js";
 import { readChanges, type Session } from "./session.js";
 
 export interface Workspace {
@@ -41,8 +41,8 @@ export async function openWorkspace(session: Session, paths: string[]): Promise<
   const local = (path: string): string => relative(root, path).split(sep).join("/");
 
   const inRepository = repository.workTree === null ? undefined : repository.currentTree();
-  const committed = session.time("index", () =>
-    inRepository ? session.indexOf(repository, inRepository) : new CodeIndex([]),
+  const committed = await session.timeAsync("index", async () =>
+    inRepository ? (await session.locateIndex(repository, inRepository))() : new CodeIndex([]),
   );
   const fromDisk = (list: string[]): [string, Buffer | undefined][] =>
     list.map((path) => [path, readDiskFile(root, path)]);
@@ -63,5 +63,5 @@ export async function openWorkspace(session: Session, paths: string[]): Promise<
   ].sort();
   // What git holds may differ from the disk in its line endings, and a fix must fit the disk.
   const index = session.time("index", () => committed.withFiles(new Map([...contents, ...fromDisk(files)])));
-  return { root, policy, files, revision: session.revisionOf(index, policy.settings) };
+  return { root, policy, files, revision: new Revision(index, policy.settings, session.onBusy) };
 }

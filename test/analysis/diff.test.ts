@@ -3,10 +3,10 @@ import { readDiff } from "../../src/diff/read-diff.js";
 import { Repository } from "../../src/git/repository.js";
 import { bareRepository, type Files } from "./scratch.js";
 
-function diffOf(base: Files, head: Files) {
+async function diffOf(base: Files, head: Files) {
   const repository = new Repository(bareRepository(base, head));
   try {
-    return readDiff(repository, repository.treeOf("main^"), { tree: repository.treeOf("main") });
+    return await readDiff(repository, repository.treeOf("main^"), { tree: repository.treeOf("main") });
   } finally {
     repository.close();
   }
@@ -15,10 +15,10 @@ function diffOf(base: Files, head: Files) {
 const range = (first: number, last: number) => ({ first, last });
 const LINES = Array.from({ length: 30 }, (_, at) => `int line${at + 1};\n`);
 
-describe("a file with an insertion after line 2, a rewrite of line 15 and a deletion of line 27", () => {
-  const edited = LINES.toSpliced(26, 1).toSpliced(14, 1, "int other;\n").toSpliced(2, 0, "int a;\n", "int b;\n");
-  const [file] = diffOf({ "a.c": LINES.join("") }, { "a.c": edited.join("") });
+const edited = LINES.toSpliced(26, 1).toSpliced(14, 1, "int other;\n").toSpliced(2, 0, "int a;\n", "int b;\n");
+const [file] = await diffOf({ "a.c": LINES.join("") }, { "a.c": edited.join("") });
 
+describe("a file with an insertion after line 2, a rewrite of line 15 and a deletion of line 27", () => {
   test("has a block and a hunk for each", () => {
     expect(file.blocks).toEqual([
       { old: range(3, 2), new: range(3, 4) },
@@ -45,24 +45,26 @@ describe("a file with an insertion after line 2, a rewrite of line 15 and a dele
   });
 });
 
-test("source that looks like a patch is taken as source", () => {
+test("source that looks like a patch is taken as source", async () => {
   const base = { "a.c": "-- a/x.c\nkept\n", "b.c": "one\n" };
   const head = { "a.c": "++ b/x.c\ndiff --git a/x.c b/x.c\n@@ -1 +1 @@\n\\ odd\nkept\n", "b.c": "two\n" };
-  expect(diffOf(base, head).map(({ after, blocks }) => [after?.path, blocks])).toEqual([
+  expect((await diffOf(base, head)).map(({ after, blocks }) => [after?.path, blocks])).toEqual([
     ["a.c", [{ old: range(1, 1), new: range(1, 4) }]],
     ["b.c", [{ old: range(1, 1), new: range(1, 1) }]],
   ]);
 });
 
-test("only a line feed ends a line, and the last line needs none", () => {
-  const [file] = diffOf({ "a.c": "a\rb\fc\r\nlast" }, { "a.c": "a\rb\fc\r\nlast\nmore" });
+test("only a line feed ends a line, and the last line needs none", async () => {
+  const [file] = await diffOf({ "a.c": "a\rb\fc\r\nlast" }, { "a.c": "a\rb\fc\r\nlast\nmore" });
   expect(file.blocks).toEqual([{ old: range(2, 2), new: range(2, 3) }]);
 });
 
-test("tells added, deleted, empty and renamed files apart, and leaves out what is not source", () => {
+test("tells added, deleted, empty and renamed files apart, and leaves out what is not source", async () => {
   const base = { "deleted.c": "int gone;\n", "old.c": LINES.join(""), "notes.md": "old\n" };
   const head = { "added.cu": "float fresh;\n", "empty.h": "", "new.c": LINES.join(""), "notes.md": "new\n" };
-  expect(diffOf(base, head).map(({ before, after, hunks }) => [before?.path, after?.path, hunks.length])).toEqual([
+  expect(
+    (await diffOf(base, head)).map(({ before, after, hunks }) => [before?.path, after?.path, hunks.length]),
+  ).toEqual([
     [undefined, "added.cu", 1],
     ["deleted.c", undefined, 1],
     [undefined, "empty.h", 0],

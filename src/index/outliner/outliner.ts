@@ -312,6 +312,7 @@ class Outliner {
 
 function hashWithoutBlanks(bytes: Uint8Array, start: number, end: number): number {
   let hash = HASH_SEED;
-  for (let at = start; at < end; at++) if ((bytes[at] as number) > Byte.SPACE) hash = hashStep(hash, bytes[at] as number);
+  for (let at = start; at < end; at++)
+    if ((bytes[at] as number) > Byte.SPACE) hash = hashStep(hash, bytes[at] as number);
   return hash;
 }

@@ -1,0 +1,92 @@
+/** The analysis of a change, once its diff and its indexes are there. */
+import type { Policy } from "../config/policy.js";
+import { markerOn } from "../config/suppressions.js";
+import { MAX_REVIEWED_FILES } from "../core/limits.js";
+import type { Skip, Suppression } from "../core/report.js";
+import { displayText } from "../core/source.js";
+import type { FileChange } from "../diff/file-change.js";
+import type { CodeIndex } from "../index/code-index.js";
+import { Revision } from "../rules/revision.js";
+import { anchorOf } from "./anchor.js";
+import { Change } from "./change.js";
+import { admit, coverageOf, reportOf, sourcesOf, unreadable } from "./findings.js";
+import { examineChange } from "./introduced.js";
+import type { Outcome } from "./options.js";
+import { reachedFunctions, touchedFunctions } from "./scope.js";
+import type { Session } from "./session.js";
+import { withFixes } from "./with-fixes.js";
+
+interface Request {
+  files: FileChange[];
+  indexes: Record<"base" | "head", CodeIndex>;
+  /** The paths that may get findings. */
+  wanted: string[];
+  policy: Policy;
+  /** Reads any file of the base. */
+  readFile: (path: string) => Buffer | undefined;
+}
+
+type Result = Pick<Outcome, "report" | "sources" | "splices">;
+
+export function reviewOfNothing(policy: Policy): Result {
+  return { report: reportOf([], coverageOf([], []), { count: 0, added: [] }, policy), sources: new Map() };
+}
+
+export async function reviewChange(
+  session: Session,
+  { files, indexes, wanted, policy, readFile }: Request,
+): Promise<Result> {
+  const revisionOf = (index: CodeIndex): Revision => new Revision(index, policy.settings, session.onBusy);
+  const change = new Change(files, revisionOf(indexes.base), revisionOf(indexes.head));
+  const skipped = wanted.flatMap((path, position): Skip[] =>
+    position < MAX_REVIEWED_FILES
+      ? unreadable(path, change.head.index.file(path)?.source)
+      : [{ path, line: 1, reason: `the change has more than ${MAX_REVIEWED_FILES} source files` }],
+  );
+  const skippedPaths = new Set(skipped.map(({ path }) => path));
+  const paths = wanted.filter((path) => !skippedPaths.has(path));
+  const touched = paths.flatMap((path) => touchedFunctions(change, path));
+  const examined = await session.each("analysis", touched, (definition) => examineChange(change, definition));
+  const reached = session
+    .time("reach", () => reachedFunctions(change, paths, touched))
+    .filter(({ definition }) => !policy.whyExcluded(definition.file.path));
+  const indirect = await session.each("reach", reached, ({ definition }) => examineChange(change, definition));
+
+  // A caller's path shows more than the comparison of its callee does, and one cause gets one comment.
+  const shownByCallers = new Set(
+    reached.flatMap(({ through }, at) => (indirect[at]?.introduced.length ? [through] : [])),
+  );
+  const faults = [...examined, ...indirect]
+    .flatMap(({ introduced }) => introduced)
+    .filter(({ cause, definition }) => cause.kind !== "dropped-release" || !shownByCallers.has(definition));
+  const { cases, suppressed } = admit(faults, policy);
+  const anchored = cases.flatMap((faults) => {
+    const [fault] = faults;
+    const anchor = anchorOf(
+      change,
+      fault,
+      reached.find(({ definition }) => definition === fault.definition)?.through ?? fault.definition,
+    );
+    return anchor ? [{ faults, anchor }] : [];
+  });
+  const mayEdit = (path: string): boolean => !policy.whyExcluded(path);
+  const { settled, splices } = await withFixes(session, anchored, { head: change.head, readFile, mayEdit }, change);
+  const coverage = coverageOf(examined, skipped);
+  const report = reportOf(
+    settled,
+    coverage,
+    { count: suppressed, added: paths.flatMap((path) => addedMarkers(change, path)) },
+    policy,
+  );
+  return { report, sources: sourcesOf(report, (path) => indexes.head.file(path)?.source), splices };
+}
+
+function addedMarkers(change: Change, path: string): Suppression[] {
+  const source = change.head.index.file(path)?.source;
+  return (change.fileAt(path)?.blocks ?? []).flatMap(({ new: { first, last } }) =>
+    (source?.lines.slice(first - 1, last) ?? []).flatMap((text, at) => {
+      const marker = markerOn(text);
+      return marker === undefined ? [] : [{ path, line: first + at, marker: displayText(marker) }];
+    }),
+  );
+}
