@@ -10,14 +10,16 @@ const LACKS_MIDDLE_TIER = process.versions.v8.startsWith("11.");
 
 /** Node's own modules load slowly once a flag has changed, so call this after the command's imports. */
 export function tuneForStart(): void {
-  // Each expression is compiled once rather than twice, and the young heap takes its full size in one step.
-  setFlagsFromString("--no-regexp-tier-up --semi-space-growth-factor=16");
+  // Each expression is compiled once rather than twice.
+  setFlagsFromString("--no-regexp-tier-up");
+  // The young heap takes its full size in two steps, and is not collected merely because git is being waited for.
+  setFlagsFromString("--semi-space-growth-factor=4 --no-minor-gc-task");
   // By default the old heap grows to four times what is live.
   setFlagsFromString("--heap-growing-percent=100");
   // Functions leave the interpreter sooner.
   if (LACKS_MIDDLE_TIER)
     setFlagsFromString(
-      "--interrupt-budget-for-feedback-allocation=200 --interrupt-budget-factor-for-feedback-allocation=1 " +
+      "--interrupt-budget-for-feedback-allocation=1000 --interrupt-budget-factor-for-feedback-allocation=1 " +
         "--no-baseline-batch-compilation",
     );
   optimiseSparingly();
@@ -25,18 +27,18 @@ export function tuneForStart(): void {
 
 /** Follows the stages of a command. */
 export function tuneForStage({ stage, done, total }: Progress): void {
-  if (stage === "index" && done === 1 && total >= MIN_FILES_TO_OPTIMISE) optimiseEagerly();
+  if (stage === "index" && done === 0 && total >= MIN_FILES_TO_OPTIMISE) optimiseEagerly();
   if (stage === "analysis" && done === 0) optimiseSparingly();
 }
 
 /** An index spends its time in a few loops. */
 function optimiseEagerly(): void {
-  setFlagsFromString("--max-inlined-bytecode-size-cumulative=120");
+  setFlagsFromString("--max-inlined-bytecode-size-cumulative=120 --wasm-tiering-budget=300000");
   if (LACKS_MIDDLE_TIER) setFlagsFromString("--interrupt-budget=67584 --use-osr");
 }
 
 /** The analysis spreads over a thousand functions, and few of them repay much optimisation. */
 function optimiseSparingly(): void {
-  setFlagsFromString("--max-inlined-bytecode-size-cumulative=40");
+  setFlagsFromString("--max-inlined-bytecode-size-cumulative=40 --wasm-tiering-budget=100000000");
   if (LACKS_MIDDLE_TIER) setFlagsFromString("--interrupt-budget=400000 --no-use-osr");
 }
