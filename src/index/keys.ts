@@ -29,7 +29,14 @@ export const enum Space {
   base = 7,
 }
 
+/**
+ * A key's highest bits choose its place in the index. They keep the kinds apart, so that the many questions after
+ * macros and headers fall on a few pages, away from the mentions that make up most of the index.
+ */
 export function keyOf(space: number, nameHash: number): number {
-  const mixed = Math.imul(nameHash ^ Math.imul(space, 0x9e3779b1), 0x85ebca6b);
-  return mixed ^ (mixed >>> 15);
+  const product = Math.imul(nameHash ^ Math.imul(space, 0x9e3779b1), 0x85ebca6b);
+  const mixed = product ^ (product >>> 15);
+  if (space === Space.call || space === Space.fieldUse) return (0b1 << 31) | (mixed >>> 1);
+  if (space === Space.macro) return (0b001 << 29) | (mixed >>> 3);
+  return space === Space.fileName ? mixed >>> 3 : (0b01 << 30) | (mixed >>> 2);
 }

@@ -31,7 +31,7 @@ const PREAMBLE_WORDS = 4;
 const ENTRY_WORDS = 3;
 const ENTRIES_PER_BUCKET = 4;
 
-/** Each file has these, one after the other. */
+/** Each file has these. All the names come first, then all the includes, so that a search through headers reads little. */
 const enum Part {
   name = 0,
   includes = 1,
@@ -52,40 +52,43 @@ export function encodeSegment(header: SegmentHeader, files: OutlinedFile[]): Int
   const names = files.map(({ path, id }) => path + SEPARATOR + id);
   const includes = files.map(({ outline }) => outline.includes.join(SEPARATOR));
   const entryCount = files.reduce((sum, { outline }) => sum + outline.keys.length / 2 + 1, 0);
-  const buckets = 2 ** Math.ceil(Math.log2(entryCount / ENTRIES_PER_BUCKET + 1));
+  const buckets = 2 ** Math.ceil(Math.log2(entryCount / ENTRIES_PER_BUCKET + 2));
   const directory = PREAMBLE_WORDS + wordsFor(headerText);
   const entries = directory + buckets + 1;
   const partStarts = entries + entryCount * ENTRY_WORDS;
   const starts = [partStarts + files.length * PARTS + 1];
   const reserve = (count: number): void => void starts.push((starts.at(-1) as number) + count);
-  files.forEach(({ outline }, file) => {
-    reserve(wordsFor(names[file] as string));
-    reserve(wordsFor(includes[file] as string));
-    reserve(outline.rows.length);
-  });
+  for (const text of [...names, ...includes]) reserve(wordsFor(text));
+  for (const { outline } of files) reserve(outline.rows.length);
+  const startOf = (part: Part, file: number): number => starts[part * files.length + file] as number;
   const words = new Int32Array(starts.at(-1) as number);
   const bytes = Buffer.from(words.buffer);
   words.set([directory, buckets, entryCount, files.length]);
   bytes.write(headerText, PREAMBLE_WORDS * 4);
   words.set(starts, partStarts);
   files.forEach(({ outline }, file) => {
-    bytes.write(names[file] as string, (starts[file * PARTS + Part.name] as number) * 4);
-    bytes.write(includes[file] as string, (starts[file * PARTS + Part.includes] as number) * 4);
-    words.set(outline.rows, starts[file * PARTS + Part.rows]);
+    bytes.write(names[file] as string, startOf(Part.name, file) * 4);
+    bytes.write(includes[file] as string, startOf(Part.includes, file) * 4);
+    words.set(outline.rows, startOf(Part.rows, file));
   });
   fillTable(words.subarray(directory, entries), words.subarray(entries, partStarts), files);
   return words;
 }
 
+/** A key's bucket is its highest bits. There are two buckets or more, and a power of two. */
+function bucketShift(buckets: number): number {
+  return Math.clz32(buckets) + 1;
+}
+
 /** Sorts the keys into their buckets by counting. Filling each bucket from its end turns the ends into starts. */
 function fillTable(ends: Int32Array, entries: Int32Array, files: OutlinedFile[]): void {
-  const mask = ends.length - 2;
+  const shift = bucketShift(ends.length - 1);
   const count = (keys: Int32Array): void => {
-    for (let at = 0; at < keys.length; at += 2) (ends[(keys[at] as number) & mask] as number)++;
+    for (let at = 0; at < keys.length; at += 2) (ends[(keys[at] as number) >>> shift] as number)++;
   };
   const place = (keys: Int32Array, file: number): void => {
     for (let at = 0; at < keys.length; at += 2) {
-      const entry = --(ends[(keys[at] as number) & mask] as number) * ENTRY_WORDS;
+      const entry = --(ends[(keys[at] as number) >>> shift] as number) * ENTRY_WORDS;
       entries[entry] = keys[at] as number;
       entries[entry + 1] = file;
       entries[entry + 2] = keys[at + 1] as number;
@@ -109,7 +112,7 @@ export function fileNameKey(baseName: string): number {
 export class Segment {
   readonly header: SegmentHeader;
   readonly fileCount: number;
-  private readonly buckets: number;
+  private readonly shift: number;
   private readonly directory: number;
   private readonly entries: number;
   private readonly partStarts: number;
@@ -118,14 +121,14 @@ export class Segment {
     const [directory = 0, buckets = 0, entryCount = 0, fileCount = 0] = words.subarray(0, PREAMBLE_WORDS);
     this.header = JSON.parse(textsIn(words.subarray(PREAMBLE_WORDS, directory)).join()) as SegmentHeader;
     this.fileCount = fileCount;
-    this.buckets = buckets;
+    this.shift = bucketShift(buckets);
     this.directory = directory;
     this.entries = directory + buckets + 1;
     this.partStarts = this.entries + entryCount * ENTRY_WORDS;
   }
 
   find(key: number): Hit[] {
-    const bucket = this.directory + (key & (this.buckets - 1));
+    const bucket = this.directory + (key >>> this.shift);
     const end = this.entries + this.word(bucket + 1) * ENTRY_WORDS;
     const hits: Hit[] = [];
     for (let at = this.entries + this.word(bucket) * ENTRY_WORDS; at < end; at += ENTRY_WORDS)
@@ -150,8 +153,8 @@ export class Segment {
     return this.words.at(offset) as number;
   }
 
-  private part(file: number, part: number): Int32Array {
-    const at = this.partStarts + file * PARTS + part;
+  private part(file: number, part: Part): Int32Array {
+    const at = this.partStarts + part * this.fileCount + file;
     return this.words.subarray(this.word(at), this.word(at + 1));
   }
 }
