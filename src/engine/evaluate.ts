@@ -129,12 +129,14 @@ export function touch(
 ): void {
   if (pointer.root.kind === "parameter") run.usedInputs.add(pointer.root);
   if (state.objects.size === 0) return;
-  for (const object of pointer.root === pointer.keeper ? [pointer.root] : [pointer.root, pointer.keeper]) {
+  const check = (object: Value): void => {
     const resource = state.objects.get(object);
     if (resource?.isUncertain) state.objects.set(object, amended(resource, { isUncertain: false }));
     // A moved-from object is still there; only reading it as a whole is wrong.
-    if (!resource?.ending || (resource.ending.cause === "move" && pointer !== object)) continue;
+    if (!resource?.ending || (resource.ending.cause === "move" && pointer !== object)) return;
     run.report({ kind: "stale-use", acquisition: resource.acquisition, ending: resource.ending, use: source, manner });
     state.objects.set(object, ESCAPED);
-  }
+  };
+  check(pointer.root);
+  if (pointer.keeper !== pointer.root) check(pointer.keeper);
 }

@@ -90,6 +90,7 @@ export class CodeIndex {
             found.push({ file, row: hit.row });
         }),
       );
+      if (found.length < 2) return found;
       return found.sort((a, b) => (a.file === b.file ? a.row - b.row : a.file.path < b.file.path ? -1 : 1));
     });
   }

@@ -1,5 +1,5 @@
 /** A change as the analysis sees it: two revisions, and how the lines and functions of one map to the other's. */
-import { best, cached, groupBy } from "../core/collections.js";
+import { best, cached, groupBy, NONE } from "../core/collections.js";
 import { lastLineOf, lineOf, type SourceFile, type Span } from "../core/source.js";
 import { includes, size, type Block, type FileChange, type LineRange } from "../diff/file-change.js";
 import type { Definition, IndexedFile } from "../index/definition.js";
@@ -13,25 +13,12 @@ export function textOfLines(file: SourceFile, { first, last }: LineRange): strin
   return file.text.slice(file.offsetOf(first), file.offsetOf(last + 1));
 }
 
-/** The functions of one file. */
-interface Functions {
-  byName: Map<string, Definition[]>;
-  placed: { definition: Definition; lines: LineRange }[];
-}
-
-function functionsOf(file: IndexedFile | undefined): Functions {
-  const all = file?.functions() ?? [];
-  return {
-    byName: groupBy(all, ({ name }) => name),
-    placed: all.map((definition) => ({ definition, lines: linesOf(definition.span) })),
-  };
-}
-
 export class Change {
   private readonly byHeadPath = new Map<string, FileChange>();
   private readonly byBasePath = new Map<string, FileChange>();
   private readonly counterparts = new Map<Definition, Definition | undefined>();
-  private readonly functions = new Map<IndexedFile | undefined, Functions>();
+  private readonly byName = new Map<Definition[], Map<string, Definition[]>>();
+  private readonly placed = new Map<Definition[], { definition: Definition; lines: LineRange }[]>();
   private rewritten: Definition[] | undefined;
 
   constructor(
@@ -148,8 +135,8 @@ export class Change {
     return cached(this.counterparts, definition, () => {
       const file = this.fileAt(definition.file.path);
       if (!file) return definition;
-      const baseFile = this.baseFileOf(definition.file.path);
-      const { byName, placed } = cached(this.functions, baseFile, () => functionsOf(baseFile));
+      const olds = this.baseFileOf(definition.file.path)?.functions() ?? NONE;
+      const byName = cached(this.byName, olds, () => groupBy(olds, ({ name }) => name));
       const isNamesake = (candidate: Definition): boolean =>
         candidate.name === definition.name && candidate.qualifiedName === definition.qualifiedName;
       const namesakes = byName.get(definition.name)?.filter(isNamesake) ?? [];
@@ -161,6 +148,7 @@ export class Change {
         if (old !== undefined) kept.push(old);
       }
       const [top = 0, bottom = 0] = [kept[0], kept.at(-1)];
+      const placed = cached(this.placed, olds, () => olds.map((old) => ({ definition: old, lines: linesOf(old.span) })));
       const shared = new Map(
         placed
           .filter(({ lines }) => lines.last >= top && lines.first <= bottom)
