@@ -65,7 +65,7 @@ function build(
 ): Segment {
   const files: OutlinedFile[] = [];
   const absent: FileEntry[] = [];
-  onProgress(0, entries.length);
+  if (entries.length > 0) onProgress(0, entries.length);
   snapshot.readEach(entries, ({ path, id }, bytes, isAbsent) => {
     if (isAbsent && absent.length < MAX_WATCHED_BLOBS) absent.push({ path, id });
     if (bytes) files.push({ path, id, outline: outline(bytes) });

@@ -148,7 +148,9 @@ export class Change {
         if (old !== undefined) kept.push(old);
       }
       const [top = 0, bottom = 0] = [kept[0], kept.at(-1)];
-      const placed = cached(this.placed, olds, () => olds.map((old) => ({ definition: old, lines: linesOf(old.span) })));
+      const placed = cached(this.placed, olds, () =>
+        olds.map((old) => ({ definition: old, lines: linesOf(old.span) })),
+      );
       const shared = new Map(
         placed
           .filter(({ lines }) => lines.last >= top && lines.first <= bottom)

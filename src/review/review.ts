@@ -16,7 +16,7 @@ export function review(options: ReviewOptions): Promise<Outcome> {
     const readFile = (path: string): Buffer | undefined => repository.readPath(base, path);
     // Git compares the trees while the rest is loaded.
     const [files, openIndex, policy, { reviewChange, reviewOfNothing }] = await session.timeAsync("git", () =>
-      Promise.all([
+      together([
         readDiff(repository, base, head),
         session.locateIndex(repository, base, options.submodules),
         loadPolicy(readFile),
@@ -36,6 +36,14 @@ export function review(options: ReviewOptions): Promise<Outcome> {
     });
     return { ...(await reviewChange(session, { files, indexes, wanted, policy, readFile })), ...common };
   });
+}
+
+/** A failure closes the repository, so it must wait for the tasks that still read from it. */
+async function together<T extends readonly Promise<unknown>[] | []>(
+  tasks: T,
+): Promise<{ -readonly [At in keyof T]: Awaited<T[At]> }> {
+  await Promise.allSettled(tasks);
+  return Promise.all(tasks);
 }
 
 function sidesOf(repository: Repository, { base, head, staged }: ReviewOptions): { base: string; head: Head } {

@@ -21,7 +21,7 @@ async function reviewWith(cacheDir: string, options = {}, from = repo) {
   const report = await reviewRepository(from, {
     ...options,
     cacheDir,
-    onProgress: ({ stage }) => (outlined += Number(stage === "index")),
+    onProgress: ({ stage, done }) => (outlined += Number(stage === "index" && done > 0)),
   });
   return { report, places: report.findings.map(placeOf), outlined };
 }
@@ -152,4 +152,16 @@ test("a blob that was absent when the index was built is read once it has arrive
   fs.rmSync(join(partial, "objects", id.slice(0, 2), id.slice(2)));
   expect((await reviewWith(cacheDir, {}, partial)).places).toEqual([]);
   expect((await reviewWith(cacheDir)).places).toEqual(COLD.places);
+});
+
+test("a damaged cache and an absent blob in the diff do not disturb each other", async () => {
+  const base = { ...helpers(FILE_COUNT, 0), "block.c": ALLOCATOR };
+  const partial = bareRepository(base, { ...base, "probe.c": CALLER, "gone.c": "int gone;\n" });
+  const id = git(partial, ["rev-parse", "main:gone.c"]);
+  fs.rmSync(join(partial, "objects", id.slice(0, 2), id.slice(2)));
+  const cacheDir = folderOf();
+  const cold = await reviewWith(cacheDir, {}, partial);
+  for (const path of filesOf(cacheDir, ".segment")) fs.writeFileSync(path, Buffer.alloc(fs.statSync(path).size));
+  expect(cold.places).toEqual(COLD.places);
+  expect(await reviewWith(cacheDir, {}, partial)).toEqual(cold);
 });

@@ -1,7 +1,8 @@
+import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
 import { sarifErrors } from "../report/sarif-schema.js";
-import { emptyFolder, Project, runTenure } from "./project.js";
+import { BIN, emptyFolder, ENV, Project, runTenure } from "./project.js";
 import { LEAKY, places, SOUND } from "./samples.js";
 
 describe("a commit that adds a leak", () => {
@@ -50,6 +51,16 @@ describe("a commit that adds a leak", () => {
     const report = JSON.parse(runTenure(join(project.root, "src"), ["check", ".", "--format", "json"]).stdout);
     expect(places(report)).toEqual(["leak src/io.c:7"]);
     expect(report.findings[0]).not.toHaveProperty("anchor");
+  });
+
+  test("is found under a limit on addresses that leaves no room for WebAssembly", () => {
+    const limited = (...args: string[]) =>
+      spawnSync("sh", ["-c", 'ulimit -v 4000000; exec "$@"', "sh", process.execPath, ...args], {
+        cwd: project.root,
+        env: { ...ENV, TENURE_CACHE_DIR: emptyFolder() },
+        encoding: "utf8",
+      });
+    expect(limited(BIN, ...last)).toMatchObject({ status: 1, stderr: "", stdout: project.tenure(...last).stdout });
   });
 
   test("can be explained", () => {

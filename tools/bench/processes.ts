@@ -30,6 +30,10 @@ const scratch = mkdtempSync(join(tmpdir(), "tenure-bench-"));
 process.once("exit", () => rmSync(scratch, { recursive: true, force: true }));
 process.once("SIGINT", () => process.exit(130));
 
+// These slow the start of every Node.js process alike, which would flatter the ratio to a bare one.
+delete process.env.NODE_EXTRA_CA_CERTS;
+delete process.env.NODE_OPTIONS;
+
 export function emptyFolder(): string {
   return mkdtempSync(join(scratch, "folder-"));
 }
