@@ -12,8 +12,8 @@ const LACKS_MIDDLE_TIER = process.versions.v8.startsWith("11.");
 export function tuneForStart(): void {
   // Each expression is compiled once rather than twice.
   setFlagsFromString("--no-regexp-tier-up");
-  // The young heap takes its full size in two steps, and is not collected merely because git is being waited for.
-  setFlagsFromString("--semi-space-growth-factor=4 --no-minor-gc-task");
+  // The young heap is not collected merely because git is being waited for.
+  setFlagsFromString("--no-minor-gc-task");
   // By default the old heap grows to four times what is live.
   setFlagsFromString("--heap-growing-percent=100");
   // Functions leave the interpreter sooner.
