@@ -1,7 +1,7 @@
 // Bundles each entry point into dist/.
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
-import { compileOutliner } from "./compile-outliner.js";
+import { compileOutliner } from "./outliner/compile.js";
 import { buildQuickStart } from "./quick-start.js";
 
 const { dependencies, version } = JSON.parse(readFileSync("package.json", "utf8"));

@@ -8,7 +8,7 @@ const MIN_FILES_TO_OPTIMISE = 40;
 /** Later versions have a quicker compiler for lukewarm functions, and lack some of these flags. */
 const LACKS_MIDDLE_TIER = process.versions.v8.startsWith("11.");
 
-/** Node's own modules load slowly once a flag has changed, so call this after the command's imports. */
+/** Stored bytecode, Node's own too, is refused once a flag has changed, so call this after the command's imports. */
 export function tuneForStart(): void {
   // Each expression is compiled once rather than twice.
   setFlagsFromString("--no-regexp-tier-up");
@@ -39,6 +39,8 @@ function optimiseEagerly(): void {
 
 /** The analysis spreads over a thousand functions, and few of them repay much optimisation. */
 function optimiseSparingly(): void {
-  setFlagsFromString("--max-inlined-bytecode-size-cumulative=40 --wasm-tiering-budget=100000000");
+  setFlagsFromString("--max-inlined-bytecode-size-cumulative=40");
+  // The outliner is done with a few files before its optimised code would be ready.
+  setFlagsFromString("--wasm-tiering-budget=100000000");
   if (LACKS_MIDDLE_TIER) setFlagsFromString("--interrupt-budget=400000 --no-use-osr");
 }

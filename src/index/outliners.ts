@@ -11,7 +11,7 @@ import { outlineInto } from "./outliner/outliner.js";
 /** The lists of `OutlineBuilder`. The next file overwrites them. */
 export type Outliner = (bytes: Uint8Array) => Record<"rows" | "keys" | "includes", Int32Array>;
 
-/** What scripts/outliner-module.ts exports. */
+/** What scripts/outliner/module.ts exports. */
 interface Compiled {
   memory: { buffer: ArrayBuffer };
   reserve(length: number): number;

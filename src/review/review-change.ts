@@ -8,7 +8,7 @@ import type { FileChange } from "../diff/file-change.js";
 import type { CodeIndex } from "../index/code-index.js";
 import { Revision } from "../rules/revision.js";
 import { anchorOf } from "./anchor.js";
-import { Change } from "./change.js";
+import { Change, textOfLines } from "./change.js";
 import { admit, coverageOf, reportOf, sourcesOf, unreadable } from "./findings.js";
 import { examineChange } from "./introduced.js";
 import type { Outcome } from "./options.js";
@@ -84,7 +84,7 @@ export async function reviewChange(
 function addedMarkers(change: Change, path: string): Suppression[] {
   const source = change.head.index.file(path)?.source;
   return (change.fileAt(path)?.blocks ?? []).flatMap(({ new: { first, last } }) =>
-    (source?.lines.slice(first - 1, last) ?? []).flatMap((text, at) => {
+    (source && first <= last ? textOfLines(source, { first, last }).split(/\r?\n/) : []).flatMap((text, at) => {
       const marker = markerOn(text);
       return marker === undefined ? [] : [{ path, line: first + at, marker: displayText(marker) }];
     }),

@@ -1,7 +1,8 @@
-// AssemblyScript: what the outliner's WebAssembly module exports. src/index/compiled-outliner.ts is the other side.
-import { OutlineBuilder } from "../src/index/outliner/builder.js";
-import { List } from "../src/index/outliner/list.js";
-import { outlineInto } from "../src/index/outliner/outliner.js";
+// AssemblyScript: what the outliner's WebAssembly module exports. src/index/outliners.ts is the other side.
+import { OutlineBuilder } from "../../src/index/outliner/builder.js";
+import { List } from "../../src/index/outliner/list.js";
+import { outlineInto } from "../../src/index/outliner/outliner.js";
+import "./integer-math.js";
 
 /** The outliner looks a few bytes past either end of a file. Nothing checks bounds here, so it must find zeros there. */
 const MARGIN = 16;
@@ -32,20 +33,4 @@ export function lengthOf(list: i32): i32 {
 /** Frees what the last file left. It is only safe when no other function of the module is running. */
 export function collect(): void {
   __collect();
-}
-
-/** Stands in for `Math`, which would go through floating point. */
-@global
-class IntegerMath {
-  static max(a: i32, b: i32): i32 {
-    return a > b ? a : b;
-  }
-
-  static min(a: i32, b: i32): i32 {
-    return a < b ? a : b;
-  }
-
-  static imul(a: i32, b: i32): i32 {
-    return a * b;
-  }
 }

@@ -11,7 +11,7 @@ function asAssemblyScript(source) {
 export async function compileOutliner() {
   let binary;
   const options = "-O3 --runtime minimal --uncheckedBehavior always --noAssert --use abort= --use Math=IntegerMath";
-  const { error, stderr } = await asc.main(["scripts/outliner-module.ts", "-o", "out.wasm", ...options.split(" ")], {
+  const { error, stderr } = await asc.main(["scripts/outliner/module.ts", "-o", "out.wasm", ...options.split(" ")], {
     readFile: (name, folder) =>
       name.endsWith(".ts") ? asAssemblyScript(readFileSync(join(folder, name), "utf8")) : null,
     writeFile: (_, contents) => void (binary = contents),
