@@ -80,7 +80,7 @@ export class SegmentCache {
   /** Renaming is atomic, so another process sees the old file or the new one, and never half of one. */
   private replace(path: string, write: (descriptor: number) => void): void {
     const draft = `${path}.${process.pid}-${Math.random().toString(36).slice(2)}.draft`;
-    attempt(() => {
+    const isDone = attempt(() => {
       fs.mkdirSync(this.folder, { recursive: true });
       const descriptor = fs.openSync(draft, "w");
       try {
@@ -89,8 +89,9 @@ export class SegmentCache {
         fs.closeSync(descriptor);
       }
       fs.renameSync(draft, path);
+      return true;
     });
-    attempt(() => fs.rmSync(draft, { force: true }));
+    if (!isDone) attempt(() => fs.rmSync(draft, { force: true }));
   }
 
   private evict(): void {

@@ -1,5 +1,5 @@
 /**
- * The code in outliner/ runs in two ways. As WebAssembly it is at full speed from the first byte, where JavaScript would
+ * The code in outliner/ runs in two ways. As WebAssembly it is quick from the first byte, where JavaScript would
  * spend a whole review warming up. So that AssemblyScript can compile it, that folder and what it imports use no
  * closures, destructuring, `undefined` or regular expressions, and every number in them is a 32-bit integer.
  */

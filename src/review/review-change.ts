@@ -83,10 +83,10 @@ export async function reviewChange(
 
 function addedMarkers(change: Change, path: string): Suppression[] {
   const source = change.head.index.file(path)?.source;
-  return (change.fileAt(path)?.blocks ?? []).flatMap(({ new: { first, last } }) =>
-    (source && first <= last ? textOfLines(source, { first, last }).split(/\r?\n/) : []).flatMap((text, at) => {
+  return (change.fileAt(path)?.blocks ?? []).flatMap(({ new: lines }) =>
+    (source ? textOfLines(source, lines).split(/\r?\n/) : []).flatMap((text, at) => {
       const marker = markerOn(text);
-      return marker === undefined ? [] : [{ path, line: first + at, marker: displayText(marker) }];
+      return marker === undefined ? [] : [{ path, line: lines.first + at, marker: displayText(marker) }];
     }),
   );
 }

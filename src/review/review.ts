@@ -31,8 +31,8 @@ export function review(options: ReviewOptions): Promise<Outcome> {
     if (wanted.length === 0) return { ...reviewOfNothing(policy), ...common };
 
     const indexes = session.time("index", () => {
-      const base = openIndex();
-      return { base, head: base.withFiles(readChanges(indexedChanges(files), repository.read)) };
+      const index = openIndex();
+      return { base: index, head: index.withFiles(readChanges(indexedChanges(files), repository.read)) };
     });
     return { ...(await reviewChange(session, { files, indexes, wanted, policy, readFile })), ...common };
   });
