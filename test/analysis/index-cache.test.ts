@@ -121,6 +121,7 @@ test("a layer whose parent is gone is not taken for the whole index", async () =
   await reviewWith(cacheDir, { base: "main~2" }, history);
   const [parent] = filesOf(cacheDir, ".segment");
   expect(await reviewWith(cacheDir, {}, history)).toMatchObject({ ...COLD, outlined: 15 });
+  expect(filesOf(cacheDir, ".segment")).toHaveLength(2);
   fs.rmSync(parent);
   expect(await reviewWith(cacheDir, {}, history)).toMatchObject(COLD);
 });
