@@ -38,6 +38,13 @@ export function uniqueBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[
   return [...groupBy(items, keyOf).values()].map(([first]) => first);
 }
 
+/** `a` itself where `b` adds nothing. For short lists. */
+export function union<T>(a: readonly T[], b: readonly T[]): readonly T[] {
+  if (a === b || b.length === 0) return a;
+  const added = b.filter((item) => !a.includes(item));
+  return added.length === 0 ? a : a.concat(added);
+}
+
 /** The items that share the highest score. */
 export function best<T>(items: readonly T[], score: (item: T) => number): T[] {
   if (items.length < 2) return items.slice();

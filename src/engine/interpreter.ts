@@ -80,6 +80,13 @@ function sizeOf({ cells, facts }: State): number {
   return cells.size + facts.size;
 }
 
+function noteJump({ objects }: State, via: Span): void {
+  const changes = { jumps: [via] };
+  objects.forEach((resource, value) => {
+    if (resource.status === "owned") objects.set(value, amended(resource, changes));
+  });
+}
+
 class Interpreter {
   private readonly pending: (State[] | undefined)[];
   private readonly turns = new Map<LoopInfo | Terminator, number>();
@@ -251,10 +258,7 @@ class Interpreter {
     const { run } = this;
     switch (terminator.kind) {
       case "jump":
-        if (terminator.via)
-          state.objects.forEach((resource, value) => {
-            if (resource.status === "owned") state.objects.set(value, amended(resource, { jumps: [terminator.via] }));
-          });
+        if (terminator.via) noteJump(state, terminator.via);
         return this.send(state, terminator.target);
       case "branch": {
         const condition = evaluate(run, state, terminator.condition);

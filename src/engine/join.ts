@@ -1,4 +1,5 @@
 /** Makes one state of two. What they disagree on becomes unknown, and an object whose place is unknown escapes. */
+import { union } from "../core/collections.js";
 import { ofRange } from "./apply-summary.js";
 import { escape, isTracked } from "./ownership.js";
 import { ANY, hull, type Range } from "./range.js";
@@ -21,19 +22,28 @@ function stepsOf(state: State, { kind, base, other, root }: Value): Range {
   return kind === "offset" && other && base === root ? state.rangeOf(other) : ANY;
 }
 
-function joinResources(mine: Resource, theirs: Resource | undefined, isVacuous: boolean): Resource {
+/** A path's objects mostly share their jumps, so the same two lists come many times in a row. */
+let lastJoined: Record<"mine" | "theirs" | "both", Resource["jumps"]> | undefined;
+
+function joinJumps(mine: Resource["jumps"], theirs: Resource["jumps"]): Resource["jumps"] {
+  if (lastJoined?.mine !== mine || lastJoined.theirs !== theirs) {
+    const both = union(mine, theirs);
+    lastJoined = { mine, theirs, both: both.length > MAX_JUMPS ? both.slice(0, MAX_JUMPS) : both };
+  }
+  return lastJoined.both;
+}
+
+function joinResources(value: Value, mine: Resource, other: State): Resource {
+  const theirs = other.objects.get(value);
   if (mine === theirs) return mine;
   if (!theirs && mine.status === "owned") return amended(mine, { isUncertain: true });
-  if (!theirs && (isVacuous || mine.status === "escaped")) return mine;
+  if (!theirs && (mine.status === "escaped" || isAbsent(other, value))) return mine;
   if (mine.status !== theirs?.status) return amended(mine, { status: "escaped", ending: undefined });
-  if (mine.jumps === theirs.jumps && mine.lentTo === theirs.lentTo && mine.isUncertain === theirs.isUncertain)
-    return mine;
-  const jumps = [...new Set([...mine.jumps, ...theirs.jumps])].slice(0, MAX_JUMPS);
-  return amended(mine, {
-    jumps,
-    lentTo: [...new Set([...mine.lentTo, ...theirs.lentTo])],
-    isUncertain: mine.isUncertain || theirs.isUncertain,
-  });
+  const jumps = mine.jumps === theirs.jumps ? mine.jumps : joinJumps(mine.jumps, theirs.jumps);
+  const lentTo = union(mine.lentTo, theirs.lentTo);
+  const isUncertain = mine.isUncertain || theirs.isUncertain;
+  if (jumps === mine.jumps && lentTo === mine.lentTo && isUncertain === mine.isUncertain) return mine;
+  return amended(mine, { jumps, lentTo, isUncertain });
 }
 
 /** The value of a cell that the two paths disagree on. Values that are lost sight of go to `blurred`. */
@@ -67,7 +77,7 @@ export function join(run: Run, a: State, b: State): State {
       cells.push({ address, value: value === address.content ? value : joinCell(run, b, a, address, blurred) });
   });
   const joinObject = (value: Value, mine: Resource, other: State): void => {
-    const merged = joinResources(mine, other.objects.get(value), isAbsent(other, value));
+    const merged = joinResources(value, mine, other);
     if (merged.status === "escaped" && value.isInput && value.depth > 0) run.escapedInputs.add(value);
     objects.push({ value, resource: merged });
   };

@@ -13,6 +13,8 @@ const MAX_FLAG_PATHS = 16;
 /** In a summary, or while nothing is owned. */
 const MAX_IDLE_FLAG_PATHS = 6;
 const MAX_OWNERSHIP_PATHS = 32;
+/** So many groups will be joined less strictly anyway, and comparing each path with all of them is quadratic. */
+const MAX_GROUPS = 64;
 
 /** With "presence", a path that lacks an object joins one that has it, and the object becomes uncertain. */
 type Strictness = "flags" | "ownership" | "presence";
@@ -64,7 +66,9 @@ function group(run: Run, states: State[], strictness: Strictness): State[] {
   const keyOf = (state: State): number => (strictness === "presence" ? 0 : ownedIn(state));
   const groups: State[] = [];
   const keys: number[] = [];
-  for (const state of states) {
+  for (let next = 0; next < states.length; next++) {
+    if (groups.length > MAX_GROUPS) return groups.concat(states.slice(next));
+    const state = states[next] as State;
     const key = keyOf(state);
     const at = groups.findIndex(
       (other, at) =>
@@ -104,10 +108,12 @@ function objectsAgree(run: Run, a: State, b: State, strictness: Strictness): boo
         (mine.lentTo.length > 0 !== theirs.lentTo.length > 0 || mine.isUncertain !== theirs.isUncertain)
       );
     if (isOwned) return strictness !== "presence" || theirs?.status === "ended";
-    if (!minds || (!theirs && isAbsent(b, value))) return false;
-    return mine.status === "ended"
-      ? run.options.isRoot || value.depth === 0 || run.interestOf(value) === Interest.contents
-      : value.kind === "parameter" && run.interestOf(value) >= Interest.fate;
+    if (!minds) return false;
+    const matters =
+      mine.status === "ended"
+        ? run.options.isRoot || value.depth === 0 || run.interestOf(value) === Interest.contents
+        : value.kind === "parameter" && run.interestOf(value) >= Interest.fate;
+    return matters && (theirs !== undefined || !isAbsent(b, value));
   });
 }
 

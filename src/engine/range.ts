@@ -1,3 +1,5 @@
+import { union } from "../core/collections.js";
+
 /** What is known of an integer or pointer: its bounds, and the values between them that it is not. */
 export interface Range {
   min: number;
@@ -43,17 +45,12 @@ export function intersect(a: Range, b: Range): Range | undefined {
   let min = Math.max(a.min, b.min);
   let max = Math.min(a.max, b.max);
   if (a.holes.length + b.holes.length === 0) return min > max ? undefined : between(min, max);
-  const holes = unionOf(a.holes, b.holes);
+  const holes = a.holes.length === 0 ? b.holes : union(a.holes, b.holes);
   while (holes.includes(min)) min++;
   while (holes.includes(max)) max--;
   if (min > max) return undefined;
   const inside = min === max ? NO_HOLES : holes.filter((hole) => min < hole && hole < max);
   return between(min, max, inside.length > MAX_HOLES ? inside.slice(0, MAX_HOLES) : inside);
-}
-
-function unionOf(a: readonly number[], b: readonly number[]): readonly number[] {
-  if (a.length === 0 || b.length === 0) return a.length === 0 ? b : a;
-  return a === b ? a : a.concat(b.filter((hole) => !a.includes(hole)));
 }
 
 export function hull(a: Range, b: Range): Range {

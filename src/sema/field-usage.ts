@@ -1,5 +1,5 @@
 /** What the whole repository does with one field, read from the tokens around each mention of it. */
-import { uniqueBy } from "../core/collections.js";
+import { cached, uniqueBy } from "../core/collections.js";
 import type { Definition } from "../index/definition.js";
 import { tokenize, type Token } from "../syntax/tokens.js";
 import type { ClassInfo } from "./class-info.js";
@@ -25,9 +25,19 @@ export function usersOfField(program: Program, record: ClassInfo, field: string)
   );
 }
 
+const knownTokens = new WeakMap<Definition, Token[]>();
+
+/** A constructor or destructor is asked about each field of its class. */
+function bodyTokens(user: Definition): Token[] {
+  return cached(knownTokens, user, () =>
+    tokenize(user.kind === "macro" ? user.span : { ...user.span, start: user.bodyStart }, false),
+  );
+}
+
 /** Whether `user` may release the field's value, or pass it to something that would. */
 export function mayDisposeOf(user: Definition, field: string): boolean {
-  const tokens = tokenize(user.kind === "macro" ? user.span : { ...user.span, start: user.bodyStart }, false);
+  if (!user.text.includes(field)) return false;
+  const tokens = bodyTokens(user);
   const isMember = (at: number): boolean =>
     user.owner !== "" || user.kind !== "function" || ["->", "."].includes(tokens[at - 1]?.text ?? "");
   return tokens.some(({ text }, at) => text === field && isMember(at) && isDisposal(tokens, at, user));
@@ -39,8 +49,10 @@ export function handsOut({ text }: Definition, field: string): boolean {
 
 /** Whether `user` disposes of the field only to put a new object in its place. */
 export function onlyReplaces(user: Definition, field: string): boolean {
-  const tokens = tokenize({ ...user.span, start: user.bodyStart }, false);
-  const uses = tokens.flatMap(({ text }, at) => (text === field ? [at] : []));
+  if (user.kind !== "function" || suggestsRelease(user.name)) return false;
+  const tokens = bodyTokens(user);
+  const uses: number[] = [];
+  tokens.forEach(({ text }, at) => text === field && uses.push(at));
   const disposals = uses.filter((at) => isDisposal(tokens, at, user));
   const isRelease = (at: number): boolean =>
     tokens
@@ -57,12 +69,7 @@ export function onlyReplaces(user: Definition, field: string): boolean {
       ),
     }));
   const isNew = (value: Token[]): boolean => value.some(({ text }) => text === "new" || text === "(");
-  return (
-    user.kind === "function" &&
-    !suggestsRelease(user.name) &&
-    values.every(({ value }) => isNew(value)) &&
-    values.some(({ at, value }) => at + 2 + value.length > last)
-  );
+  return values.every(({ value }) => isNew(value)) && values.some(({ at, value }) => at + 2 + value.length > last);
 }
 
 function isDisposal(tokens: Token[], at: number, user: Definition): boolean {

@@ -2,6 +2,7 @@
  * Watches each path that reaches a release which a fix wrote. No rule objects to releasing a pointer that is unset,
  * null, or kept by something else, yet each is worse than the leak.
  */
+import { groupBy } from "../../core/collections.js";
 import { evaluate } from "../../engine/evaluate.js";
 import { isNull } from "../../engine/range.js";
 import type { Run, Watcher } from "../../engine/run.js";
@@ -17,12 +18,14 @@ const NULL_SAFE_FAMILY = /^(malloc|new|new\[\]|descriptor)$/;
 
 export class ReleaseWatch {
   private readonly unseen: Set<AddedRelease>;
+  private readonly byPointer: Map<string, AddedRelease[]>;
   private isViolated = false;
 
   constructor(
-    private readonly releases: AddedRelease[],
+    releases: AddedRelease[],
     private readonly patch: Patch,
   ) {
+    this.byPointer = groupBy(releases, ({ pointer }) => pointer);
     this.unseen = new Set(releases.filter(({ isRestored }) => !isRestored));
   }
 
@@ -39,7 +42,7 @@ export class ReleaseWatch {
           ? [step.receiver, ...step.args]
           : step.args;
     inputs.forEach((argument, position) => {
-      for (const release of this.releases.filter(({ pointer }) => pointer === spell(argument.source))) {
+      for (const release of this.byPointer.get(spell(argument.source)) ?? []) {
         this.unseen.delete(release);
         this.isViolated ||= !mayRelease(run, state, step, argument, release, () => acceptsNull(run, step, position));
       }

@@ -1,6 +1,7 @@
 /** A second opinion on the analysis: calls that look as if they take an object over, whatever their bodies seem to do. */
+import { cached, groupBy } from "../../core/collections.js";
 import type { Acquisition } from "../../engine/resource.js";
-import type { Block, CallInstruction, FunctionIR, Instruction } from "../../ir/ir.js";
+import { callsOf, type Block, type CallInstruction, type FunctionIR, type Instruction } from "../../ir/ir.js";
 import { suggestsEnding, suggestsKeeping } from "../../sema/naming.js";
 import type { Program } from "../../sema/program.js";
 import { spell } from "../../syntax/walk.js";
@@ -24,6 +25,18 @@ function successorsOf({ terminator }: Block): Block[] {
   return terminator.kind === "jump" ? [terminator.target] : [];
 }
 
+const knownCalls = new WeakMap<FunctionIR, Map<string, { call: CallInstruction }[]>>();
+
+function callsGiven(ir: FunctionIR, pointer: string): CallInstruction[] {
+  const byPointer = cached(knownCalls, ir, () =>
+    groupBy(
+      callsOf(ir).flatMap((call) => call.args.map(({ source }) => ({ call, source }))),
+      ({ source }) => spell(source),
+    ),
+  );
+  return byPointer.get(pointer)?.map(({ call }) => call) ?? [];
+}
+
 /** Whether `release` can run after such a call, without the object being acquired anew in between. */
 export function mayFollowTaker(
   program: Program,
@@ -32,6 +45,10 @@ export function mayFollowTaker(
   pointer: string,
   { source }: Acquisition,
 ): boolean {
+  const takers = new Set<Instruction>(
+    callsGiven(ir, pointer).filter((call) => call !== release && seemsToTake(program, call, pointer)),
+  );
+  if (takers.size === 0) return false;
   const tainted = new Set<Block>();
   const pending = ir.blocks.map((block) => ({ block, isTaken: false }));
   for (let next = pending.pop(); next; next = pending.pop()) {
@@ -39,7 +56,7 @@ export function mayFollowTaker(
     for (const step of next.block.instructions) {
       if (step === release && isTaken) return true;
       if ("source" in step && step.source === source) isTaken = false;
-      else if (step.kind === "call" && step !== release) isTaken ||= seemsToTake(program, step, pointer);
+      else isTaken ||= takers.has(step);
     }
     for (const block of isTaken ? successorsOf(next.block) : [])
       if (!tainted.has(block)) pending.push({ block, isTaken });

@@ -1,4 +1,5 @@
 /** Applies a patch in memory and analyses again every function that it concerns. */
+import { cached } from "../../core/collections.js";
 import type { Span } from "../../core/source.js";
 import { analyze, type Analysis, type Precedent } from "../../engine/analyze.js";
 import type { Definition } from "../../index/definition.js";
@@ -37,8 +38,10 @@ export function prove(claim: Claim, head: Revision, compare: Compare | undefined
   const patched = head.withFiles(patch.contents());
   const releaseWatch = new ReleaseWatch(releases, patch);
   const mended = new Set(faults);
-  const isSame = (now: Fault, old: Fault): boolean =>
-    now.rule === old.rule && patch.descends(now.origin, old.origin) && patch.descends(eventOf(now), eventOf(old));
+  const forebearsOf = (now: Fault, olds: Fault[]): Fault[] => {
+    const [hasOrigin, hasEvent] = [patch.descentOf(now.origin), patch.descentOf(eventOf(now))];
+    return olds.filter((old) => hasOrigin(old.origin) && now.rule === old.rule && hasEvent(eventOf(old)));
+  };
 
   for (const definition of concernedBy(claim, head)) {
     const before = head.examine(definition);
@@ -46,10 +49,11 @@ export function prove(claim: Claim, head: Revision, compare: Compare | undefined
     if (!successor) return undefined;
     const after = analyze(patched.analyzer, successor, sameOwners(before.analysis), releaseWatch.watch);
     if (!isAsComplete(after, before.analysis) || !isAsWellFormed(after, before.analysis)) return undefined;
-    const remaining = findFaults(after);
     const excused = before.faults.filter((old) => !faults.includes(old));
-    if (!remaining.every((now) => excused.some((old) => isSame(now, old)))) return undefined;
-    for (const old of excused) if (!remaining.some((now) => isSame(now, old))) mended.add(old);
+    const forebears = findFaults(after).map((now) => forebearsOf(now, excused));
+    if (forebears.some(({ length }) => length === 0)) return undefined;
+    const remaining = new Set(forebears.flat());
+    for (const old of excused) if (!remaining.has(old)) mended.add(old);
 
     const compared = faults.filter((fault) => fault.definition === definition && !before.faults.includes(fault));
     const isLeft = (now: Fault): boolean =>
@@ -74,7 +78,7 @@ function successorOf({ file, name, span }: Definition, patched: Revision, patch:
   return patched.index
     .file(file.path)
     ?.functions()
-    .find((candidate) => candidate.name === name && patch.descends(brace(candidate.span), brace(span)));
+    .find((candidate) => candidate.name === name && patch.descentOf(brace(candidate.span))(brace(span)));
 }
 
 /** Past a budget, a fault may seem gone only because its path was not followed. */
@@ -88,10 +92,12 @@ function isAsComplete(after: Analysis, before: Analysis): boolean {
   );
 }
 
+const oldObjections = new WeakMap<Analysis, string[]>();
+
 function isAsWellFormed(after: Analysis, before: Analysis): boolean {
   const objections = ({ passes }: Analysis): string[] =>
     passes.filter(({ run }) => !run.ir.isLambda).flatMap(objectionsTo);
-  const known = objections(before);
+  const known = [...cached(oldObjections, before, () => objections(before))];
   return objections(after).every((objection) => {
     if (
       objection === MIXED_DECLARATION &&

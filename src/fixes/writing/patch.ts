@@ -42,6 +42,7 @@ export function spliced(text: string, splices: Splice[], from = 0, to = text.len
 export class Patch {
   /** In order, with the files' own line endings. */
   readonly byFile: ReadonlyMap<SourceFile, Splice[]>;
+  private readonly byPath: ReadonlyMap<string, Splice[]>;
 
   /** Two fixes may need the same include, which is written once. */
   constructor(splices: Splice[]) {
@@ -49,6 +50,7 @@ export class Patch {
       .map((splice) => ({ ...splice, text: splice.text.replace(/\r?\n/g, lineEndingAt(splice.file, splice.start)) }))
       .sort((a, b) => a.start - b.start || a.end - b.end);
     this.byFile = groupBy(distinct, ({ file }) => file);
+    this.byPath = groupBy(distinct, ({ file }) => file.path);
   }
 
   get splices(): Splice[] {
@@ -70,7 +72,7 @@ export class Patch {
   /** Where the patched code at the start of `span` came from, and whether the patch wrote it. */
   trace({ file, start: offset }: Span): { start: number; end: number; isWritten: boolean } {
     let growth = 0;
-    for (const { start, end, text } of [...this.byFile].find(([{ path }]) => path === file.path)?.[1] ?? []) {
+    for (const { start, end, text } of this.byPath.get(file.path) ?? []) {
       if (offset < start + growth) break;
       if (offset < start + growth + text.length) return { start, end, isWritten: true };
       growth += text.length - (end - start);
@@ -78,9 +80,9 @@ export class Patch {
     return { start: offset - growth, end: offset - growth, isWritten: false };
   }
 
-  /** Whether patched code is, or stands in place of, the code at `before`. */
-  descends(after: Span, before: Span): boolean {
+  /** Tells whether the patched code at `after` is, or stands in place of, some code from before. */
+  descentOf(after: Span): (before: Span) => boolean {
     const { start, end } = this.trace(after);
-    return after.file.path === before.file.path && start <= before.start && before.start <= end;
+    return (before) => start <= before.start && before.start <= end && after.file.path === before.file.path;
   }
 }
