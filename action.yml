@@ -16,10 +16,14 @@ runs:
   using: composite
   steps:
     # The parser is native code, so it is installed for the runner's platform. This step does not get the token.
+    # The tools for tests would be most of the download, so only the build's stay. The lock file still pins them.
     - name: Install Tenure
       shell: bash
       working-directory: ${{ github.action_path }}
-      run: npm ci --include=dev --no-audit --no-fund --loglevel=error
+      run: |
+        npm pkg delete devDependencies
+        npm pkg set 'devDependencies.assemblyscript=*' 'devDependencies.esbuild=*' 'scripts.prepare=npm run build'
+        npm ci --include=dev --no-audit --no-fund --loglevel=error
     - name: Review
       shell: bash
       working-directory: ${{ github.action_path }}

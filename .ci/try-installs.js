@@ -1,14 +1,15 @@
-// Installs the package outside the checkout, from a tarball and from a git URL, and uses each as a user would.
+// Installs the package outside the checkout, from a tarball, from a git URL and as the Action does, and uses each.
 import assert from "node:assert/strict";
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { parse } from "yaml";
 
 const SOUND = `#include <stdlib.h>
 int load(int bad) {
@@ -113,11 +114,25 @@ async function tryInstall(name, source) {
   console.log(`Installed from ${name}: check, review, backtest, serve and the typed interface work.`);
 }
 
+function tryActionInstall() {
+  const folder = join(scratch, "action");
+  run(scratch, "git", "clone", "--quiet", "-c", "advice.detachedHead=false", checkout, folder);
+  const [install] = parse(readFileSync(join(folder, "action.yml"), "utf8")).runs.steps;
+  run(folder, "bash", "-ec", install.run);
+  assert(!existsSync(join(folder, "node_modules/jest")), "The Action installed the tools for tests");
+  const { stdout } = spawnSync(process.execPath, ["dist/action.js"], { cwd: folder, env: {}, encoding: "utf8" });
+  assert.match(stdout, /^::error::.*TENURE_TOKEN/);
+  makeSample(join(scratch, "action-sample"));
+  tryAnalysis(join(folder, "bin/tenure.js"), join(scratch, "action-sample"));
+  console.log("Installed as the Action does: its entry starts, and the analysis works.");
+}
+
 try {
   // The pre-commit framework, too, relies on this printing the name alone.
   const tarball = run(checkout, "npm", "pack", "--loglevel=error", "--pack-destination", scratch);
   await tryInstall("tarball", join(scratch, tarball));
   await tryInstall("git", `git+${pathToFileURL(checkout)}#${run(checkout, "git", "rev-parse", "HEAD")}`);
+  tryActionInstall();
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }
