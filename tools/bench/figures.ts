@@ -58,7 +58,8 @@ export function commitFigures(samples: Sample[]): Figure[] {
   ];
 }
 
-export function growthFigures({ files, changedFunctions, steps, leakyFunctions, leakySteps }: Growths): Figure[] {
+export function growthFigures(growths: Growths): Figure[] {
+  const { files, changedFunctions, steps, cases, rungs, leakyFunctions, leakySteps } = growths;
   const grown = (measure: string, growth: Growth, of: "milliseconds" | "megabytes", target: number): Figure => {
     const typical = (runs: ReviewRun[]): number => median(runs.map((run) => run[of]));
     return ratio(measure, typical(growth.large), typical(growth.small), target, of === "megabytes" ? "MB" : "ms");
@@ -73,6 +74,8 @@ export function growthFigures({ files, changedFunctions, steps, leakyFunctions, 
     ...both("Ten times the functions, each with a leak", leakyFunctions),
     ...both("A function ten times as long", steps),
     ...both("Ten times as long, with a leak", leakySteps),
+    ...both("A switch with ten times the cases", cases),
+    ...both("A goto ladder ten times as long", rungs),
   ];
 }
 

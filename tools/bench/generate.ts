@@ -8,11 +8,13 @@ export interface Shape {
   changedFunctions: number;
   /** Acquisitions, each with its exits and its release, in a changed function. */
   steps: number;
+  /** How a changed function puts its steps together. */
+  form: keyof typeof FORMS;
   /** The change drops a release from each function that it edits. Otherwise all the code is sound. */
   isLeaky?: boolean;
 }
 
-export const USUAL_SHAPE: Shape = { files: 300, changes: 2, changedFunctions: 4, steps: 4 };
+export const USUAL_SHAPE: Shape = { files: 300, changes: 2, changedFunctions: 4, steps: 4, form: "sequence" };
 const FUNCTIONS_IN_FILE = 20;
 
 const HEADER = `#include <stdlib.h>
@@ -30,8 +32,7 @@ static inline void record_free(struct record *record) {
 }
 `;
 
-function writeFunction(name: string, steps: number, version: number): string {
-  const step = (_: unknown, at: number): string => `  struct record *r${at} = record_new(name);
+const step = (name: string, at: number): string => `  struct record *r${at} = record_new(name);
   if (!r${at}) return -1;
   CHECKED(${name}_step${at}(total), record_free(r${at}));
   for (int i = 0; i < limit; i++) {
@@ -40,7 +41,24 @@ function writeFunction(name: string, steps: number, version: number): string {
   total += r${at}->size;
   record_free(r${at});
 `;
-  const body = Array.from({ length: steps }, step).join("");
+
+const rung = (at: number): string => `  struct record *r${at} = record_new(name);
+  if (!r${at}) goto undo${at};
+`;
+
+const FORMS = {
+  sequence: (name, steps) => steps.map((at) => step(name, at)),
+  switch: (name, steps) => [
+    "  switch (limit) {\n",
+    ...steps.map((at) => `  case ${at}: {\n${step(name, at)}  break;\n  }\n`),
+    "  }\n",
+  ],
+  // Every object is alive at once, and each has its own way out.
+  ladder: (_, steps) => [...steps.map(rung), ...steps.toReversed().map((at) => `  record_free(r${at});\nundo${at}:\n`)],
+} satisfies Record<string, (name: string, steps: number[]) => string[]>;
+
+function writeFunction(name: string, { form, steps }: Shape, version: number): string {
+  const body = FORMS[form](name, [...Array(steps).keys()]).join("");
   return `int ${name}(const char *name, int limit) {\n  int total = ${version};\n${body}  return total;\n}\n`;
 }
 
@@ -50,8 +68,8 @@ function writeFile(file: number, shape: Shape, version: number): string {
     shape.isLeaky && version > 0 ? text.replace(`  record_free(r${shape.steps >> 1});\n`, "") : text;
   const functions = Array.from({ length: Math.max(changed, FUNCTIONS_IN_FILE) }, (_, at) =>
     at < changed
-      ? edit(writeFunction(`unit${file}_task${at}`, shape.steps, version))
-      : writeFunction(`unit${file}_task${at}`, USUAL_SHAPE.steps, 0),
+      ? edit(writeFunction(`unit${file}_task${at}`, shape, version))
+      : writeFunction(`unit${file}_task${at}`, USUAL_SHAPE, 0),
   );
   return ['#include "record.h"\n', ...functions].join("\n");
 }

@@ -17,7 +17,10 @@ export interface Growth {
   large: ReviewRun[];
 }
 
-export type Growths = Record<"files" | "changedFunctions" | "steps" | "leakyFunctions" | "leakySteps", Growth>;
+export type Growths = Record<
+  "files" | "changedFunctions" | "steps" | "cases" | "rungs" | "leakyFunctions" | "leakySteps",
+  Growth
+>;
 
 function warmReview(commit: Commit): ReviewRun {
   return inEmptyFolder((cacheDir) => {
@@ -69,6 +72,8 @@ export function measureGrowths(files: number, repeats: number): Growths {
     files: measureGrowth({ ...USUAL_SHAPE, files }, "files", repeats),
     changedFunctions: measureGrowth(wide, "changedFunctions", repeats),
     steps: measureGrowth(long, "steps", repeats),
+    cases: measureGrowth({ ...long, form: "switch" }, "steps", repeats),
+    rungs: measureGrowth({ ...long, form: "ladder" }, "steps", repeats),
     // Few enough that every leak gets its fix, in the larger change too.
     leakyFunctions: measureGrowth({ ...wide, changedFunctions: 20, isLeaky: true }, "changedFunctions", repeats),
     leakySteps: measureGrowth({ ...long, isLeaky: true }, "steps", repeats),
