@@ -60,6 +60,15 @@ test.each([
   expect((await checkFiles({ "a.c": text })).coverage).toEqual({ functions: 1, analyzed: 1, skipped: [] });
 });
 
+test("a leak is found among hundreds of paths that meet at one place, each with an object of its own", async () => {
+  const cases = lines(300, (at) => `case ${at}: { char *p = malloc(8); n = strlen(p); free(p); break; }`);
+  const last = "default: kept = malloc(8);";
+  const { findings, coverage } = await checkFiles({
+    "a.c": hard(`char *kept = NULL;\nswitch (n) {\n${cases}${last}\n}`),
+  });
+  expect([findings.map(placeOf), coverage.skipped]).toEqual([["a.c:306 leak"], []]);
+});
+
 test("a callee past a limit is unknown code, and its caller is still analysed", async () => {
   const callee = `void keep(char *block) ${"{".repeat(limits.MAX_NESTING + 1)}${"}".repeat(limits.MAX_NESTING + 1)}\n`;
   const caller = "void give(void) { keep(malloc(8)); }\n";
