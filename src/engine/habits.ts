@@ -10,7 +10,7 @@ import { collectLost, holdsTracked } from "./ownership.js";
 import { NONZERO, NULL } from "./range.js";
 import type { Presumption, ReleaseHint } from "./release-hints.js";
 import { owned, type Evidence } from "./resource.js";
-import { Interest, type Run } from "./run.js";
+import { Interest, interestAt, type Run } from "./run.js";
 import type { State } from "./state.js";
 import type { Value } from "./values.js";
 
@@ -35,7 +35,7 @@ export function heapModel({ index }: Program, { callee, args, source }: CallInst
 function keepsItsArgument(run: Run, { isStruct, callee, position }: ReleaseHint): boolean {
   const summary =
     callee && !isStruct && position !== undefined
-      ? run.analyzer.summaryOf(run, callee, Interest.release << (2 * position))
+      ? run.analyzer.summaryOf(run, callee, interestAt(position, Interest.release))
       : undefined;
   const argument = run.values.parameter(position ?? 0);
   return (

@@ -14,7 +14,7 @@ import {
 import { categoryOf, isObject, type Type } from "../sema/type.js";
 import type { Bound } from "./arguments.js";
 import { holdsTracked } from "./ownership.js";
-import { Interest, type Run } from "./run.js";
+import { Interest, interestAt, type Run } from "./run.js";
 import type { State } from "./state.js";
 
 /** Bodies up to this many bytes are cheap enough to follow on a slight chance. */
@@ -29,7 +29,7 @@ export function interestIn(run: Run, state: State, callee: Callee, inputs: Bound
   if (callee.bodies.length === 0) return 0;
   const levels = inputs.map((input) => levelOf(run, state, callee, input));
   if (pack !== undefined) levels.push(Math.max(Interest.none, ...levels.splice(pack)));
-  return levels.reduce((bits, level, at) => (at < MAX_FOLLOWED_PARAMETERS ? bits | (level << (2 * at)) : bits), 0);
+  return levels.reduce((bits, level, at) => (at < MAX_FOLLOWED_PARAMETERS ? bits | interestAt(at, level) : bits), 0);
 }
 
 function mayHoldPointer(run: Run, type: Type, isByReference: boolean): boolean {

@@ -31,6 +31,11 @@ export const Interest = {
   contents: 3,
 } as const;
 
+/** An interest in the parameter at `position` alone, packed as `RunOptions.interest` has it. */
+export function interestAt(position: number, level: number): number {
+  return level << (2 * position);
+}
+
 /** Sees each path just before each instruction, and must not change it. */
 export type Watcher = (run: Run, state: State, instruction: Instruction) => void;
 

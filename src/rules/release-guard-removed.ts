@@ -6,7 +6,7 @@ import { uniqueBy } from "../core/collections.js";
 import { textOf } from "../core/source.js";
 import type { Analysis, Pass } from "../engine/analyze.js";
 import { isNull } from "../engine/range.js";
-import { Interest } from "../engine/run.js";
+import { Interest, interestAt } from "../engine/run.js";
 import type { Definition } from "../index/definition.js";
 import type { Callee } from "../sema/callees.js";
 import { suggestsRelease } from "../sema/naming.js";
@@ -102,7 +102,7 @@ function needsTest(site: Site, callee: Callee, part: string): boolean {
   // A null pointer does harm only to a body that reads through it without looking.
   return bodies.some((body) => {
     const position = Number(callee.isMethod);
-    const { summary } = run.analyzer.summarize(body, Interest.release << (2 * position));
+    const { summary } = run.analyzer.summarize(body, interestAt(position, Interest.release));
     const parameter = run.values.parameter(position);
     const isLookedAt = summary?.exits.some(
       ({ facts }) => facts.has(parameter) && isNull(facts.get(parameter) ?? parameter.range),

@@ -353,9 +353,80 @@ describe("takes another way", () => {
  }
 `,
     ));
+
+  test.each([
+    ["reads through it", "", "crate_free(crate)"],
+    ["takes it second, and reads through it in a helper", "struct yard *yard, ", "crate_free(yard, crate)"],
+  ])("when a cleared pointer would reach a releaser that %s", (_, first, release) =>
+    expectFix(
+      "a.c",
+      `
+ struct crate { char *label; };
+ static void crate_clear(struct crate *crate) { free(crate->label); }
+ static void crate_free(${first}struct crate *crate) { crate_clear(crate); free(crate); }
+ void ship(struct yard *yard, struct crate *crate, int is_torn) {
+   if (is_torn) {
+     ${release};
++    crate = NULL;
+   }
+-  ${release};
++  if (crate) {
++    ${release};
++  }
+ }
+`,
+    ),
+  );
+
+  test("when a field is released before its holder, by a releaser that accepts null", () =>
+    expectFix(
+      "a.c",
+      `
+ struct crate { char *label; };
+ struct cart { struct crate *crate; };
+ static void crate_free(struct crate *crate) { if (!crate) return; free(crate->label); free(crate); }
+ static void cart_free(struct cart *cart) { crate_free(cart->crate); free(cart); }
+ void ship(struct cart *cart, int is_torn) {
+   if (is_torn) {
+     crate_free(cart->crate);
++    cart->crate = NULL;
+   }
+   cart_free(cart);
+ }
+`,
+    ));
 });
 
 test.each([
+  [
+    "a field whose releaser would meet null inside the holder's",
+    {
+      "a.c": `struct crate { char *label; };
+struct cart { struct crate *crate; };
+static void crate_free(struct crate *crate) { free(crate->label); free(crate); }
+static void cart_free(struct cart *cart) { crate_free(cart->crate); free(cart); }
+void ship(struct cart *cart, int is_torn) {
+  if (is_torn) {
+    crate_free(cart->crate);
+  }
+  cart_free(cart);
+}`,
+    },
+  ],
+  [
+    "a pointer that is only emptied at first, and must still be released",
+    {
+      "a.c": `struct crate { char *label; };
+static void crate_clear(struct crate *crate) { free(crate->label); }
+static void crate_free(struct crate *crate) { if (!crate) return; crate_clear(crate); free(crate); }
+void ship(struct crate *crate, int is_torn) {
+  if (is_torn) {
+    crate_clear(crate);
+  }
+  crate_free(crate);
+}`,
+    },
+  ],
   [
     "a releaser that is private to another file",
     {

@@ -1,4 +1,5 @@
 /** Writes a call of a releaser that is known only by name, if such a call would compile at this place. */
+import { Interest, interestAt } from "../../engine/run.js";
 import type { Definition } from "../../index/definition.js";
 import type { Callee } from "../../sema/callees.js";
 import { pointee, RAW_POINTER, UNKNOWN, type Type } from "../../sema/type.js";
@@ -30,8 +31,9 @@ export function releasesItsArgument(body: Body, name: string, holder: Holder): b
   const wanted = body.program.callees.parameterType(callee, 0);
   const position = Number(callee.isMethod);
   const parameter = values.parameter(position);
+  const interest = interestAt(position, Interest.release);
   const releases = (definition: Definition): boolean =>
-    (analyzer.summarize(definition, 1 << position).summary?.exits ?? []).some(({ released }) =>
+    (analyzer.summarize(definition, interest).summary?.exits ?? []).some(({ released }) =>
       [...released.keys()].some((value) => (holder.isContainer ? value.origin === parameter : value === parameter)),
     );
   // What takes any pointer and does more than free it is meant for one kind of handle, and no type says which.

@@ -1,13 +1,13 @@
 /** Candidates for an object that is released twice, or has two owners. */
 import { contains, lineOf, textOf } from "../../core/source.js";
-import type { Incident } from "../../engine/incidents.js";
+import type { Incident, Release } from "../../engine/incidents.js";
 import { code } from "../../rules/wording.js";
 import { categoryOf } from "../../sema/type.js";
 import { spell, withoutCasts } from "../../syntax/walk.js";
 import type { Candidate } from "../candidate.js";
 import { acceptsNull } from "../proof/added-releases.js";
 import type { Body, Place } from "../reading/body.js";
-import { holderAt } from "../reading/holder.js";
+import { holderAt, type Holder } from "../reading/holder.js";
 import { usesReachableFrom } from "../reading/reach.js";
 import { findAll, isChanged, isReleaseCall, isTested, isWritten, namesIn, parentOf, usesOf } from "../reading/tree.js";
 import { isRead, typeOf } from "../reading/values.js";
@@ -112,12 +112,17 @@ function clearPointer(body: Body, { ending, release }: Of<"second-release">, fir
   const isGuarded = second.ancestors.some(
     (node) => node.kind === "if" && usesOf(node.condition, holder.spelling).length > 0,
   );
-  const call = body.callAt(release.source);
-  const position = call?.args.findIndex(({ source }) => spell(source) === holder.spelling) ?? 0;
-  const isSafe = release.part
-    ? /^(malloc|new|new\[\])$/.test(release.releaser.family)
-    : isGuarded || !call || acceptsNull(body.pass.run, call, position + Number(call.receiver !== undefined));
-  if (!isSafe && (release.part || second.statement.kind !== "expression" || !second.block)) return [];
+  const earlier = body.pass.run.releases.find(
+    (event) => event.release.source.span === ending.span && !event.release.part,
+  );
+  // A call that only empties the object leaves the pointer to be released.
+  if (!earlier && release.part) return [];
+  // The second release then meets null deep in a callee, most likely in the releaser that the first one used.
+  const isInside = release.part !== undefined && holder.spelling !== spell(release.pointer);
+  const isSafe = isInside
+    ? /^(malloc|new|new\[\])$/.test(release.releaser.family) && takesNull(body, earlier?.release ?? release, holder)
+    : isGuarded || takesNull(body, release, holder);
+  if (!isSafe && (isInside || second.statement.kind !== "expression" || !second.block)) return [];
   const { style } = body;
   const guard = isSafe
     ? []
@@ -128,6 +133,12 @@ function clearPointer(body: Body, { ending, release }: Of<"second-release">, fir
       rewrites: [{ place: first, after: [`${holder.text} = ${style.null};`] }, ...guard],
     },
   ];
+}
+
+function takesNull(body: Body, { source }: Release, { spelling }: Holder): boolean {
+  const call = body.callAt(source);
+  const position = call?.args.findIndex((argument) => spell(argument.source) === spelling) ?? 0;
+  return !call || acceptsNull(body.pass.run, call, position + Number(call.receiver !== undefined));
 }
 
 /** A method has released a field that the destructor releases too. The destructor must be able to meet null. */

@@ -5,7 +5,7 @@
 import { groupBy } from "../../core/collections.js";
 import { evaluate } from "../../engine/evaluate.js";
 import { isNull } from "../../engine/range.js";
-import type { Run, Watcher } from "../../engine/run.js";
+import { Interest, interestAt, type Run, type Watcher } from "../../engine/run.js";
 import type { State } from "../../engine/state.js";
 import type { Value } from "../../engine/values.js";
 import type { Argument, Instruction } from "../../ir/ir.js";
@@ -100,7 +100,7 @@ export function acceptsNull(run: Run, step: Instruction, position: number): bool
     );
   const parameter = run.values.parameter(position);
   return bodies.every((body) => {
-    const { summary } = run.analyzer.summarize(body, 1 << position);
+    const { summary } = run.analyzer.summarize(body, interestAt(position, Interest.release));
     if (!summary) return false;
     const isLookedAt = summary.exits.some(
       ({ facts }) => facts.has(parameter) && isNull(facts.get(parameter) ?? parameter.range),
