@@ -61,7 +61,8 @@ test.each([
 });
 
 test("a leak is found among hundreds of paths that meet at one place, each with an object of its own", async () => {
-  const cases = lines(300, (at) => `case ${at}: { char *p = malloc(8); n = strlen(p); free(p); break; }`);
+  // The answer of an unknown query keeps its object in the path's state, so no two paths agree.
+  const cases = lines(300, (at) => `case ${at}: { char *p = malloc(8); n = length_of(p); free(p); break; }`);
   const last = "default: kept = malloc(8);";
   const { findings, coverage } = await checkFiles({
     "a.c": hard(`char *kept = NULL;\nswitch (n) {\n${cases}${last}\n}`),
