@@ -2,7 +2,7 @@
  * An object that went to code which was not followed all the way may or may not have been kept. It stays owned, with a
  * note of the call, and losing it counts only if something else shows that the callee just borrows.
  */
-import { flatMap } from "../core/collections.js";
+import { flatMap, union } from "../core/collections.js";
 import type { CallInstruction } from "../ir/ir.js";
 import {
   sharesPrefix,
@@ -123,10 +123,7 @@ export function reclaim(run: Run, state: State, call: CallInstruction, loans: Lo
       continue;
     // Its holder went to the callee too.
     if (!cell && loan.wasHeld && !isHeld(state, value)) continue;
-    state.objects.set(
-      value,
-      isCertain ? resource : amended(resource, { lentTo: [...new Set([...resource.lentTo, call])] }),
-    );
+    state.objects.set(value, isCertain ? resource : amended(resource, { lentTo: union(resource.lentTo, [call]) }));
     if (cell) state.cells.set(cell, value);
     if (cell && !loan.wasExposed) run.exposed.delete(cell.root);
     if (resource.acquisition && !wasLetGo.includes(loan)) run.escapes.delete(resource.acquisition);

@@ -45,7 +45,7 @@ export function intersect(a: Range, b: Range): Range | undefined {
   let min = Math.max(a.min, b.min);
   let max = Math.min(a.max, b.max);
   if (a.holes.length + b.holes.length === 0) return min > max ? undefined : between(min, max);
-  const holes = a.holes.length === 0 ? b.holes : union(a.holes, b.holes);
+  const holes = union(a.holes, b.holes);
   while (holes.includes(min)) min++;
   while (holes.includes(max)) max--;
   if (min > max) return undefined;

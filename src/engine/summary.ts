@@ -164,6 +164,11 @@ export function exitOf(run: Run, state: State, at: Span): Exit {
   return { at, result, facts, released, escaped, writes };
 }
 
+/** Whether some way out is taken because `value` is null. */
+export function hasNullExit({ exits }: Summary, value: Value): boolean {
+  return exits.some(({ facts }) => isNull(facts.get(value) ?? ANY));
+}
+
 export function sameResult(a: Result | undefined, b: Result | undefined): boolean {
   if (!a || !b) return a === b;
   if (a.kind === "owner")

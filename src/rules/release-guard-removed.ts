@@ -5,8 +5,8 @@
 import { uniqueBy } from "../core/collections.js";
 import { textOf } from "../core/source.js";
 import type { Analysis, Pass } from "../engine/analyze.js";
-import { isNull } from "../engine/range.js";
 import { Interest, interestAt } from "../engine/run.js";
+import { hasNullExit } from "../engine/summary.js";
 import type { Definition } from "../index/definition.js";
 import type { Callee } from "../sema/callees.js";
 import { suggestsRelease } from "../sema/naming.js";
@@ -104,10 +104,7 @@ function needsTest(site: Site, callee: Callee, part: string): boolean {
     const position = Number(callee.isMethod);
     const { summary } = run.analyzer.summarize(body, interestAt(position, Interest.release));
     const parameter = run.values.parameter(position);
-    const isLookedAt = summary?.exits.some(
-      ({ facts }) => facts.has(parameter) && isNull(facts.get(parameter) ?? parameter.range),
-    );
-    return summary?.used.has(parameter) && !isLookedAt && !testsPart(site.pass, body, "");
+    return summary?.used.has(parameter) && !hasNullExit(summary, parameter) && !testsPart(site.pass, body, "");
   });
 }
 

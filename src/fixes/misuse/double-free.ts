@@ -112,15 +112,15 @@ function clearPointer(body: Body, { ending, release }: Of<"second-release">, fir
   const isGuarded = second.ancestors.some(
     (node) => node.kind === "if" && usesOf(node.condition, holder.spelling).length > 0,
   );
-  const earlier = body.pass.run.releases.find(
-    (event) => event.release.source.span === ending.span && !event.release.part,
-  );
+  const whole = release.part
+    ? body.pass.run.releases.find((event) => event.release.source.span === ending.span && !event.release.part)?.release
+    : release;
   // A call that only empties the object leaves the pointer to be released.
-  if (!earlier && release.part) return [];
+  if (!whole) return [];
   // The second release then meets null deep in a callee, most likely in the releaser that the first one used.
   const isInside = release.part !== undefined && holder.spelling !== spell(release.pointer);
   const isSafe = isInside
-    ? /^(malloc|new|new\[\])$/.test(release.releaser.family) && takesNull(body, earlier?.release ?? release, holder)
+    ? /^(malloc|new|new\[\])$/.test(release.releaser.family) && takesNull(body, whole, holder)
     : isGuarded || takesNull(body, release, holder);
   if (!isSafe && (isInside || second.statement.kind !== "expression" || !second.block)) return [];
   const { style } = body;

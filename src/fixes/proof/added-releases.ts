@@ -4,9 +4,9 @@
  */
 import { groupBy } from "../../core/collections.js";
 import { evaluate } from "../../engine/evaluate.js";
-import { isNull } from "../../engine/range.js";
 import { Interest, interestAt, type Run, type Watcher } from "../../engine/run.js";
 import type { State } from "../../engine/state.js";
+import { hasNullExit } from "../../engine/summary.js";
 import type { Value } from "../../engine/values.js";
 import type { Argument, Instruction } from "../../ir/ir.js";
 import { spell } from "../../syntax/walk.js";
@@ -102,12 +102,9 @@ export function acceptsNull(run: Run, step: Instruction, position: number): bool
   return bodies.every((body) => {
     const { summary } = run.analyzer.summarize(body, interestAt(position, Interest.release));
     if (!summary) return false;
-    const isLookedAt = summary.exits.some(
-      ({ facts }) => facts.has(parameter) && isNull(facts.get(parameter) ?? parameter.range),
-    );
     const isOnlyFreed = summary.exits.every(({ released }) =>
       NULL_SAFE_FAMILY.test(released.get(parameter)?.family ?? ""),
     );
-    return isLookedAt || (isOnlyFreed && !summary.used.has(parameter));
+    return hasNullExit(summary, parameter) || (isOnlyFreed && !summary.used.has(parameter));
   });
 }
