@@ -1,4 +1,5 @@
 /** The result of a review or a check. This is the `--format json` output: fields may be added, never changed. */
+import type { Basis } from "./basis.js";
 import type { Kind, Level, RuleId } from "./rules.js";
 
 /** A 1-based line in a file, whose path is relative to the repository. */
@@ -45,6 +46,8 @@ export interface Finding extends Location {
   trace: Step[];
   /** Why Tenure believes the ownership. */
   evidence: Step[];
+  /** The kinds of evidence that the finding needs. */
+  restsOn: Basis[];
   fix: Fix | null;
 }
 

@@ -175,7 +175,12 @@ function settledDoubts(run: Run, precedent: Precedent): Incident[] {
         (lost.how === "return" && (!isEarlyExit || lost.at.end > run.ir.definition.span.end - LAST_STATEMENT_BYTES)))
     );
   };
-  return run.doubtful.filter(isSettled).map(({ lost }) => lost);
+  return run.doubtful.filter(isSettled).map(({ lost, lentTo }) => {
+    if (lentTo.length === 0) return lost;
+    const wasBorrowed =
+      lentTo.every(({ callee }) => precedent.borrowers.has(callee.name)) && precedent.hints.has(holderOf(lost));
+    return { ...lost, borrowing: wasBorrowed ? "base" : "other-path" };
+  });
 }
 
 /** A parameter that the function stores its result through is the caller's slot, and no heap block. */

@@ -1,4 +1,5 @@
 /** Carries a callee's summary over to the caller's state. */
+import { throughBody } from "../core/basis.js";
 import { textOf } from "../core/source.js";
 import { suggestsFailure } from "../sema/naming.js";
 import type { Expression } from "../syntax/ast.js";
@@ -170,6 +171,7 @@ function applyOutcome(run: Run, state: State, summary: Summary, effects: Effects
       ...inner,
       source: call.source,
       by: call.name,
+      basis: throughBody(inner.basis),
       holder: undefined,
       argument: place?.argument,
       part: place?.part,

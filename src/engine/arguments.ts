@@ -59,6 +59,7 @@ export function markMoved(
         cause: "move",
         span: source.span,
         by: variable.name,
+        basis: "model",
         evidence: [],
         subject: source.args[0],
         owner: variable,

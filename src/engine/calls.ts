@@ -129,6 +129,10 @@ function noteDisposal(run: Run, state: State, { callee, source }: CallInstructio
   if (only && !other)
     run.disposals.push({
       value: only.value,
-      release: { releaser: { name: callee.name, family: ANY_FAMILY, evidence: [] }, source, pointer: only.source },
+      release: {
+        releaser: { name: callee.name, family: ANY_FAMILY, basis: "name", evidence: [] },
+        source,
+        pointer: only.source,
+      },
     });
 }

@@ -40,6 +40,7 @@ export function callContainer(
       cause: "invalidation",
       span: call.source.span,
       by: name,
+      basis: "model",
       evidence: [],
       subject: receiver.source,
     });

@@ -1,4 +1,5 @@
 /** Ownership where no body shows it: what the function's own releases, and the repository's other callers, suggest. */
+import type { Basis } from "../core/basis.js";
 import { ANY_FAMILY, type FunctionModel } from "../core/model.js";
 import { HELD_SLOT, type CallInstruction } from "../ir/ir.js";
 import { type Callee } from "../sema/callees.js";
@@ -53,7 +54,7 @@ function groundsOf(
   run: Run,
   { callee }: CallInstruction,
   { variable, hint, fillsStruct }: Presumption,
-): { releaser: string; evidence: Evidence } | undefined {
+): { releaser: string; basis: Basis; evidence: Evidence } | undefined {
   const { name } = variable;
   const isGetter =
     wordsOf(callee.name).includes("get") &&
@@ -63,11 +64,13 @@ function groundsOf(
   if (hint?.isRemoved)
     return {
       releaser: hint.releaser,
+      basis: "base",
       evidence: { span: variable.span, note: `before this change, \`${name}\` was released with \`${hint.releaser}\`` },
     };
   if (hint)
     return {
       releaser: hint.releaser,
+      basis: "other-path",
       evidence: { span: hint.span, note: `this function releases \`${name}\` elsewhere, with \`${hint.releaser}\`` },
     };
   const habit =
@@ -77,7 +80,9 @@ function groundsOf(
   const note =
     habit &&
     `${habit.released} of ${habit.callers} callers of \`${callee.name}\` pass what it gives to \`${habit.releaser}\``;
-  return habit && note ? { releaser: habit.releaser, evidence: { span: habit.example, note } } : undefined;
+  return habit && note
+    ? { releaser: habit.releaser, basis: "callers", evidence: { span: habit.example, note } }
+    : undefined;
 }
 
 /** Makes an owner of what a call gave, if there are grounds to, and the callee's summary has not said otherwise. */
@@ -115,6 +120,7 @@ export function applyPresumption(
     source,
     by: callee.name,
     family: ANY_FAMILY,
+    basis: grounds.basis,
     evidence: [grounds.evidence],
     argument,
     presumedReleaser: grounds.releaser,

@@ -1,4 +1,5 @@
 /** What the engine sees go wrong on some path. Rules turn these into findings. */
+import type { Basis } from "../core/basis.js";
 import type { Span } from "../core/source.js";
 import type { Departure } from "../ir/ir.js";
 import type { Type } from "../sema/type.js";
@@ -14,11 +15,14 @@ export interface Lost {
   at: Span;
   /** The `goto` that led there. */
   jump: Span | undefined;
+  /** What shows that the unknown callees which were given it did not keep it. */
+  borrowing?: Basis | undefined;
 }
 
 export interface Releaser {
   name: string;
   family: string;
+  basis: Basis;
   evidence: Evidence[];
   /** It only drops a reference. */
   isCounted?: boolean | undefined;

@@ -29,6 +29,8 @@ export interface Loan {
   /** The struct's address was known elsewhere before the call. */
   wasExposed?: boolean;
   wasHeld?: boolean;
+  /** Only the callee's name says that it just borrows. */
+  isByName?: boolean;
 }
 
 function isHeld(state: State, value: Value): boolean {
@@ -88,7 +90,16 @@ export function loansOf(
         ((suggestsKeeping(name) && !isReceiver && !(isCertain && summary)) || isSeenToTake(summary, formal));
       return mayBeKept || !(isCertain || run.options.isRoot)
         ? []
-        : [{ value, resource, cell: undefined, isCertain, wasHeld: isHeld(state, value) }];
+        : [
+            {
+              value,
+              resource,
+              cell: undefined,
+              isCertain,
+              wasHeld: isHeld(state, value),
+              isByName: isMeasured && !parameter?.isConst,
+            },
+          ];
     }
     // Taken as bytes, the struct may be copied elsewhere.
     if (value.kind !== "variable" || suggestsTransfer(name) || parameter?.base === "scalar") return [];
@@ -105,7 +116,16 @@ export function loansOf(
       if (!call.isIgnored && !parameter?.isConst && releasesOnSomePath(run, part.acquisition, cell.name)) return [];
       const isCertain = summary !== undefined || parameter?.isConst === true || sharesPrefix(name, part.acquisition.by);
       return isCertain || run.options.isRoot
-        ? [{ value: held, resource: part, cell, isCertain, wasExposed: run.exposed.has(value) }]
+        ? [
+            {
+              value: held,
+              resource: part,
+              cell,
+              isCertain,
+              wasExposed: run.exposed.has(value),
+              isByName: isCertain && !summary && !parameter?.isConst,
+            },
+          ]
         : [];
     });
   });
@@ -124,6 +144,7 @@ export function reclaim(run: Run, state: State, call: CallInstruction, loans: Lo
     // Its holder went to the callee too.
     if (!cell && loan.wasHeld && !isHeld(state, value)) continue;
     state.objects.set(value, isCertain ? resource : amended(resource, { lentTo: union(resource.lentTo, [call]) }));
+    if (loan.isByName && resource.acquisition) run.lentByName.add(resource.acquisition);
     if (cell) state.cells.set(cell, value);
     if (cell && !loan.wasExposed) run.exposed.delete(cell.root);
     if (resource.acquisition && !wasLetGo.includes(loan)) run.escapes.delete(resource.acquisition);

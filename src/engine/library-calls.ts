@@ -1,4 +1,5 @@
 /** Interprets a call by its row in the library models. */
+import type { Basis } from "../core/basis.js";
 import type { FunctionModel } from "../core/model.js";
 import { HELD_SLOT, type CallInstruction } from "../ir/ir.js";
 import { categoryOf, isContainer, isObject, type Type } from "../sema/type.js";
@@ -70,6 +71,7 @@ export function applyModel(run: Run, state: State, call: CallInstruction, model:
     source: call.source,
     by: call.callee.name,
     family: made.family,
+    basis: basisOf(run, call),
     evidence: [],
     argument,
   }));
@@ -85,6 +87,12 @@ export function applyModel(run: Run, state: State, call: CallInstruction, model:
   store(run, state, initializes ? slot.field(HELD_SLOT) : slot, value);
   collectLost(run, state, "overwrite", call.source.span);
   return [...failed, give(state, model.success ? ofRange(run, RESULTS[model.success].success) : fresh())];
+}
+
+/** A row that the callee does not carry was made up from its name. */
+function basisOf({ program }: Run, { callee }: CallInstruction): Basis {
+  if (!callee.model) return "name";
+  return callee.declaration ? "attribute" : program.models.isConfigured(callee.model.name) ? "configuration" : "model";
 }
 
 /** The next token either is the last, or leaves the cursor further into the same block. */
@@ -128,7 +136,13 @@ function releaseArgument(
   const pointer = releases && call.args[releases.argument]?.source;
   if (!releases || !value || !pointer) return;
   const event = {
-    releaser: { name: call.callee.name, family: releases.family, evidence: [], isCounted: releases.counted },
+    releaser: {
+      name: call.callee.name,
+      family: releases.family,
+      basis: basisOf(run, call),
+      evidence: [],
+      isCounted: releases.counted,
+    },
     source: call.source,
     pointer,
   };

@@ -44,7 +44,7 @@ function endObject(run: Run, state: State, variable: Variable, isPlain: boolean,
   if (variable.cleanup) runImplicitCall(run, state, variable.cleanup, address, expressionFor(variable));
   if (!isPlain || variable.role !== "temporary") {
     const cause = variable.role === "temporary" ? "temporary" : "scope";
-    const ending: Ending = { cause, span, by: variable.name, evidence: [], owner: variable };
+    const ending: Ending = { cause, span, by: variable.name, basis: "model", evidence: [], owner: variable };
     if (!isPlain) destroy(run, state, address, variable.type, ending, expressionFor(variable));
     dangle(
       run,
@@ -167,7 +167,7 @@ export function destroyOwned(run: Run, state: State, slot: Value, ending: Ending
     });
   else if (resource?.ending?.cause === "release" && resource.ending.subject) {
     const release = {
-      releaser: { name: ending.by, family: "new", evidence: [] },
+      releaser: { name: ending.by, family: "new", basis: resource.ending.basis, evidence: [] },
       source: { ...resource.ending.subject, span: ending.span },
       pointer: resource.ending.subject,
     };

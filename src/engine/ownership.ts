@@ -173,7 +173,8 @@ function reportLost(run: Run, state: State, value: Value, how: Loss, at: Span): 
   if (!run.options.isRoot || !resource?.acquisition) return;
   const { acquisition, jumps, lentTo, isUncertain } = resource;
   for (const jump of how === "return" ? jumps : [undefined]) {
-    const lost = { kind: "lost", acquisition, how, at, jump } as const;
+    const borrowing = run.lentByName.has(acquisition) ? "name" : undefined;
+    const lost = { kind: "lost", acquisition, how, at, jump, borrowing } as const;
     if (lentTo.length === 0 && !isUncertain) run.report(lost);
     else run.doubtful.push({ lost, lentTo, isEarlyExit: how !== "return" || outcomeOf(run, state) !== "success" });
   }

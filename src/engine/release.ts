@@ -74,6 +74,7 @@ export function release(run: Run, state: State, value: Value, event: Release): v
         cause: "release",
         span: event.source.span,
         by: releaser.name,
+        basis: releaser.basis,
         evidence: releaser.evidence,
         subject: event.pointer,
         family,

@@ -1,3 +1,4 @@
+import type { Basis } from "../core/basis.js";
 import type { Span } from "../core/source.js";
 import type { CallInstruction, Variable } from "../ir/ir.js";
 import type { Type } from "../sema/type.js";
@@ -16,6 +17,7 @@ export interface Acquisition {
   /** The function that the author called, or `new`. */
   by: string;
   family: string;
+  basis: Basis;
   evidence: Evidence[];
   /** What `new` made. */
   type?: Type | undefined;
@@ -37,6 +39,7 @@ export interface Ending {
   span: Span;
   /** The releasing function, the invalidating method, or the variable or temporary that ended. */
   by: string;
+  basis: Basis;
   evidence: Evidence[];
   /** The released pointer, the changed container or the moved variable. */
   subject?: Expression | undefined;

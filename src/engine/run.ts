@@ -73,6 +73,8 @@ export class Run {
   readonly doubtful: { lost: Lost; lentTo: readonly CallInstruction[]; isEarlyExit: boolean }[] = [];
   /** Presumed owners that exist only on paths where the status of their call meant success. */
   readonly checked = new Set<Acquisition>();
+  /** Owners that went to an unknown callee whose name says that it just borrows. */
+  readonly lentByName = new Set<Acquisition>();
   readonly provenBorrowers = new Set<CallInstruction>();
   readonly releases: { release: Release; value: Value; acquisition: Acquisition | undefined }[] = [];
   readonly disposals: { release: Release; value: Value }[] = [];

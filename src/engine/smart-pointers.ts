@@ -25,6 +25,7 @@ export function makeSmartPointer(run: Run, state: State, { callee, source }: Cal
     source,
     by: callee.name,
     family,
+    basis: "model",
     evidence: [],
     type: returns.args[0],
   }));
@@ -49,6 +50,7 @@ export function fill(run: Run, state: State, call: CallInstruction, address: Val
       cause: "release",
       span: call.source.span,
       by: call.callee.name.replace("operator", ""),
+      basis: "model",
       evidence: [],
     });
   state.objects.delete(address);
@@ -98,7 +100,11 @@ function adopt(
       : element.isArray
         ? "new[]"
         : "new";
-  const event = { releaser: { name: type.name, family, evidence: [] }, source: call.source, pointer: argument.source };
+  const event = {
+    releaser: { name: type.name, family, basis: "model" as const, evidence: [] },
+    source: call.source,
+    pointer: argument.source,
+  };
   checkIsHeap(run, state, value, event);
   const acquisition = resource?.acquisition;
   if (acquisition || value.depth > 0) run.releases.push({ release: event, value, acquisition });
@@ -129,6 +135,7 @@ export function takePointer(run: Run, state: State, call: CallInstruction, addre
       by: "release",
       holder: undefined,
       family: resource.acquisition?.family ?? ANY_FAMILY,
+      basis: "model",
       evidence: [],
     }));
     state.objects.set(value, amended(resource, { acquisition: released, jumps: [undefined] }));
@@ -139,6 +146,7 @@ export function takePointer(run: Run, state: State, call: CallInstruction, addre
     source: call.source,
     by: "release",
     family: ANY_FAMILY,
+    basis: "model",
     evidence: [],
   }));
   const taken = run.allocate(state, acquisition);

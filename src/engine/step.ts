@@ -76,7 +76,14 @@ function assign(run: Run, state: State, { target, value: operand, span, source }
 
 function allocate(run: Run, state: State, { result, type, isArray, source }: Of<"new">): void {
   const family = isArray ? "new[]" : "new";
-  const acquisition = run.acquisition(source, "", () => ({ source, by: family, family, evidence: [], type }));
+  const acquisition = run.acquisition(source, "", () => ({
+    source,
+    by: family,
+    family,
+    basis: "model",
+    evidence: [],
+    type,
+  }));
   const value = run.allocate(state, acquisition);
   state.objects.set(value, owned(acquisition));
   state.facts.set(value, POSITIVE);
@@ -88,7 +95,7 @@ function remove(run: Run, state: State, { pointer, isArray, source }: Of<"delete
   if (state.truth(value) === false) return;
   const name = isArray ? "delete[]" : "delete";
   const event = {
-    releaser: { name, family: isArray ? "new[]" : "new", evidence: [] },
+    releaser: { name, family: isArray ? "new[]" : "new", basis: "model" as const, evidence: [] },
     source,
     pointer: pointer.source,
   };
@@ -105,7 +112,7 @@ function remove(run: Run, state: State, { pointer, isArray, source }: Of<"delete
         state,
         value,
         made ?? type,
-        { cause: "release", span: source.span, by: name, evidence: [] },
+        { cause: "release", span: source.span, by: name, basis: "model", evidence: [] },
         pointer.source,
       );
     // The destructor decides what becomes of the fields of the caller's object, and it was not followed.

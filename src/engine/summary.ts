@@ -1,4 +1,5 @@
 /** What a function does to the objects of its caller, for each way out of it. */
+import { throughBody } from "../core/basis.js";
 import { ANY_FAMILY } from "../core/model.js";
 import { type Span } from "../core/source.js";
 import type { Definition } from "../index/definition.js";
@@ -151,6 +152,7 @@ export function exitOf(run: Run, state: State, at: Span): Exit {
       released.set(value, {
         name: ending.by,
         family: ending.family ?? ANY_FAMILY,
+        basis: throughBody(ending.basis),
         evidence,
         takesInterior: ending.family === ANY_FAMILY,
       });

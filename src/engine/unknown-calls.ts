@@ -106,7 +106,13 @@ export function receiveObject(run: Run, state: State, call: CallInstruction, add
   const evidence = callee.declaration
     ? [{ span: callee.declaration.nameSpan, note: `\`${callee.name}\` returns a \`unique_ptr\`` }]
     : [];
-  const acquisition = run.acquisition(source, "", () => ({ source, by: callee.name, family: ANY_FAMILY, evidence }));
+  const acquisition = run.acquisition(source, "", () => ({
+    source,
+    by: callee.name,
+    family: ANY_FAMILY,
+    basis: "model",
+    evidence,
+  }));
   const value = run.allocate(state, acquisition);
   state.objects.set(value, owned(acquisition));
   state.cells.set(address.field(OWNED_SLOT), value);

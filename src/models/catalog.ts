@@ -27,6 +27,10 @@ export class ModelCatalog {
     return this.own.get(name) ?? rows.get(name) ?? (borrowers.has(name) ? { name } : undefined);
   }
 
+  isConfigured(name: string): boolean {
+    return this.own.has(name);
+  }
+
   /** Whether only `std::name` is meant by the row. A project may have its own `find` or `copy`. */
   isInStd(name: string): boolean {
     return standardCpp.has(name) && !this.own.has(name);

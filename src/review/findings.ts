@@ -107,6 +107,7 @@ function findingsOf(settled: Settled[], { settings }: Policy): Finding[] {
       ...(anchor && { anchor }),
       trace: [...fault.trace, ...alsoLost].map(stepOf),
       evidence: fault.evidence.map(stepOf),
+      restsOn: [...new Set([fault, ...others].flatMap(({ restsOn }) => restsOn))],
       fix,
     };
   });

@@ -69,6 +69,7 @@ function lostArgument(change: FunctionChange, old: Pass, pass: Pass, position: n
   return [
     {
       rule: "leak",
+      restsOn: ["base"],
       definition,
       pass,
       cause: { kind: "dropped-release", before: release.source.span },

@@ -95,6 +95,7 @@ function droppedRelease(
   return [
     {
       rule: "field-leak",
+      restsOn: ["base"],
       definition: head.definition,
       pass,
       cause: {

@@ -99,6 +99,7 @@ function compare({ base, head, successorOf, addedElsewhere }: FunctionChange): F
     return [
       {
         rule: "double-free",
+        restsOn: ["base"],
         definition: head.definition,
         pass: head.passes[0],
         cause: { kind: "dropped-release", before: reset },

@@ -58,6 +58,7 @@ export const droppedTeardown: ComparingRule = {
       return [
         {
           rule: "field-leak",
+          restsOn: ["base"],
           definition: head.definition,
           pass: head.passes[0],
           cause: { kind: "dropped-release", before: source.span },

@@ -1,3 +1,4 @@
+import type { Basis } from "../core/basis.js";
 import type { RuleId } from "../core/rules.js";
 import type { Span } from "../core/source.js";
 import type { Analysis, Pass } from "../engine/analyze.js";
@@ -41,6 +42,8 @@ export interface Fault extends Claim {
   /** The interpretation that showed it, with the function's syntax and the releases on its other paths. */
   pass: Pass | undefined;
   cause: Incident | Detail;
+  /** Everything that must be so for the fault to be real. */
+  restsOn: Basis[];
 }
 
 /** A rule over one path: it words the incidents that are its own. */

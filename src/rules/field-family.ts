@@ -42,7 +42,7 @@ function alwaysReleases({ run }: Pass, { record, name }: FieldDelete["target"]):
 
 function faultsOf(pass: Pass): Fault[] {
   const { definition } = pass.run.ir;
-  const common = { rule: "mismatched-free", definition, pass } as const;
+  const common = { rule: "mismatched-free", definition, pass, restsOn: ["body"] } satisfies Partial<Fault>;
   const deletes = fieldDeletes(pass.run.ir);
   const released = deletes.flatMap(({ target, isElement, family, by, source, pointer }): Fault[] => {
     const final = finalRelease(pass, target, isElement);
@@ -53,8 +53,14 @@ function faultsOf(pass: Pass): Fault[] {
       ({ release, acquisition }) => release.source === source && acquisition,
     );
     if (!final || hasChoice || isAllocatedHere || !familiesDiffer(final.family, family)) return [];
-    const release = { releaser: { name: by, family, evidence: [] }, source, pointer };
-    const acquisition = { source: final.source, by: final.family, family: final.family, evidence: [] };
+    const release = { releaser: { name: by, family, basis: "model" as const, evidence: [] }, source, pointer };
+    const acquisition = {
+      source: final.source,
+      by: final.family,
+      family: final.family,
+      basis: "body" as const,
+      evidence: [],
+    };
     return [
       {
         ...common,
@@ -76,7 +82,7 @@ function faultsOf(pass: Pass): Fault[] {
     const final = isElement || isTakenBack ? undefined : finalRelease(pass, target, false);
     if (!final || !familiesDiffer(final.family, acquisition.family) || !alwaysReleases(pass, target)) return [];
     const release = {
-      releaser: { name: final.by, family: final.family, evidence: [] },
+      releaser: { name: final.by, family: final.family, basis: "body" as const, evidence: [] },
       source: final.source,
       pointer: final.pointer,
     };

@@ -2,6 +2,7 @@
  * Reports a field that owns an object which nothing releases at the end of its holder's life.
  * Misses fields whose names are too common to trace through the repository.
  */
+import type { Basis } from "../core/basis.js";
 import { uniqueBy } from "../core/collections.js";
 import { ANY_FAMILY } from "../core/model.js";
 import type { Span } from "../core/source.js";
@@ -66,6 +67,7 @@ function neverReleased(pass: Pass, { target, acquisition, span, isElement }: Fie
   return [
     {
       rule: "field-leak",
+      restsOn: [...new Set([acquisition.basis, "body" as const])],
       definition: run.ir.definition,
       pass,
       cause: {
@@ -96,10 +98,11 @@ function neverReleased(pass: Pass, { target, acquisition, span, isElement }: Fie
 function presumedStore(
   { target, source, span }: FieldFilling,
   family: string,
+  basis: Basis,
   grounds: { span: Span; note: string },
 ): FieldStore {
   const by = source.kind === "call" ? calleeName(source.callee) : "new";
-  return { target, span, acquisition: { source, by, family, evidence: [grounds] } };
+  return { target, span, acquisition: { source, by, family, basis, evidence: [grounds] } };
 }
 
 /** What takes the place of something that the function has just deleted is owned too. */
@@ -116,7 +119,7 @@ function replacements({ run }: Pass): FieldStore[] {
         const isKnown = run.fieldStores.some(({ span }) => span === filling.span);
         return earlier && !isKnown && !SINGLETON.test(record?.definition.text ?? "")
           ? [
-              presumedStore(filling, earlier.family, {
+              presumedStore(filling, earlier.family, "other-path", {
                 span: earlier.source.span,
                 note: `what ${code(name)} held before is deleted`,
               }),
@@ -154,6 +157,7 @@ export const fieldLeak: ComparingRule = {
         const store = presumedStore(
           filling,
           filling.source.kind !== "new" ? ANY_FAMILY : filling.source.isArray ? "new[]" : "new",
+          "base",
           { span: filling.span, note: `before this change, ${code(name)} was a \`unique_ptr\`` },
         );
         const isPlaced = filling.source.kind === "new" && filling.source.placement.length > 0;

@@ -1,7 +1,9 @@
-import { uniqueBy } from "../core/collections.js";
+import type { Basis } from "../core/basis.js";
+import { isDefined, uniqueBy } from "../core/collections.js";
 import { RULES } from "../core/rules.js";
 import type { Span } from "../core/source.js";
 import type { Analysis } from "../engine/analyze.js";
+import type { Incident } from "../engine/incidents.js";
 import { brokenContract } from "./broken-contract.js";
 import { containerInvalidation } from "./container-invalidation.js";
 import { danglingScope } from "./dangling-scope.js";
@@ -54,6 +56,16 @@ export function causeKey({ rule, origin, cause, subject }: Fault): string {
   return `${family} ${origin.file.path} ${origin.start}${cause.kind === "lost" && cause.acquisition.argument ? subject : ""}`;
 }
 
+/** How an object was acquired does not matter to a use after its release. */
+function basesOf(incident: Incident): Basis[] {
+  const bases = [
+    "ending" in incident ? incident.ending.basis : incident.acquisition?.basis,
+    "release" in incident ? incident.release.releaser.basis : undefined,
+    incident.kind === "lost" ? incident.borrowing : undefined,
+  ].filter(isDefined);
+  return bases.length > 0 ? [...new Set(bases)] : ["model"];
+}
+
 /** The faults that one revision of a function shows by itself, in source order. A leak has one for each way out. */
 export function findFaults(analysis: Analysis): Fault[] {
   const { definition } = analysis;
@@ -61,7 +73,7 @@ export function findFaults(analysis: Analysis): Fault[] {
     pass.incidents.flatMap((cause) =>
       PATH_RULES.flatMap(({ id, describe }) => {
         const claim = describe(cause, pass);
-        return claim ? [{ ...claim, rule: id, definition, pass, cause }] : [];
+        return claim ? [{ ...claim, rule: id, definition, pass, cause, restsOn: basesOf(cause) }] : [];
       }),
     ),
   );

@@ -158,6 +158,7 @@ export const releaseGuardRemoved: ComparingRule = {
       return [
         {
           rule: "release-guard-removed",
+          restsOn: ["base"],
           definition: head.definition,
           pass: site.pass,
           cause: { kind: "lost-test", before: guard.span, after: place },

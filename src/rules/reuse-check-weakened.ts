@@ -104,6 +104,7 @@ export const reuseCheckWeakened: ComparingRule = {
       return [
         {
           rule: "reuse-check-weakened",
+          restsOn: ["base", "name"],
           definition: head.definition,
           pass,
           cause,

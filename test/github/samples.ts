@@ -13,6 +13,7 @@ export function makeFinding(fields: Partial<Finding> = {}): Finding {
     anchor: { path: "src/io.c", line: 12 },
     trace: [],
     evidence: [],
+    restsOn: ["model"],
     fix: null,
     ...fields,
   };

@@ -26,6 +26,7 @@ export const LEAK: Finding = {
     { path: "src/io.c", line: 4, note: "The function returns." },
   ],
   evidence: [{ path: "src/grab.c", line: 9, note: "`grab` returns `malloc(n)`." }],
+  restsOn: ["body"],
   fix: {
     title: "Free `buf` first.",
     oneClick: true,

@@ -70,7 +70,7 @@ function acquisitionAt({ pass, root }: Body, { origin }: Fault, family: string):
   const source = findAll(root, "new").find(({ node }) => node.span === origin)?.node;
   return (
     pass.run.acquired().find((one) => one.source.span === origin) ??
-    (source && { source, by: "new", family, evidence: [] })
+    (source && { source, by: "new", family, basis: "model", evidence: [] })
   );
 }
 
