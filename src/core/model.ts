@@ -23,6 +23,8 @@ export interface FunctionModel {
   /** The result lies in the caller's stack frame. */
   returnsStack?: boolean;
   neverReturns?: boolean;
+  /** It ends the path only when an argument is written as one of these names, or is a number other than zero. */
+  neverReturnsIf?: { argument: number; isOneOf: string[]; isNonzero?: boolean };
 }
 
 export interface LibraryModel {

@@ -10,7 +10,14 @@ import { MAX_CALL_DEPTH, type Analyzer } from "./analyzer.js";
 import { isIdleCheck } from "./idle-checks.js";
 import type { Incident, Lost } from "./incidents.js";
 import { interpret } from "./interpreter.js";
-import { presumeOwners, releaseHints, variableIn, type ReleaseHint, type ReleaseHints } from "./release-hints.js";
+import {
+  presumeOwners,
+  provenanceOf,
+  releaseHints,
+  variableIn,
+  type ReleaseHint,
+  type ReleaseHints,
+} from "./release-hints.js";
 import { Run, type Watcher } from "./run.js";
 import type { Exit } from "./summary.js";
 
@@ -109,7 +116,7 @@ export function precedentOf(
     new Set(
       passes.flatMap(({ run }) =>
         [...run.options.presumptions].flatMap(([call, { variable }]) =>
-          variable.name === name ? [call.callee.name] : [],
+          variable.name === name ? [provenanceOf(run.ir, call)] : [],
         ),
       ),
     );
@@ -171,6 +178,7 @@ function settledDoubts(run: Run, precedent: Precedent): Incident[] {
     return (
       !isDisposed &&
       !isMisread &&
+      !run.decidedByResult.has(acquisition) &&
       (lost.how === "scope" ||
         (lost.how === "return" && (!isEarlyExit || lost.at.end > run.ir.definition.span.end - LAST_STATEMENT_BYTES)))
     );

@@ -1,7 +1,6 @@
 /** Carries a callee's summary over to the caller's state. */
 import { throughBody } from "../core/basis.js";
 import { textOf } from "../core/source.js";
-import { suggestsFailure } from "../sema/naming.js";
 import type { Expression } from "../syntax/ast.js";
 import { effectsOf, type Effects } from "./effects.js";
 import { combine, touch } from "./evaluate.js";
@@ -58,7 +57,7 @@ export function mayTake(run: Run, state: State, { facts }: Exit, inputs: Input[]
 /** The states after the call, or undefined if no exit fits, as when the callee's loops were cut short. */
 export function applySummary(run: Run, state: State, summary: Summary, call: Invocation): State[] | undefined {
   const fits = summary.exits.map((exit) => mayTake(run, state, exit, call.inputs));
-  if (!fits.includes(true)) return summary.isExhaustive && suggestsFailure(call.name) ? [] : undefined;
+  if (!fits.includes(true)) return summary.isExhaustive ? [] : undefined;
   const { outcomes, stored } = effectsOf(summary, fits, call.split);
   for (const value of stored) {
     const { root } = translate(run, state, call.inputs, value);
@@ -132,6 +131,7 @@ function applyOutcome(run: Run, state: State, summary: Summary, effects: Effects
     const value = "parts" in result ? acquire(result, undefined) : result;
     if (outcome.result.kind === "input" && !state.constrain(value, outcome.result.range)) state.isDead = true;
     if (value.passesThrough("inside") || value.keeper.kind === "variable") run.borrowSites.set(value, call.source);
+    if (summary.registersResult) run.linked.add(value.root);
     state.cells.set(call.result, value);
   }
   if (!state.isDead && !call.isImplicit)
@@ -160,6 +160,8 @@ function applyOutcome(run: Run, state: State, summary: Summary, effects: Effects
       truthOf(outcome.result.range) === true &&
       call.split === "sign";
     const value = make(owner.acquisition, `${address?.id}`, place, owner.isUncertain || isGrownOnFailure);
+    const made = state.objects.get(value)?.acquisition;
+    if (made && address && owner.isUncertain && call.split !== "none") run.decidedByResult.add(made);
     state.constrain(value, owner.range);
     for (const [name, inner] of owner.parts)
       state.cells.set(value.field(name), make(inner, `${address?.id}.${name}`, { ...place, part: name }, false));

@@ -1,7 +1,7 @@
 /** What the engine sees go wrong on some path. Rules turn these into findings. */
 import type { Basis } from "../core/basis.js";
 import type { Span } from "../core/source.js";
-import type { Departure } from "../ir/ir.js";
+import type { CallInstruction, Departure } from "../ir/ir.js";
 import type { Type } from "../sema/type.js";
 import type { Expression } from "../syntax/ast.js";
 import type { Acquisition, Ending, Evidence } from "./resource.js";
@@ -17,6 +17,15 @@ export interface Lost {
   jump: Span | undefined;
   /** What shows that the unknown callees which were given it did not keep it. */
   borrowing?: Basis | undefined;
+}
+
+/** A loss that counts once its path goes on to an exit or to a loop's next turn, rather than ending the program. */
+export interface PathLoss {
+  lost: Lost;
+  /** Unknown callees that were given the object. */
+  lentTo: readonly CallInstruction[];
+  isDoubtful: boolean;
+  isEarlyExit: boolean;
 }
 
 export interface Releaser {

@@ -11,6 +11,7 @@ import {
   suggestsLink,
   suggestsRelease,
 } from "../sema/naming.js";
+import type { Program } from "../sema/program.js";
 import { categoryOf, isObject, type Type } from "../sema/type.js";
 import type { Bound } from "./arguments.js";
 import { holdsTracked } from "./ownership.js";
@@ -22,6 +23,8 @@ const SMALL_BODY = 700;
 /** Such a body without parameters is mostly a feature switch. */
 const TINY_BODY = 40;
 const RELEASE_WORD = /free|delete|destroy|release|close|clean/i;
+const MAX_EXIT_DEPTH = 2;
+const MAX_NAMESAKES = 3;
 const MAX_FOLLOWED_PARAMETERS = 15;
 
 /** The interest in each argument, packed as `RunOptions.interest` has it. */
@@ -90,13 +93,33 @@ export function isWorthFollowing(run: Run, call: CallInstruction): boolean {
   return call.callee.bodies.length > 0 && cached(run.worthFollowing, call, () => mayTellSomething(run, call));
 }
 
+/** Whether the body throws, or calls something that never returns, as a project's own checking function does. */
+function mayEndProgram(program: Program, body: Definition, depth: number): boolean {
+  const { models, index } = program;
+  const names = body.text.slice(body.bodyStart - body.span.start).match(/\w+(?=\s*\()|\bthrow\b/g) ?? [];
+  const isSmall = ({ text }: Definition): boolean => text.length < SMALL_BODY;
+  return names.some(
+    (name) =>
+      name === "throw" ||
+      models.find(name)?.neverReturns ||
+      models.find(name)?.neverReturnsIf ||
+      (depth > 0 &&
+        [...index.macros(name), ...index.globals(name)]
+          .slice(0, MAX_NAMESAKES)
+          .some(
+            (inner) => /noreturn/i.test(inner.text) || (isSmall(inner) && mayEndProgram(program, inner, depth - 1)),
+          )),
+  );
+}
+
 function mayTellSomething(run: Run, { callee, args, isIgnored, form, receiver }: CallInstruction): boolean {
   const { name, returns, bodies } = callee;
   const isSmall = bodies.every(({ span }) => span.end - span.start < SMALL_BODY);
   const isConstant =
     args.length === 0 && !callee.isMethod && bodies.every(({ span, bodyStart }) => span.end - bodyStart < TINY_BODY);
-  const mayExit = (): boolean => bodies.every(({ text }) => /\b(_?exit|abort)\s*\(/.test(text));
-  if ((suggestsFailure(name) && (isSmall || mayExit())) || (isConstant && !isIgnored)) return true;
+  const mayExit = (): boolean => bodies.some((body) => mayEndProgram(run.program, body, isSmall ? MAX_EXIT_DEPTH : 0));
+  if (suggestsFailure(name) ? isSmall || mayExit() : isSmall && isIgnored && mayExit()) return true;
+  if (isConstant && !isIgnored) return true;
   if (form === "construct")
     return (
       run.options.isRoot &&

@@ -17,7 +17,7 @@ import { evaluate, touch } from "./evaluate.js";
 import { checkFieldsLeftSet } from "./left-set.js";
 import { endVariables } from "./lifetimes.js";
 import { mergeStates } from "./merge.js";
-import { collectLost, escape, outcomeOf } from "./ownership.js";
+import { collectLost, confirmLosses, escape, outcomeOf } from "./ownership.js";
 import { amended } from "./resource.js";
 import type { Run } from "./run.js";
 import { doubtUntested } from "./side-tests.js";
@@ -94,7 +94,6 @@ class Interpreter {
   private readonly ends: Ends = { exits: [], throws: false, wasCutShort: false };
   /** The block that sent each block its pending states. */
   private readonly senders: (number | undefined)[];
-  private hasThrown = false;
   private current = 0;
   private next = 0;
   private steps: number;
@@ -142,7 +141,6 @@ class Interpreter {
   private runBlock(block: Block, entering: State[]): void {
     const { run } = this;
     let states = block.turnOf ? this.startTurn(block.turnOf, entering) : entering;
-    const reported = run.incidents.length;
     const { instructions } = block;
     for (let at = 0; at < instructions.length; at++) {
       const instruction = instructions[at] as Instruction;
@@ -151,15 +149,13 @@ class Interpreter {
     }
     this.steps -= states.length;
     const { terminator } = block;
-    if (this.endsProgram(block, states) && run.incidents.length > reported)
-      run.incidents.push(...run.incidents.splice(reported).filter(({ kind }) => kind !== "lost"));
     if (
       terminator.kind === "jump" &&
       terminator.via &&
       terminator.target.index <= block.index &&
       !this.mayRepeat(terminator, MAX_BACKWARD_GOTOS)
     )
-      return;
+      return states.forEach((state) => confirmLosses(run, state));
     for (let at = 0; at < states.length; at++) this.leave(states[at] as State, block);
   }
 
@@ -175,13 +171,6 @@ class Interpreter {
     return states.some(isDead) ? states.filter((state) => !state.isDead) : states;
   }
 
-  /** What is lost just before the program ends is no leak. */
-  private endsProgram({ terminator }: Block, remaining: State[]): boolean {
-    const hasThrown = this.hasThrown;
-    this.hasThrown = false;
-    return !hasThrown && (remaining.length === 0 || terminator.kind === "stop");
-  }
-
   private mayRepeat(loop: LoopInfo | Terminator, limit: number): boolean {
     const done = this.turns.get(loop) ?? 0;
     this.turns.set(loop, done + 1);
@@ -191,6 +180,7 @@ class Interpreter {
 
   private startTurn(loop: LoopInfo, states: State[]): State[] {
     const { run } = this;
+    for (const state of states) confirmLosses(run, state);
     const limit = loop.depth < MAX_DEPTH_FOR_TWO_TURNS ? TURNS : 1;
     if (!this.mayRepeat(loop, limit)) return [];
     if (this.turns.get(loop) !== limit) return states;
@@ -205,7 +195,6 @@ class Interpreter {
     const before = mayThrow ? state.clone() : undefined;
     const after = runCall(run, state, call);
     if (after === "throws") {
-      this.hasThrown = true;
       if (!isAssertion(call.source.span.macro ?? call.callee.name, "throw"))
         this.unwind(state, call.unwinding, call.source.span);
       return [];
@@ -236,11 +225,12 @@ class Interpreter {
     for (const block of handler?.blocks ?? []) this.send(state.clone(), block);
     if (handler) return;
     this.ends.throws = true;
-    if (definition.name !== definition.owner || isLambda) return;
+    if (definition.name !== definition.owner || isLambda) return confirmLosses(run, state);
     // No destructor runs for an object whose constructor throws.
     const self = run.values.parameter(0);
     for (const address of state.cells.keys()) if (address.base === self) state.cells.delete(address);
     collectLost(run, state, "throw", span);
+    confirmLosses(run, state);
   }
 
   private send(state: State, block: Block): void {
@@ -249,6 +239,7 @@ class Interpreter {
     this.senders[block.index] = (this.senders[block.index] ?? this.current) === this.current ? this.current : SEVERAL;
     if (block.index <= this.current) {
       this.next = Math.min(this.next, block.index);
+      confirmLosses(this.run, state);
       goRound(state);
     }
     this.waitingCells += sizeOf(state);
@@ -329,6 +320,7 @@ class Interpreter {
       else if (isHandedBack && outlives && outcomeOf(run, state) !== "failure")
         touch(run, state, value, { ...use, span: run.slots.get(address) ?? span }, "stored");
     });
+    confirmLosses(run, state);
     if (run.options.isRoot) checkFieldsLeftSet(run, state);
     const outcome = outcomeOf(run, state);
     for (const call of state.borrowers)

@@ -101,6 +101,7 @@ export function join(run: Run, a: State, b: State): State {
     else a.facts.delete(value);
   });
   if (a.borrowers !== b.borrowers) a.borrowers = [...new Set([...a.borrowers, ...b.borrowers])];
+  a.losses = union(a.losses, b.losses);
   for (const value of blurred) {
     if (value.isInput && value.depth > 0) run.escapedInputs.add(value.root);
     else if (isTracked(run, a, value) || value.root.kind === "variable") escape(run, a, value);

@@ -1,6 +1,7 @@
 /** Interprets a call by its row in the library models. */
 import type { Basis } from "../core/basis.js";
 import type { FunctionModel } from "../core/model.js";
+import { textOf } from "../core/source.js";
 import { HELD_SLOT, type CallInstruction } from "../ir/ir.js";
 import { categoryOf, isContainer, isObject, type Type } from "../sema/type.js";
 import { ofRange } from "./apply-summary.js";
@@ -54,7 +55,7 @@ export function applyModel(run: Run, state: State, call: CallInstruction, model:
       clobber(run, state, value);
     }
   });
-  if (model.neverReturns) return [];
+  if (model.neverReturns || isToldToExit(state, call, model, args)) return [];
   const give = (path: State, value: Value): State => {
     if (result) path.cells.set(result, value);
     return path;
@@ -87,6 +88,15 @@ export function applyModel(run: Run, state: State, call: CallInstruction, model:
   store(run, state, initializes ? slot.field(HELD_SLOT) : slot, value);
   collectLost(run, state, "overwrite", call.source.span);
   return [...failed, give(state, model.success ? ofRange(run, RESULTS[model.success].success) : fresh())];
+}
+
+function isToldToExit(state: State, call: CallInstruction, { neverReturnsIf }: FunctionModel, args: Value[]): boolean {
+  const [given, value] = neverReturnsIf ? [call.args[neverReturnsIf.argument], args[neverReturnsIf.argument]] : [];
+  if (!neverReturnsIf || !given || !value) return false;
+  return (
+    neverReturnsIf.isOneOf.includes(textOf(given.source.span)) ||
+    (neverReturnsIf.isNonzero === true && given.type.pointers === 0 && state.truth(value) === true)
+  );
 }
 
 /** A row that the callee does not carry was made up from its name. */

@@ -1,8 +1,9 @@
 /** The ways in which an object leaves a function's care: it is stored, escapes, or is lost. */
 import type { Span } from "../core/source.js";
 import { ELEMENT_SLOT } from "../ir/ir.js";
+import { suggestsAcquisition, suggestsLookup } from "../sema/naming.js";
 import type { Loss } from "./incidents.js";
-import { amended, ESCAPED } from "./resource.js";
+import { amended, ESCAPED, type Acquisition } from "./resource.js";
 import { Interest, type Run } from "./run.js";
 import type { State } from "./state.js";
 import { fresh, newMark, type Value } from "./values.js";
@@ -170,14 +171,40 @@ function unmark({ root }: Value, mark: number): number {
 
 function reportLost(run: Run, state: State, value: Value, how: Loss, at: Span): void {
   const resource = state.objects.get(value);
-  if (!run.options.isRoot || !resource?.acquisition) return;
+  if (!run.options.isRoot || !resource?.acquisition || isOnlyLookedUp(state, value, resource.acquisition)) return;
   const { acquisition, jumps, lentTo, isUncertain } = resource;
   for (const jump of how === "return" ? jumps : [undefined]) {
     const borrowing = run.lentByName.has(acquisition) ? "name" : undefined;
     const lost = { kind: "lost", acquisition, how, at, jump, borrowing } as const;
-    if (lentTo.length === 0 && !isUncertain) run.report(lost);
-    else run.doubtful.push({ lost, lentTo, isEarlyExit: how !== "return" || outcomeOf(run, state) !== "success" });
+    const isEarlyExit = how !== "return" || outcomeOf(run, state) !== "success";
+    state.losses = [...state.losses, { lost, lentTo, isDoubtful: lentTo.length > 0 || isUncertain, isEarlyExit }];
   }
+}
+
+/** A release on another path shows no ownership where the object's own fields decide on it, as for its last user. */
+function isOnlyLookedUp(state: State, value: Value, { basis, by, argument }: Acquisition): boolean {
+  return (
+    basis === "other-path" &&
+    !argument &&
+    (!suggestsAcquisition(by) || suggestsLookup(by)) &&
+    (state.facts.some((_, fact) => speaksOf(fact, value)) ||
+      state.cells.some((held, address) => address.root === value && speaksOf(held, value)))
+  );
+}
+
+function speaksOf(fact: Value | undefined, object: Value): boolean {
+  if (fact?.kind === "content") return fact.base?.base === object && /^\w/.test(fact.base.name);
+  return (
+    (fact?.kind === "binary" || fact?.kind === "not") && (speaksOf(fact.base, object) || speaksOf(fact.other, object))
+  );
+}
+
+/** The program goes on after what this path has lost. */
+export function confirmLosses(run: Run, state: State): void {
+  for (const loss of state.losses)
+    if (loss.isDoubtful) run.doubtful.push(loss);
+    else run.report(loss.lost);
+  state.losses = [];
 }
 
 /** Whether the value being returned tells the caller of a success or a failure, by the usual conventions. */

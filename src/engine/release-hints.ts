@@ -22,7 +22,7 @@ import {
   wordsOf,
 } from "../sema/naming.js";
 import { categoryOf } from "../sema/type.js";
-import { calleeName } from "../syntax/walk.js";
+import { calleeName, spell } from "../syntax/walk.js";
 
 export interface ReleaseHint {
   variable: Variable;
@@ -33,7 +33,7 @@ export interface ReleaseHint {
   isStruct: boolean;
   /** Among the callee's inputs, when the pointer itself is passed. */
   position: number | undefined;
-  /** The callees that gave the variable a value, or were given its address. */
+  /** The calls that gave the variable a value, or were given its address, as `provenanceOf` has them. */
   fillers?: ReadonlySet<string>;
   /** The unchanged callees that were given the variable before this release. */
   borrowers?: ReadonlySet<string>;
@@ -163,7 +163,7 @@ export function presumeOwners(ir: FunctionIR, removed: ReleaseHints): Map<CallIn
       const variable = argument === undefined ? assigned : filled[argument];
       for (const given of filled) if (given) started.add(given);
       const hint = variable && hintFor(variable);
-      const isAsBefore = !hint?.isRemoved || hint.fillers?.has(name);
+      const isAsBefore = !hint?.isRemoved || hint.fillers?.has(hint.isStruct ? name : provenanceOf(ir, call));
       // A getter is tried first, and what the function releases is what it makes when that fails.
       if (assigned && wordsOf(name).includes("get") && isRefilled(ir, assigned, call)) return;
       if (
@@ -175,6 +175,32 @@ export function presumeOwners(ir: FunctionIR, removed: ReleaseHints): Map<CallIn
     });
   }
   return presumptions;
+}
+
+/** A call, and where the objects that it is given come from. What a graph makes may die with it, once that is a local copy. */
+export function provenanceOf(ir: FunctionIR, { callee, receiver, args }: CallInstruction): string {
+  const owners = [receiver, ...args].flatMap((given) => {
+    const variable = given?.source.kind === "unary" ? undefined : variableIn(given?.value);
+    const isObject =
+      variable &&
+      categoryOf(variable.type) !== "scalar" &&
+      variable.type.base !== "string" &&
+      variable.type.name !== "char";
+    return isObject && variable.role !== "temporary" ? [variable] : [];
+  });
+  const originsOf = (variable: Variable): string[] =>
+    instructionsOf(ir).flatMap((step) =>
+      step.kind === "assign" &&
+      step.target.kind === "variable" &&
+      step.target.variable === variable &&
+      step.value.kind === "load"
+        ? [spell(step.value.source)]
+        : [],
+    );
+  return [
+    callee.name,
+    ...owners.map((owner) => `${owner.role} ${owner.type.name} ${owner.type.pointers} ${originsOf(owner).join()}`),
+  ].join("\n");
 }
 
 function isRefilled({ blocks }: FunctionIR, variable: Variable, { source }: CallInstruction): boolean {

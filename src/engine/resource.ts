@@ -48,6 +48,8 @@ export interface Ending {
   /** Where the pointer that now dangles was taken, or the lambda that captured it. */
   borrowedAt?: Expression | undefined;
   family?: string | undefined;
+  /** Code out of reach that ends the releasing branch. It may never return, so what follows proves nothing. */
+  presumedExit?: CallInstruction | undefined;
 }
 
 /** An object's state on one path. Never changed in place: paths share these. */

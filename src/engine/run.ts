@@ -12,7 +12,7 @@ import {
 import type { Program } from "../sema/program.js";
 import type { Expression } from "../syntax/ast.js";
 import type { Analyzer } from "./analyzer.js";
-import type { Incident, Lost, Release } from "./incidents.js";
+import type { Incident, PathLoss, Release } from "./incidents.js";
 import { POSITIVE } from "./range.js";
 import type { Presumption, ReleaseHints } from "./release-hints.js";
 import type { Acquisition } from "./resource.js";
@@ -70,11 +70,14 @@ export class Run {
 
   readonly incidents: Incident[] = [];
   /** Losses that count only if the function shows elsewhere that these callees just borrow. */
-  readonly doubtful: { lost: Lost; lentTo: readonly CallInstruction[]; isEarlyExit: boolean }[] = [];
+  readonly doubtful: PathLoss[] = [];
   /** Presumed owners that exist only on paths where the status of their call meant success. */
   readonly checked = new Set<Acquisition>();
   /** Owners that went to an unknown callee whose name says that it just borrows. */
   readonly lentByName = new Set<Acquisition>();
+  readonly presumedExits = new Set<CallInstruction>();
+  /** Owners that their callee makes for some of its results only. */
+  readonly decidedByResult = new Set<Acquisition>();
   readonly provenBorrowers = new Set<CallInstruction>();
   readonly releases: { release: Release; value: Value; acquisition: Acquisition | undefined }[] = [];
   readonly disposals: { release: Release; value: Value }[] = [];
@@ -142,7 +145,7 @@ export class Run {
   }
 
   report(incident: Incident): void {
-    if (this.options.isRoot) this.incidents.push(incident);
+    if (this.options.isRoot && !("ending" in incident && incident.ending.presumedExit)) this.incidents.push(incident);
   }
 
   /** The caller's interest in the parameter that `value` comes from. */

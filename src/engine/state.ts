@@ -1,4 +1,5 @@
 import type { CallInstruction } from "../ir/ir.js";
+import type { PathLoss } from "./incidents.js";
 import { allBut, ANY, between, intersect, NONZERO, NULL, POSITIVE, truthOf, type Range } from "./range.js";
 import { amended, type Resource } from "./resource.js";
 import { Table } from "./table.js";
@@ -20,10 +21,11 @@ export class State {
     readonly facts = new Table<Range>(),
     /** Unknown callees that were given an object which this path went on to release. */
     public borrowers: readonly CallInstruction[] = [],
+    public losses: readonly PathLoss[] = [],
   ) {}
 
   clone(): State {
-    return new State(this.cells.clone(), this.objects.clone(), this.facts.clone(), this.borrowers);
+    return new State(this.cells.clone(), this.objects.clone(), this.facts.clone(), this.borrowers, this.losses);
   }
 
   peek(address: Value): Value {

@@ -112,6 +112,7 @@ export function exitOf(run: Run, state: State, at: Span): Exit {
           value.root === returned.root && address.root.kind !== "variable" && address.root !== returned.root,
       )) ||
       run.linked.has(returned.root) ||
+      returned.root.kind === "global" ||
       (returned.root.kind === "content" && returned.origin.kind !== "variable" && returned.origin.kind !== "fresh"))
   )
     run.registersResult = true;

@@ -1,5 +1,6 @@
 /** What a call is taken to do where no body, or no part of a body that was followed, says so. */
 import { ANY_FAMILY } from "../core/model.js";
+import { contains } from "../core/source.js";
 import { HELD_SLOT, OWNED_SLOT, type CallInstruction } from "../ir/ir.js";
 import type { Callee } from "../sema/callees.js";
 import {
@@ -17,7 +18,7 @@ import type { Given } from "./enter-call.js";
 import { answerTo } from "./evaluate.js";
 import { clobber, escape } from "./ownership.js";
 import { ANY, NONZERO } from "./range.js";
-import { owned } from "./resource.js";
+import { amended, owned } from "./resource.js";
 import type { Run } from "./run.js";
 import type { State } from "./state.js";
 import { type Value, fresh } from "./values.js";
@@ -39,6 +40,19 @@ export function passToUnknown(
   for (const { value } of suggestsRelease(name) ? inputs : suggestsKeeping(name) ? fixed : [])
     if (value.isInput && state.objects.has(value.root)) run.storedInputs.add(value.root);
   if (result) state.cells.set(result, unknownResult(run, call.callee, inputs));
+  presumeExit(run, state, call);
+}
+
+/** As in `if (failed) { free(p); fatal("..."); }`, where `fatal` is declared in a header that is not here. */
+function presumeExit(run: Run, state: State, call: CallInstruction): void {
+  const { endsBranch, callee } = call;
+  if (!endsBranch || callee.bodies.length > 0) return;
+  state.objects.forEach((resource, value) => {
+    const { ending } = resource;
+    if (ending?.cause !== "release" || !contains(endsBranch, ending.span)) return;
+    state.objects.set(value, amended(resource, { ending: { ...ending, presumedExit: call } }));
+    run.presumedExits.add(call);
+  });
 }
 
 /** Some shapes of call take an object over, however deep in the callee that happens. */

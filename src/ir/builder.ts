@@ -58,12 +58,31 @@ export class Builder {
 
   call({ form, callee, receiver, args, isIgnored, source }: CallParts, result: Operand | undefined): void {
     const { unwinding } = this;
-    this.emit({ kind: "call", form, callee, receiver, args, result, isIgnored, isStored: false, unwinding, source });
+    this.emit({
+      kind: "call",
+      form,
+      callee,
+      receiver,
+      args,
+      result,
+      isIgnored,
+      isStored: false,
+      endsBranch: undefined,
+      unwinding,
+      source,
+    });
   }
 
   markStored(source: Expression): void {
-    const call = this.current.instructions.findLast((step) => step.kind === "call" && step.source === source);
-    if (call?.kind === "call") call.isStored = true;
+    const call = this.latestCall(source);
+    if (call) call.isStored = true;
+  }
+
+  /** The call that `source` stands for, if it lies in the current block. */
+  latestCall(source: Expression): CallInstruction | undefined {
+    return this.current.instructions.findLast(
+      (step): step is CallInstruction => step.kind === "call" && step.source === source,
+    );
   }
 
   /** Ends the current block, and goes on in `next` or else in a block that nothing reaches yet. */

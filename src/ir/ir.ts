@@ -82,6 +82,8 @@ export interface CallInstruction {
   isIgnored: boolean;
   /** The result goes straight into a field or a global, and so decides nothing here. */
   isStored: boolean;
+  /** The branch of an `if` whose last statement this is. */
+  endsBranch: Span | undefined;
   unwinding: Unwinding;
   source: Expression;
 }

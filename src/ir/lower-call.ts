@@ -1,4 +1,5 @@
 import { lastOf } from "../core/collections.js";
+import { textOf } from "../core/source.js";
 import { unknownCallee, type Callee, type CallShape } from "../sema/callees.js";
 import { standardMethodType } from "../sema/standard-types.js";
 import { categoryOf, INTEGER, isObject, plainType, pointee, STRING, UNKNOWN, type Type } from "../sema/type.js";
@@ -237,19 +238,21 @@ function lowerNamedCall(
     return lowerConstruction(lowering, asType, node.args, node, into);
   const args = lowerArguments(lowering, node.args);
   const made = name.scope.length <= 1 ? MAKERS.get(name.name) : undefined;
-  const found: Callee = made
+  const named: Callee = made
     ? unknownCallee(name.name, plainType(made.name, made.base, { args: typeArguments.slice(0, 1) }))
     : program.callees.named(name, shapeOf(name.name, args, typeArguments), context);
+  const hasUnseenMethods =
+    name.scope.length === 0 &&
+    !textOf(name.span).startsWith("::") &&
+    (context.record
+      ? program.types.bases(context.record).some(({ record }) => !record)
+      : lowering.definition.qualifier !== "");
+  const found = hasUnseenMethods && isCommonMethodName(named, args) ? unknownCallee(name.name) : named;
   const status = statusFactory(name, found);
   if (status) return status;
   // An unknown name in a method may be an inherited method, which gets the object too.
   const mayBeInherited =
-    !found.declaration &&
-    !found.model &&
-    !made &&
-    name.scope.length === 0 &&
-    context.record !== undefined &&
-    program.types.bases(context.record).some(({ record }) => !record);
+    !found.declaration && !found.model && !made && context.record !== undefined && hasUnseenMethods;
   const self =
     receiver && (found.isMethod || mayBeInherited)
       ? receiverOf(lvalue(receiver.operand, pointee(receiver.type)), { kind: "this", span: name.span })
@@ -259,6 +262,17 @@ function lowerNamedCall(
     lowering,
     { form: made ? "standard" : "function", callee: found, receiver: self, args, isIgnored, source: node },
     into,
+  );
+}
+
+/** Classes have methods named `open`, `accept` or `error`. Only the flags of a system call tell the two apart. */
+function isCommonMethodName({ model, declaration }: Callee, args: Argument[]): boolean {
+  const family = (model?.allocates ?? model?.releases)?.family;
+  return (
+    !declaration &&
+    (family === "descriptor" || model?.neverReturnsIf !== undefined) &&
+    /^[a-z]+$/.test(model?.name ?? "") &&
+    !args.some(({ source }) => /\b(O|AF|PF|SOCK)_[A-Z]/.test(textOf(source.span)))
   );
 }
 

@@ -12,7 +12,7 @@ export function lowerIf(lowering: Lowering, node: If, earlier: If[] = []): void 
   const [yes, no] = [builder.newBlock(), builder.newBlock()];
   for (const statement of node.setup) lowerStatement(lowering, statement);
   lowerCondition(lowering, node.condition, yes, no, yes);
-  lowerBody(lowering, node.then);
+  lowerBranch(lowering, node.then);
   const { otherwise } = node;
   const arms = [...earlier, node];
   const implied = otherwise ? [] : impliedElse(lowering, node, arms);
@@ -20,9 +20,17 @@ export function lowerIf(lowering: Lowering, node: If, earlier: If[] = []): void 
   const after = builder.newBlock();
   builder.finish({ kind: "jump", target: after }, no);
   if (otherwise?.kind === "if") inScope(lowering, otherwise.span, () => lowerIf(lowering, otherwise, arms));
-  else if (otherwise) lowerBody(lowering, otherwise);
+  else if (otherwise) lowerBranch(lowering, otherwise);
   for (const instruction of implied) builder.emit(instruction);
   builder.fallInto(after);
+}
+
+function lowerBranch(lowering: Lowering, node: Statement): void {
+  lowerBody(lowering, node);
+  let last: Statement | undefined = node;
+  while (last?.kind === "block") last = last.statements.findLast(({ kind }) => kind !== "empty");
+  const call = last?.kind === "expression" ? lowering.builder.latestCall(withoutCasts(last.expression)) : undefined;
+  if (call) call.endsBranch = node.span;
 }
 
 /** What the absence of an `else` says about ownership. */

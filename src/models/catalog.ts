@@ -1,9 +1,11 @@
 import { flatMap } from "../core/collections.js";
 import type { FunctionModel } from "../core/model.js";
 import cxx from "./data/cxx.json" with { type: "json" };
+import exits from "./data/exits.json" with { type: "json" };
 import { LIBRARIES } from "./libraries.js";
 
 const standardCpp = new Set([...cxx.borrowers, ...cxx.functions.map(({ name }) => name)]);
+const exitNames = new Set(exits.functions.map(({ name }) => name));
 let library: { rows: Map<string, FunctionModel>; borrowers: Set<string> } | undefined;
 
 function libraryModels(): NonNullable<typeof library> {
@@ -34,6 +36,11 @@ export class ModelCatalog {
   /** Whether only `std::name` is meant by the row. A project may have its own `find` or `copy`. */
   isInStd(name: string): boolean {
     return standardCpp.has(name) && !this.own.has(name);
+  }
+
+  /** Whether any definition in the repository wins over the row. Many projects have an `error` of their own. */
+  yields(name: string): boolean {
+    return (standardCpp.has(name) || exitNames.has(name)) && !this.own.has(name);
   }
 
   /** Whether a family's objects are structs that a function sets up, rather than pointers that it returns. */

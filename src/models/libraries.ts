@@ -8,6 +8,7 @@ import curand from "./data/curand.json" with { type: "json" };
 import cusolver from "./data/cusolver.json" with { type: "json" };
 import cusparse from "./data/cusparse.json" with { type: "json" };
 import cxx from "./data/cxx.json" with { type: "json" };
+import exits from "./data/exits.json" with { type: "json" };
 import hip from "./data/hip.json" with { type: "json" };
 import jni from "./data/jni.json" with { type: "json" };
 import libc from "./data/libc.json" with { type: "json" };
@@ -39,4 +40,5 @@ export const LIBRARIES: LibraryModel[] = [
   jni,
   zlib,
   cpython,
+  exits,
 ] as LibraryModel[];

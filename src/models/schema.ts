@@ -46,6 +46,14 @@ export const functionModelSchema: z.ZodType<FunctionModel> = z
       .optional()
       .describe("The result lies in the caller's stack frame, like that of `alloca`."),
     neverReturns: z.boolean().optional().describe("The call ends the path, like `abort`."),
+    neverReturnsIf: z
+      .strictObject({
+        argument,
+        isOneOf: z.array(name).describe("The names that end the path, as they are written at a call."),
+        isNonzero: z.boolean().optional().describe("Any number but zero ends it too."),
+      })
+      .optional()
+      .describe("The call ends the path for some values of an argument, like GNU `error`."),
   })
   .describe("What a function does to ownership.");
 

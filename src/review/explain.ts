@@ -38,6 +38,13 @@ export function describeVerdict({ analysis, faults }: Verdict): string {
       "Objects",
       pass.run.acquired().map((acquisition) => describeFate(pass, acquisition, faults)),
     ),
+    ...section(
+      "Assumptions",
+      [...pass.run.presumedExits].map(
+        ({ callee, source }) =>
+          `line ${lineOf(source.span)}: \`${callee.name}\` is out of reach and ends a branch that releases memory, so it may never return`,
+      ),
+    ),
   ]);
   const findings = faults.map(({ rule, at, message }) => `line ${lineOf(at)}: ${rule}: ${message}`);
   return [

@@ -1,4 +1,5 @@
 /** Tells the faults that a change brought in from those that the base already had. */
+import { isGuess } from "../core/basis.js";
 import { cached, groupBy, remembered } from "../core/collections.js";
 import { RULES } from "../core/rules.js";
 import { textOf, type Span } from "../core/source.js";
@@ -32,14 +33,7 @@ export function examineChange(change: Change, definition: Definition): Examined 
   };
   // What a macro does, the head's analysis sees for itself.
   const isMacro = (word: string): boolean => change.head.index.macros(word).length > 0;
-  const addedWith = remembered((name) =>
-    edits.added
-      .split("\n")
-      .map((line) => (line.includes(name) ? line.split(/\W+/) : []))
-      .filter((words) => words.includes(name))
-      .flat()
-      .filter((word) => word !== name),
-  );
+  const addedWith = remembered((name) => wordsBeside(name, edits.added));
   const isReleasedAnew = (name: string): boolean =>
     addedWith(name).some(
       (word) => (suggestsRelease(word) && !isMacro(word)) || /ptr$|guard|defer|cleanup|auto[a-z]/i.test(word),
@@ -60,7 +54,9 @@ export function examineChange(change: Change, definition: Definition): Examined 
   // A new release shows who owns an object, and so brings to light the paths that always lost it.
   const isRevealed = (fault: Fault): boolean =>
     fault.rule === "leak" &&
+    fault.restsOn.some(isGuess) &&
     !losesRelease &&
+    !wordsBeside(fault.subject, edits.removed).some(suggestsRelease) &&
     !change.isAdded(fault.origin) &&
     !change.isAdded(eventOf(fault)) &&
     addedWith(fault.subject).some(suggestsRelease);
@@ -88,6 +84,16 @@ export function examineChange(change: Change, definition: Definition): Examined 
       ...compared.filter(({ subject }) => !introduced.some((fault) => fault.subject.endsWith(subject))),
     ],
   };
+}
+
+/** The other words of the lines that hold `name`. */
+function wordsBeside(name: string, text: string): string[] {
+  return text
+    .split("\n")
+    .map((line) => (line.includes(name) ? line.split(/\W+/) : []))
+    .filter((words) => words.includes(name))
+    .flat()
+    .filter((word) => word !== name);
 }
 
 /** A callee with no bodies in reach may be a virtual method, and any namesake one of its overrides. */

@@ -80,10 +80,7 @@ export class Callees {
     if (scope[0] === "std") return (name === "bind" ? undefined : this.modelled(name)) ?? unknownCallee(name);
     const owner = this.ownerOf({ name, scope }, context);
     if (owner?.record) return this.method(owner, shape, qualifier !== undefined);
-    const modelled =
-      this.program.models.isInStd(name) && (languageOf(context.file) === "c" || index.globals(name).length > 0)
-        ? undefined
-        : this.modelled(name);
+    const modelled = this.mayBeLibrary({ name, scope }, context) ? this.modelled(name) : undefined;
     if (modelled) return modelled;
     const all = this.globalFunctions(name, context);
     const scoped = qualifier
@@ -147,6 +144,23 @@ export class Callees {
     const parameter = signature?.parameters[position];
     if (!parameter || !context) return undefined;
     return (callee.parameterTypes[position] ??= this.program.types.resolve(parameter.type, context));
+  }
+
+  /** Whether a call that is no known method can mean the library's function of that name. */
+  private mayBeLibrary({ name, scope }: Pick<Name, "name" | "scope">, context: Context): boolean {
+    const { models, index, frontEnd } = this.program;
+    if (!models.find(name)) return false;
+    if (models.isConfigured(name)) return true;
+    if (models.isInStd(name)) return languageOf(context.file) === "cpp" && index.globals(name).length === 0;
+    // `Dialog::accept()` is some class's own, though that class is out of reach.
+    if (scope.some((part) => part !== "")) return false;
+    const own = this.globalFunctions(name, context);
+    if (models.yields(name)) return own.length === 0;
+    return !own.some(
+      (definition) =>
+        (scope.length === 0 && definition.parent?.kind === "namespace") ||
+        (definition.file === context.file && frontEnd.signature(definition).specifiers.has("static")),
+    );
   }
 
   private modelled(name: string): Callee | undefined {

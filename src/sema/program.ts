@@ -26,7 +26,7 @@ export class Program {
       index,
       this.includes,
       settings,
-      (name) => this.models.find(name) !== undefined && !this.models.isInStd(name),
+      (name) => this.models.find(name) !== undefined && !this.models.yields(name),
     );
     this.types = new Types(index, this.includes, this.frontEnd, settings.owners);
   }

@@ -40,6 +40,13 @@ test.each([
   expect(section(explanation, "Findings")).toContain("none");
 });
 
+test("shows that a call is assumed never to return", async () => {
+  const text = "void f(char *p, int bad) {\n  if (bad) { free(p); give_up(); }\n  *p = 0;\n}\n";
+  const explanation = await explainLine(text, 1);
+  expect(section(explanation, "Assumptions")).toMatch(/line 2: `give_up`.*may never return/);
+  expect(section(explanation, "Findings")).toContain("none");
+});
+
 test("says why a function was not analysed", async () => {
   const explanation = await explainLine("int broken(int n) {\n  n = = 1 ? ;\n}\n", 1);
   expect(section(explanation, "Not analysed in full")).toContain("could not parse the code at line 2");
