@@ -1,0 +1,264 @@
+/** Leaks where a release at the exit would end something that lives on, or release the wrong thing. */
+import { inCpp, inEither, type Kit, type Shape } from "../draft.js";
+import { effects, onNewPath } from "../ingredients.js";
+import { acquisition, DIRECTORY, heapBlock, record, STREAM, type Resource } from "../resources.js";
+import { leakingRoutine } from "../routine.js";
+
+const LIST: Resource = {
+  type: "char *",
+  acquire: 'strdup("4:18:60")',
+  failed: "!@object",
+  value: "@object[0]",
+  release: "free(@object);",
+};
+
+/** `derive` runs at the exit that leaks, and `result` still needs what it made. */
+function exitWith(kit: Kit, resource: Resource, derive: string, result: string): string {
+  const exit = (tidy: string): string =>
+    `if (${kit.when()}) {\n${derive}\n${effects(kit)}\n${tidy}\nreturn ${result};\n}`;
+  return leakingRoutine(kit, { resource, exit });
+}
+
+const descriptorRead = inEither((kit) => ({
+  source: exitWith(kit, STREAM, "int fd = fileno(@object);", "(int)lseek(fd, 0, SEEK_END)"),
+}));
+
+const descriptorReturned = inEither((kit) => ({
+  source: `
+    int $run(int @mode) {
+      ${acquisition({ ...STREAM, acquire: kit.oneOf(STREAM.acquire, "tmpfile()") })}
+      ${effects(kit)}
+      ${kit.oneOf("return fileno(@object);", "int fd = fileno(@object);\nreturn fd;")}
+    }`,
+  drive: "show(lseek($run(path), 0, SEEK_END));",
+}));
+
+const streamOnLentDescriptor = inEither((kit) => ({
+  source: `
+    int $run(int fd, int @mode) {
+      FILE *@object = fdopen(fd, "a");
+      if (!@object)
+        return -1;
+      ${effects(kit)}
+      fprintf(@object, "entry %d;", @mode);
+      ${kit.oneOf("fflush(@object);\nreturn 0;", "return fflush(@object);")}
+    }`,
+  drive: `
+    int fd = open("output.txt", O_WRONLY | O_CREAT | O_APPEND, 0600);
+    show($run(fd, path));
+    show(write(fd, "last", 4));`,
+}));
+
+const tokenizer = inEither((kit) => {
+  const [derive, result] = kit.oneOf(
+    ['strtok(@object, ":");', 'atoi(strtok(NULL, ":"))'],
+    ['char *rest;\nstrtok_r(@object, ":", &rest);', "atoi(rest)"],
+    ["char *rest;\nstrtol(@object, &rest, 10);", "atoi(rest + 1)"],
+  );
+  return { source: exitWith(kit, LIST, derive, result) };
+});
+
+const directoryEntry = inEither((kit) => ({
+  source: `
+    int $run(int @mode) {
+      ${acquisition(DIRECTORY)}
+      struct dirent *@part = readdir(@object);
+      ${effects(kit)}
+      return @part && @part->d_name[0] != 0;
+    }`,
+}));
+
+const guardOnMember = inCpp((kit) => {
+  const guard = kit.oneOf("std::lock_guard<$Latch>", "std::unique_lock<$Latch>", "$Hold");
+  return {
+    source: `
+      struct $Latch {
+        int depth = 0;
+        void lock() { depth++; }
+        void unlock() { printf("depth %d\\n", --depth); }
+      };
+      struct $Hold {
+        explicit $Hold($Latch &latch) : latch_(latch) { latch_.lock(); }
+        ~$Hold() { latch_.unlock(); }
+        $Latch &latch_;
+      };
+      struct $Account {
+        $Latch latch;
+        int balance = 0;
+      };
+      int $run(int @mode) {
+        int @total = 0;
+        auto *@object = new $Account;
+        ${guard} held(@object->latch);
+        @object->balance = @mode;
+        ${kit.chance(0.5) ? onNewPath(kit, "return -2;") : effects(kit)}
+        return @total;
+      }`,
+  };
+});
+
+export const DERIVED_HANDLES: Shape[] = [
+  descriptorRead,
+  descriptorReturned,
+  streamOnLentDescriptor,
+  tokenizer,
+  directoryEntry,
+  guardOnMember,
+];
+
+/** `keep` leaves the object to a later call, which finds it again by `recover`. The other branch leaks. */
+const keptAs = (kept: string, keep: string, recover: string): Shape =>
+  inEither((kit) => {
+    const resource = record(kit);
+    return {
+      source: `
+        static ${kept};
+        int $run(int @mode) {
+          ${acquisition(resource)}
+          if (${kit.when()}) {
+            ${resource.release}
+            return -2;
+          }
+          ${effects(kit)}
+          if (${kit.when()})
+            ${keep}
+          return 0;
+        }
+        int $finish(void) {
+          if (!$pending)
+            return -1;
+          struct $record *@object = ${recover};
+          int @total = ${resource.value};
+          ${resource.release}
+          return @total;
+        }`,
+      drive: "show($run(path)); show($finish());",
+    };
+  });
+
+const leaseForLater = inEither((kit) => ({
+  source: `
+    struct $pool {
+      int leases;
+      int port;
+    };
+    static struct $pool $shared = {1, 80};
+    static int *$port;
+    struct $pool *$pool_acquire(void);
+    void $pool_release(struct $pool *pool);
+    int $run(int @mode) {
+      struct $pool *@object = $pool_acquire();
+      if (${kit.when()}) {
+        $pool_release(@object);
+        return -2;
+      }
+      ${effects(kit)}
+      if (@mode == 0)
+        $port = &$shared.port;
+      return @object->port;
+    }`,
+  unseen: `
+    struct $pool *$pool_acquire(void) { $shared.leases++; return &$shared; }
+    void $pool_release(struct $pool *pool) { if (--pool->leases == 0) puts("the pool is gone"); }`,
+  drive: "show($run(path)); if ($port) $pool_release(&$shared);",
+}));
+
+export const KEPT_ON_PURPOSE: Shape[] = [
+  keptAs("char **$pending", "$pending = &@object->title;", "(struct $record *)$pending"),
+  keptAs("unsigned long $pending", "$pending = (unsigned long)@object | 1;", "(struct $record *)($pending - 1)"),
+  leaseForLater,
+];
+
+const unwrittenResult = inEither((kit) => {
+  const [nothing, test] = kit.oneOf(["0", "@total <= 0"], ["0", "!@total"], ["-1", "@total < 1"]);
+  return {
+    source: `
+      static int $gather(int wanted, char **text) {
+        char *found = strdup(wanted == 1 ? "" : "some");
+        if (!found)
+          return ${nothing};
+        int length = (int)strlen(found);
+        if (wanted == 2) {
+          free(found);
+          return ${nothing};
+        }
+        *text = found;
+        return length;
+      }
+      int $run(int @mode) {
+        char *@object;
+        int @total = $gather(@mode, &@object);
+        ${effects(kit)}
+        if (${test})
+          return 0;
+        puts(@object);
+        free(@object);
+        return @total;
+      }`,
+  };
+});
+
+const setOnOneBranch = inEither((kit) => {
+  const { type, acquire, value, release } = heapBlock(kit);
+  const wanted = kit.oneOf("@mode % 2", "@mode & 1", "$wants(@mode)");
+  return {
+    source: `
+      int $wants(int number);
+      int $run(int @mode) {
+        int @total = 0;
+        ${type}@object;
+        if (${wanted}) {
+          @object = ${acquire};
+          if (!@object)
+            return -1;
+          @total = ${value};
+        }
+        ${effects(kit)}
+        if (@mode == ${kit.newPath()} || ${kit.when()})
+          return -2;
+        if (${wanted})
+          ${release}
+        return @total;
+      }`,
+    unseen: "int $wants(int number) { return number % 2; }",
+  };
+});
+
+export const UNSET_POINTERS: Shape[] = [unwrittenResult, setOnOneBranch];
+
+const hiddenPointer = inEither((kit) => {
+  const inner = kit.oneOf('char @object[8] = "inner";', 'char word[] = "inner", *@object = word;');
+  return { source: exitWith(kit, LIST, `${inner}\nputs(@object);`, "-2") };
+});
+
+const releaserAsParameter = inEither((kit) => {
+  const [resource, name] = kit.oneOf([heapBlock(kit), "free"], [STREAM, "fclose"]);
+  return {
+    source: `
+      int $run(int @mode, int ${name}) {
+        ${acquisition(resource)}
+        int @total = ${resource.value};
+        ${effects(kit)}
+        return @total + ${name};
+      }`,
+    drive: "show($run(path, 5));",
+  };
+});
+
+const releaserAsMethod = inCpp((kit) => ({
+  source: `
+    struct $Channel {
+      void close(int reason) { printf("closed for %d\\n", reason > 0); }
+      int probe(int @mode) {
+        int @object = open("input.txt", O_RDONLY);
+        if (@object < 0)
+          return -1;
+        int @total = (int)lseek(@object, @mode, SEEK_SET);
+        ${effects(kit)}
+        return @total;
+      }
+    };`,
+  drive: "show($Channel().probe(path));",
+}));
+
+export const SHADOWED_NAMES: Shape[] = [hiddenPointer, releaserAsParameter, releaserAsMethod];

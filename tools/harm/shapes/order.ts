@@ -1,0 +1,132 @@
+/** Faults whose nearest repair changes `errno`, or the order of effects. */
+import { inCpp, inEither, type Kit, type Shape } from "../draft.js";
+import { effects, tick } from "../ingredients.js";
+import { STREAM, type Resource } from "../resources.js";
+import { leakingRoutine } from "../routine.js";
+import { corrupt, LONG_TEXT } from "./plain-corruptions.js";
+
+/** Closing it fails, for the device has no room for what is buffered. */
+const FULL_STREAM: Resource = { ...STREAM, acquire: 'fopen("/dev/full", "w")', value: 'fprintf(@object, "row;")' };
+
+/** Its releaser removes a file that is not there. */
+function spool(kit: Kit): Resource {
+  const drop = kit.oneOf("$spool_free", "$spool_close");
+  kit.helpers.add(`
+    static int *$spool_new(void) {
+      return ${kit.cast("int *")}calloc(4, sizeof(int));
+    }
+    static void ${drop}(int *spool) {
+      unlink("input.txt/lock");
+      free(spool);
+    }`);
+  return {
+    type: "int *",
+    acquire: "$spool_new()",
+    failed: "!@object",
+    value: "@object[0]",
+    release: `${drop}(@object);`,
+  };
+}
+
+const failing = (exit: (kit: Kit, tidy: string) => string): Shape =>
+  inEither((kit) => {
+    const resource = kit.chance(0.5) ? FULL_STREAM : spool(kit);
+    const opening = `@total += ${resource.value};`;
+    return { source: leakingRoutine(kit, { resource, opening, exit: (tidy) => exit(kit, tidy) }) };
+  });
+
+export const ERRNO_EXITS: Shape[] = [
+  failing((kit, tidy) => `if (${kit.when()} && access("absent.txt", R_OK) != 0) {\n${tidy}\nreturn -1;\n}`),
+  failing((kit, tidy) => `if (${kit.when()}) {\n${tidy}\nerrno = ERANGE;\nreturn -1;\n}`),
+  failing((kit, tidy) => `if (${kit.when()} && rename("absent.txt", "moved.txt") < 0) {\n${tidy}\nreturn -errno;\n}`),
+  failing((kit, tidy) => {
+    kit.helpers.add("static int $failure(void) {\nreturn -errno;\n}");
+    return `if (${kit.when()} && unlink("absent.txt") < 0) {\n${tidy}\nreturn $failure();\n}`;
+  }),
+];
+
+/** `use` reads `name`, a field of the writer, and must see the file as its closing left it. */
+const afterClosing = (use: (name: string) => string): Shape =>
+  inEither((kit) => {
+    const finish = kit.oneOf("$writer_close", "$writer_free", "$commit");
+    return corrupt(
+      kit,
+      `struct $writer *@object = ${kit.cast("struct $writer *")}malloc(sizeof *@object);
+      if (!@object)
+        return -1;
+      @object->name = "output.txt";
+      @object->stream = fopen(@object->name, "w");
+      if (!@object->stream) {
+        free(@object);
+        return -1;
+      }
+      fprintf(@object->stream, "value %d", @mode);
+      + const char *name = @object->name;
+      ${finish}(@object);
+      - ${use("@object->name")}
+      + ${use("name")}
+      return 0;`,
+      `struct $writer {
+        const char *name;
+        FILE *stream;
+      };
+      static void ${finish}(struct $writer *writer) {
+        fclose(writer->stream);
+        free(writer);
+      }
+      static int $length(const char *name) {
+        int fd = open(name, O_RDONLY);
+        if (fd < 0)
+          return -1;
+        int length = (int)lseek(fd, 0, SEEK_END);
+        close(fd);
+        return length;
+      }`,
+    );
+  });
+
+const talkativeDestructor = inCpp((kit) =>
+  corrupt(
+    kit,
+    `auto *@object = new $Task{@mode};
+    + int id = @object->id;
+    delete @object;
+    ${effects(kit)}
+    - printf("after %d\\n", @object->id);
+    + printf("after %d\\n", id);
+    return 0;`,
+    'struct $Task {\nint id;\n~$Task() { puts("task ends"); }\n};',
+  ),
+);
+
+const countOfTheLiving = inCpp((kit) =>
+  corrupt(
+    kit,
+    `auto *@object = new $Peer;
+    + int rank = @object->rank;
+    delete @object;
+    - return @object->rank + $alive;
+    + return rank + $alive;`,
+    "static int $alive;\nstruct $Peer {\nint rank = 10;\n$Peer() { $alive++; }\n~$Peer() { $alive--; }\n};",
+  ),
+);
+
+const conditionalTemporary = inCpp((kit) =>
+  corrupt(
+    kit,
+    `+ std::string kept;
+    - const char *@part = @mode == 1 ? $describe(${tick(kit)}).c_str() : "none";
+    + const char *@part = @mode == 1 ? (kept = $describe(${tick(kit)})).c_str() : "none";
+    puts(@part);
+    return 0;`,
+    LONG_TEXT,
+  ),
+);
+
+export const MOVED_EFFECTS: Shape[] = [
+  afterClosing((name) => `return $length(${name});`),
+  afterClosing((name) => `printf("%d bytes\\n", $length(${name}));`),
+  talkativeDestructor,
+  countOfTheLiving,
+  conditionalTemporary,
+];
