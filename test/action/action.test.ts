@@ -1,6 +1,6 @@
 import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { expect, test } from "@jest/globals";
+import { describe, expect, test } from "@jest/globals";
 import { parse } from "yaml";
 import { SAMPLE_BASE, SAMPLE_CHANGE } from "../../tools/demo/sample.js";
 import { Child } from "../../tools/harness/child.js";
@@ -85,6 +85,34 @@ test("a draft is left alone", async () => {
   const pull = await open({ "a.c": source("one") }, {}, { draft: true });
   expect(await runAction(pull)).toMatchObject({ code: 0, output: expect.stringContaining("a draft") });
   expect(pull.reviews).toEqual([]);
+});
+
+describe("the workflow in the manual", () => {
+  const [inReadme, inManual] = ["README.md", "docs/action.md"].map(
+    (page) => /```yaml\n(name: Tenure\n[^]*?)```/.exec(readFileSync(page, "utf8"))![1],
+  );
+  const workflow = parse(inManual);
+
+  test("is the README's too, and asks for what the Action needs", () => {
+    expect(inReadme).toBe(inManual);
+    expect(workflow.permissions).toEqual({ contents: "read", "pull-requests": "write" });
+    expect(workflow.on).toEqual({
+      pull_request: { types: ["opened", "reopened", "synchronize", "ready_for_review"] },
+      merge_group: null,
+    });
+  });
+
+  test("reviews a draft once it is made ready", async () => {
+    const pull = await open({ "a.c": source("one") }, {}, { draft: true });
+    const announce = async (action: string) => {
+      if (workflow.on.pull_request.types.includes(action))
+        await runAction(pull, { event: { action, pull_request: pull.view() } });
+      return said(pull);
+    };
+    expect(await announce("opened")).toEqual([]);
+    await pull.markReady();
+    expect(await announce("ready_for_review")).toEqual(["one: open"]);
+  });
 });
 
 test.each([
