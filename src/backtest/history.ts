@@ -19,7 +19,7 @@ export interface HistoryEntry {
 // Spelled out so that no user setting changes the listing. Every path follows a NUL, so none can look like a header.
 const LOG =
   "log -z --first-parent --diff-merges=first-parent --name-only --no-renames --no-relative --no-show-signature";
-const FORMAT = ["--encoding=UTF-8", "--format=%x00%H %cI %P%x00 %s"];
+const FORMAT = ["-O/dev/null", "--no-color", "--encoding=UTF-8", "--format=%x00%H %cI %P%x00 %s"];
 const SOURCE_PATHS = SOURCE_EXTENSIONS.map((extension) => `:(top,icase)*.${extension}`);
 
 /**

@@ -8,8 +8,8 @@ import { type OnProgress, withProgress } from "./progress.js";
 import { tuneForStage, tuneForStart } from "./tuning.js";
 
 const FORMATTERS = {
-  text: async ({ report, sources }) =>
-    (await import("../report/text.js")).formatText(report, sources, { color: wantsColor() }),
+  text: async ({ report, sources, compared }) =>
+    (await import("../report/text.js")).formatText(report, sources, { color: wantsColor(), compared }),
   json: ({ report }) => `${JSON.stringify(report, null, 2)}\n`,
   sarif: async ({ report, sources }) => (await import("../report/sarif.js")).formatSarif(report, sources),
   github: async ({ report }) => (await import("../report/annotations.js")).formatAnnotations(report),

@@ -76,4 +76,6 @@ export interface Report {
   suppressed: { count: number; added: Suppression[] };
   /** Mistakes in the configuration file, each naming the key and the line. */
   configurationProblems: Step[];
+  /** Present when no base was found, so that only uncommitted edits were reviewed. It gives the cause and the remedy. */
+  missingBase?: string;
 }

@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { UsageError } from "../core/errors.js";
 import { isIndexedPath } from "../core/languages.js";
 import type { FileEntry, Snapshot } from "../core/snapshot.js";
 import { readDiskFile } from "./disk.js";
 import { ObjectReader } from "./object-reader.js";
 import { indexedChanges, isRegularFile, parseRawDiff } from "./raw-diff.js";
-import { git, startGit, tryGit } from "./run.js";
+import { askGit, foundNothing, git, GitFailure, PARTIAL_CLONE_REMEDY, startGit } from "./run.js";
 
-const DEFAULT_BRANCHES = ["origin/HEAD", "origin/main", "origin/master", "main", "master", "HEAD"];
+const NO_WORK_TREE = /not a git repository \(|must be run in a work tree|cannot use bare repository/;
 
 /** A git directory, bare or not, that is only ever read. */
 export class Repository {
@@ -22,9 +22,28 @@ export class Repository {
 
   /** The top of the working tree, or null if there is none. */
   get workTree(): string | null {
-    if (this.top === undefined)
-      this.top = tryGit(this.path, ["rev-parse", "--show-toplevel"])?.toString().replace(/\n$/, "") || null;
-    return this.top;
+    if (this.top !== undefined) return this.top;
+    const hasNone = ({ complaint }: GitFailure): boolean => NO_WORK_TREE.test(complaint);
+    return (this.top = askGit(this.path, ["rev-parse", "--show-toplevel"], hasNone, { mayRefuseBare: true }) || null);
+  }
+
+  isPartialClone(): boolean {
+    const keys = "^(remote\\..*\\.promisor|extensions\\.partialclone)$";
+    return askGit(this.path, ["config", "--get-regexp", keys], foundNothing) !== undefined;
+  }
+
+  /** The error for something that the repository should hold and does not. */
+  lacks(what: string): UsageError {
+    return new UsageError(
+      this.isPartialClone()
+        ? `this partial clone lacks ${what}; ${PARTIAL_CLONE_REMEDY}`
+        : `git could not deliver ${what}; \`git fsck\` lists what the repository lacks, and a new clone restores it`,
+    );
+  }
+
+  findCommit(revision: string): string | undefined {
+    const object = this.objects.read(`${revision}^{commit}`);
+    return object?.type === "commit" ? object.id : undefined;
   }
 
   findTree(revision: string): string | undefined {
@@ -35,27 +54,30 @@ export class Repository {
   treeOf(revision: string): string {
     const tree = this.findTree(revision);
     if (tree) return tree;
-    this.assertRepository();
+    if (this.findCommit(revision)) throw this.lacks(`the tree of ${revision}`);
     throw new UsageError(`unknown revision: ${revision}`);
   }
 
   /** The tree of HEAD, which is the empty one before the first commit. */
   currentTree(): string {
-    const tree = this.findTree("HEAD");
-    if (tree) return tree;
-    this.assertRepository();
+    if (this.findCommit("HEAD")) return this.treeOf("HEAD");
+    // A HEAD whose commit is lost still has an id.
+    if (askGit(this.path, ["rev-parse", "--quiet", "--verify", "HEAD"], foundNothing)) throw this.lacks("HEAD");
     return git(this.path, ["hash-object", "-t", "tree", "--stdin"]).toString().trim();
   }
 
-  /** The tree at which `revision` left the default branch. */
-  mergeBaseTree(revision: string | undefined): string {
-    if (revision !== undefined) this.treeOf(revision);
-    const commit = this.objects.read(`${revision ?? "HEAD"}^{commit}`)?.id;
-    const branch = DEFAULT_BRANCHES.find((name) => this.findTree(name));
-    if (!commit || !branch) return this.currentTree();
-    const base = tryGit(this.path, ["merge-base", branch, commit]);
-    if (!base) throw new UsageError(`${revision ?? "HEAD"} has no merge base with ${branch}; pass --base`);
-    return this.treeOf(base.toString().trim());
+  /** Those of the blobs that git cannot deliver. */
+  absentAmong(ids: string[]): Set<string> {
+    const absent = new Set<string>();
+    this.objects.readEach(ids, (object, index) => object ?? absent.add(ids[index] as string));
+    return absent;
+  }
+
+  /** Whether `tree` has a file at `path` that git cannot deliver. */
+  isAbsent(tree: string, path: string): boolean {
+    const { dir, base } = posix.parse(path);
+    const folder = this.objects.read(`${tree}:${dir}`);
+    return folder?.bytes?.includes(`100644 ${base}\0`) === true && !this.objects.read(`${tree}:${path}`);
   }
 
   readPath(tree: string, path: string): Buffer | undefined {
@@ -74,8 +96,15 @@ export class Repository {
       read: this.read,
       list: () => this.rows(tree, (row) => isRegularFile(row) && isIndexedPath(row)),
       changesSince: async (other) => {
-        const output = await startGit(this.path, ["diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", other, tree]);
-        return output && indexedChanges(parseRawDiff(output).changes);
+        if (!this.findTree(other)) return undefined;
+        try {
+          const args = ["diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", other, tree];
+          return indexedChanges(parseRawDiff(await startGit(this.path, args)).changes);
+        } catch (error) {
+          // The other tree may be here only in part. The caller then lists this one whole.
+          if (error instanceof GitFailure) return undefined;
+          throw error;
+        }
       },
       readEach: (entries, visit) =>
         this.objects.readEach(
@@ -88,7 +117,9 @@ export class Repository {
   /** The submodules of `tree` that are checked out in the working tree. */
   checkedOutSubmodules(tree: string): { path: string; repo: string; commit: string }[] {
     const listing = this.readPath(tree, ".gitmodules")?.toString() ?? "";
-    const paths = [...listing.matchAll(/^\s*path\s*=\s*(.+?)\s*$/gm)].map((match) => `:(top,literal)${match[1]}`);
+    const paths = [...listing.matchAll(/^\s*path\s*=\s*(.+?)\s*$/gm)].flatMap(([, path = ""]) =>
+      /^\/|(^|\/)\.\.(\/|$)/.test(path) ? [] : [`:(top,literal)${path}`],
+    );
     const top = paths.length > 0 ? this.workTree : null;
     if (top === null) return [];
     return this.rows(tree, (row) => row.startsWith("160000"), paths)
@@ -102,7 +133,7 @@ export class Repository {
 
   /** `isWanted` sees a row as git prints it, with the mode at its start and the path at its end. */
   private rows(tree: string, isWanted: (row: string) => boolean, paths: string[] = []): FileEntry[] {
-    const output = tryGit(this.path, ["ls-tree", "-r", "-z", "--full-tree", tree, "--", ...paths])?.toString() ?? "";
+    const output = git(this.path, ["ls-tree", "-r", "-z", "--full-tree", tree, "--", ...paths]).toString();
     return output
       .split("\0")
       .filter(isWanted)
@@ -110,9 +141,5 @@ export class Repository {
         const tab = row.indexOf("\t");
         return { id: row.slice(row.lastIndexOf(" ", tab) + 1, tab), path: row.slice(tab + 1) };
       });
-  }
-
-  private assertRepository(): void {
-    if (!tryGit(this.path, ["rev-parse", "--git-dir"])) throw new UsageError(`not a git repository: ${this.path}`);
   }
 }

@@ -1,39 +1,99 @@
 import { spawn, spawnSync } from "node:child_process";
 import { UsageError } from "../core/errors.js";
+import { environmentFor } from "./environment.js";
 
 const MAX_OUTPUT_BYTES = 500 * 1024 * 1024;
 
-/** Keeps git from writing, fetching or starting a configured program. */
-export function gitInvocation(repo: string, args: string[]): { args: string[]; env: NodeJS.ProcessEnv } {
-  const settings = ["core.fsmonitor=false", "protocol.allow=never", "core.quotePath=false", "diff.autoRefreshIndex=0"];
-  return {
-    args: ["-C", repo, ...settings.flatMap((setting) => ["-c", setting]), ...args],
-    env: { ...process.env, GIT_OPTIONAL_LOCKS: "0", GIT_NO_LAZY_FETCH: "1", GIT_TERMINAL_PROMPT: "0", LC_ALL: "C" },
-  };
+/** Keeps git from writing or starting a configured program. */
+const SETTINGS = ["core.fsmonitor=false", "core.quotePath=false", "diff.autoRefreshIndex=0"];
+/** The setting guards against programs that a stray repository configures, and reading its objects runs none. */
+const ALLOW_BARE = "safe.bareRepository=all";
+
+export const PARTIAL_CLONE_REMEDY =
+  "Tenure fetches nothing, so clone without --filter, or in a checkout run `git fetch --refetch --no-filter`";
+
+export class GitFailure extends UsageError {
+  constructor(
+    repo: string,
+    command: string | undefined,
+    readonly status: number | null,
+    readonly complaint: string,
+  ) {
+    super(describeFailure(repo, command, complaint));
+  }
 }
 
-function run(repo: string, args: string[]): { output: Buffer | undefined; complaint: string } {
+/** Whether git stopped at an object that a partial clone would have had to fetch. */
+export function isUnfetched(complaint: string): boolean {
+  return /promisor remote|lazy fetching disabled/.test(complaint);
+}
+
+function describeFailure(repo: string, command: string | undefined, complaint: string): string {
+  if (isUnfetched(complaint)) return `this partial clone lacks objects that are needed; ${PARTIAL_CLONE_REMEDY}`;
+  if (/not a git repository \(/.test(complaint)) return `not a git repository: ${repo}`;
+  // What follows git's first complaint is often its remedy.
+  const cause = complaint.slice(Math.max(0, complaint.search(/^(fatal|error):/m))).replace(/\s+/g, " ");
+  return `git ${command} failed: ${cause.trim() || "it was stopped, and gave no reason"}`;
+}
+
+interface RunOptions {
+  input?: string;
+  /** Leaves `safe.bareRepository` as the user set it. */
+  mayRefuseBare?: boolean;
+}
+
+export function gitInvocation(
+  repo: string,
+  args: string[],
+  { mayRefuseBare }: RunOptions = {},
+): { args: string[]; env: NodeJS.ProcessEnv } {
+  const settings = mayRefuseBare ? SETTINGS : [...SETTINGS, ALLOW_BARE];
+  return { args: ["-C", repo, ...settings.flatMap((setting) => ["-c", setting]), ...args], env: environmentFor(repo) };
+}
+
+export function git(repo: string, args: string[], options: RunOptions = {}): Buffer {
+  const { args: all, env } = gitInvocation(repo, args, options);
+  const done = spawnSync("git", all, { env, input: options.input, maxBuffer: MAX_OUTPUT_BYTES });
+  // A git that fails early closes its input, and its exit status tells why.
+  if (done.error && !done.status) throw new UsageError(`could not run git: ${done.error.message}`);
+  if (done.status !== 0) throw new GitFailure(repo, args[0], done.status, done.stderr.toString());
+  return done.stdout;
+}
+
+/** For a command of which some failure is an answer, as "no merge base" is. That one gives undefined. */
+export function askGit(
+  repo: string,
+  args: string[],
+  meansNo: (failure: GitFailure) => boolean,
+  options?: RunOptions,
+): string | undefined {
+  try {
+    return git(repo, args, options).toString().replace(/\n$/, "");
+  } catch (error) {
+    if (error instanceof GitFailure && meansNo(error)) return undefined;
+    throw error;
+  }
+}
+
+/** How `merge-base` and `config` say that they found nothing. */
+export function foundNothing({ status, complaint }: GitFailure): boolean {
+  return status === 1 && !/^(fatal|error):/m.test(complaint);
+}
+
+/** Like `git`, but other work can go on while it runs. */
+export function startGit(repo: string, args: string[]): Promise<Buffer> {
   const invocation = gitInvocation(repo, args);
-  const done = spawnSync("git", invocation.args, { env: invocation.env, maxBuffer: MAX_OUTPUT_BYTES });
-  if (done.error) throw new UsageError(`could not run git: ${done.error.message}`);
-  return { output: done.status === 0 ? done.stdout : undefined, complaint: done.stderr.toString().trim() };
-}
-
-/** Git's output, or undefined if it failed. */
-export function tryGit(repo: string, args: string[]): Buffer | undefined {
-  return run(repo, args).output;
-}
-
-/** Like `tryGit`, but other work can go on while git runs. */
-export function startGit(repo: string, args: string[]): Promise<Buffer | undefined> {
-  const invocation = gitInvocation(repo, args);
-  const child = spawn("git", invocation.args, { env: invocation.env, stdio: ["ignore", "pipe", "ignore"] });
+  const child = spawn("git", invocation.args, { env: invocation.env, stdio: ["ignore", "pipe", "pipe"] });
   const chunks: Buffer[] = [];
+  let complaint = "";
   let room = MAX_OUTPUT_BYTES;
   return new Promise((resolve, reject) => {
     const fail = (reason: string): void => reject(new UsageError(`could not run git: ${reason}`));
     child.on("error", ({ message }) => fail(message));
-    child.on("close", (status) => resolve(status === 0 ? Buffer.concat(chunks) : undefined));
+    child.on("close", (status) =>
+      status === 0 ? resolve(Buffer.concat(chunks)) : reject(new GitFailure(repo, args[0], status, complaint)),
+    );
+    child.stderr.on("data", (chunk: Buffer) => (complaint += chunk.toString()));
     child.stdout.on("data", (chunk: Buffer) => {
       chunks.push(chunk);
       if ((room -= chunk.length) >= 0) return;
@@ -41,10 +101,4 @@ export function startGit(repo: string, args: string[]): Promise<Buffer | undefin
       fail(`its output passes ${MAX_OUTPUT_BYTES / 2 ** 20} MiB`);
     });
   });
-}
-
-export function git(repo: string, args: string[]): Buffer {
-  const { output, complaint } = run(repo, args);
-  if (!output) throw new UsageError(`git ${args[0]} failed: ${complaint.split("\n")[0]}`);
-  return output;
 }

@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import { unlessOutOfReach } from "./client.js";
 import type { TreeEntry } from "./download.js";
-import { git } from "./git.js";
+import { git, GitError } from "./git.js";
 import type { Repository } from "./repository.js";
 
 const NAME = /^\/([\w-]+)\/(?!\.+$)([\w.-]+)$/;
@@ -12,8 +12,12 @@ const SCP_LIKE = /^[\w.-]+@([\w.-]+):\/?(.*)$/;
 export async function readSubmoduleUrls(directory: string, base: TreeEntry[]): Promise<Map<string, string>> {
   const file = base.find(({ path, type }) => path === ".gitmodules" && type === "blob");
   if (!file) return new Map();
-  // A file that git cannot parse names no submodule.
-  const listing = await git(directory, ["config", "--no-includes", "-z", "--list", "--blob", file.id]).catch(() => "");
+  const args = ["config", "--no-includes", "-z", "--list", "--blob", file.id];
+  const listing = await git(directory, args).catch((error: unknown) => {
+    // A file that git cannot parse names no submodule.
+    if (error instanceof GitError && error.message.includes("bad config line")) return "";
+    throw error;
+  });
   const values = new Map(listing.split("\0").map((record) => record.split("\n", 2) as [string, string]));
   return new Map(
     [...values]

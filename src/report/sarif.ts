@@ -4,6 +4,7 @@ import { groupBy } from "../core/collections.js";
 import type { Edit, Finding, Fix, Location, Report, Step } from "../core/report.js";
 import { RULE_IDS, RULES } from "../core/rules.js";
 import { VERSION } from "./version.js";
+import { unreviewedWork } from "./wording.js";
 
 const SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
@@ -14,9 +15,10 @@ export function formatSarif(report: Report, sources: Map<string, Buffer>): strin
       {
         executionSuccessful: true,
         toolConfigurationNotifications: report.configurationProblems.map((step) => notification("warning", step)),
-        toolExecutionNotifications: report.coverage.skipped.map((skip) =>
-          notification("note", { ...skip, note: `Skipped: ${skip.reason}` }),
-        ),
+        toolExecutionNotifications: [
+          ...unreviewedWork(report).map((text) => ({ level: "warning" as const, message: message(text) })),
+          ...report.coverage.skipped.map((skip) => notification("note", { ...skip, note: `Skipped: ${skip.reason}` })),
+        ],
       },
     ],
     results: report.findings.map((finding) => result(finding, sources)),

@@ -1,6 +1,7 @@
 /** The report for a terminal, laid out as a compiler's diagnostics are. */
 import { styleText } from "node:util";
 import type { Finding, Fix, Report } from "../core/report.js";
+import type { Compared } from "../review/options.js";
 import { type Excerpt, excerptsOf, patchLines } from "./excerpts.js";
 import { caveats, place, printable, tally } from "./wording.js";
 
@@ -13,7 +14,12 @@ const LEVEL_STYLES = { error: "red", warning: "yellow", note: "cyan" } as const;
 const PATCH_STYLES: Record<string, Style> = { header: "dim", removed: "red", added: "green" };
 const GUTTER_WIDTH = 6;
 
-export function formatText(report: Report, sources: Map<string, Buffer>, { color }: { color: boolean }): string {
+interface TextOptions {
+  color: boolean;
+  compared?: Compared;
+}
+
+export function formatText(report: Report, sources: Map<string, Buffer>, { color, compared }: TextOptions): string {
   const paint: Paint = (style, text) =>
     color ? styleText(style, printable(text), { validateStream: false }) : printable(text);
   const paragraphs = [
@@ -22,7 +28,11 @@ export function formatText(report: Report, sources: Map<string, Buffer>, { color
         `${paint("bold", `${place(problem)}:`)} ${paint("yellow", "configuration:")} ${printable(problem.note)}`,
     ),
     ...report.findings.map((finding) => findingLines(finding, sources, paint)),
-    [...caveats(report).map((line) => paint("dim", line)), paint("bold", tally(report))],
+    [
+      ...(compared ? [paint("dim", `Compared ${compared.base} with ${compared.head}.`)] : []),
+      ...caveats(report).map((line) => paint("dim", line)),
+      paint("bold", tally(report)),
+    ],
   ];
   return paragraphs.flatMap((lines) => (lines.length > 0 ? [`${lines.join("\n")}\n`] : [])).join("\n");
 }

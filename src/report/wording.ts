@@ -17,11 +17,16 @@ export function place({ path, line }: Location): string {
   return `${path}:${line}`;
 }
 
+export function unreviewedWork({ missingBase }: Pick<Report, "missingBase">): string[] {
+  return missingBase ? [`Only uncommitted edits were reviewed, and no committed work: ${missingBase}.`] : [];
+}
+
 /** What was passed over or silenced, a line each. Whole files come first, since their causes are the user's to mend. */
-export function caveats({ coverage, suppressed }: Report): string[] {
+export function caveats({ coverage, suppressed, missingBase }: Report): string[] {
   const skips = coverage.skipped.toSorted((a, b) => Number("function" in a) - Number("function" in b));
   const unlisted = skips.length - MAX_LISTED_SKIPS;
   return [
+    ...unreviewedWork({ missingBase }),
     ...suppressed.added.map((added) => `${place(added)}: new suppression: ${added.marker}`),
     ...skips
       .slice(0, MAX_LISTED_SKIPS)

@@ -41,8 +41,16 @@ export interface CheckOptions extends CommonOptions {
   paths: string[];
 }
 
+/** The two revisions of a review, named for people. */
+export interface Compared {
+  base: string;
+  head: string;
+}
+
 export interface Outcome {
   report: Report;
+  /** Absent in `check`. */
+  compared?: Compared;
   settings: Settings;
   /** The folder that the report's paths are relative to. */
   root: string;

@@ -21,6 +21,8 @@ interface Request {
   indexes: Record<"base" | "head", CodeIndex>;
   /** The paths that may get findings. */
   wanted: string[];
+  /** Those of `wanted` of which git could not deliver both sides. */
+  undelivered: string[];
   policy: Policy;
   /** Reads any file of the base. */
   readFile: (path: string) => Buffer | undefined;
@@ -34,14 +36,16 @@ export function reviewOfNothing(policy: Policy): Result {
 
 export async function reviewChange(
   session: Session,
-  { files, indexes, wanted, policy, readFile }: Request,
+  { files, indexes, wanted, undelivered, policy, readFile }: Request,
 ): Promise<Result> {
   const revisionOf = (index: CodeIndex): Revision => new Revision(index, policy.settings, session.onBusy);
   const change = new Change(files, revisionOf(indexes.base), revisionOf(indexes.head));
   const skipped = wanted.flatMap((path, position): Skip[] =>
-    position < MAX_REVIEWED_FILES
-      ? unreadable(path, change.head.index.file(path)?.source)
-      : [{ path, line: 1, reason: `the change has more than ${MAX_REVIEWED_FILES} source files` }],
+    undelivered.includes(path)
+      ? [{ path, line: 1, reason: "a version of the file is absent from the repository" }]
+      : position < MAX_REVIEWED_FILES
+        ? unreadable(path, change.head.index.file(path)?.source)
+        : [{ path, line: 1, reason: `the change has more than ${MAX_REVIEWED_FILES} source files` }],
   );
   const skippedPaths = new Set(skipped.map(({ path }) => path));
   const paths = wanted.filter((path) => !skippedPaths.has(path));

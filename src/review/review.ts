@@ -1,41 +1,81 @@
 import { resolve } from "node:path";
 import { loadPolicy } from "../config/policy.js";
-import { UsageError } from "../core/errors.js";
 import { isSourcePath } from "../core/languages.js";
-import { readDiff, type Head } from "../diff/read-diff.js";
+import type { Step } from "../core/report.js";
+import type { FileChange } from "../diff/file-change.js";
+import { readDiff } from "../diff/read-diff.js";
 import { indexedChanges } from "../git/raw-diff.js";
 import type { Repository } from "../git/repository.js";
+import type { CodeIndex } from "../index/code-index.js";
 import type { Outcome, ReviewOptions } from "./options.js";
 import { readChanges, Session } from "./session.js";
+import { noBase, sidesOf } from "./sides.js";
+
+const UNREAD_SETTINGS = "Git could not deliver this file, so its settings were not applied.";
 
 /** Finds the lifetime faults that the head has and the base had not. */
 export function review(options: ReviewOptions): Promise<Outcome> {
   return Session.run(options, async (session) => {
     const repository = session.open(options.repo);
-    const { base, head } = session.time("git", () => sidesOf(repository, options));
+    const { base, head, compared, missingBase } = session.time("git", () => sidesOf(repository, options));
     const readFile = (path: string): Buffer | undefined => repository.readPath(base, path);
+    const unreadSettings: Step[] = [];
+    const readSettings = (path: string): Buffer | undefined => {
+      const bytes = readFile(path);
+      if (!bytes && repository.isAbsent(base, path)) unreadSettings.push({ path, line: 1, note: UNREAD_SETTINGS });
+      return bytes;
+    };
     // Git compares the trees while the rest is loaded.
-    const [files, openIndex, policy, { reviewChange, reviewOfNothing }] = await session.timeAsync("git", () =>
+    const [diff, openIndex, policy, { reviewChange, reviewOfNothing }] = await session.timeAsync("git", () =>
       together([
         readDiff(repository, base, head),
         session.locateIndex(repository, base, options.submodules),
-        loadPolicy(readFile),
+        loadPolicy(readSettings),
         import("./review-change.js"),
       ]),
     );
-    const wanted = files.flatMap(({ after }) =>
-      after && isSourcePath(after.path) && !policy.whyExcluded(after.path) ? [after.path] : [],
-    );
-    const root = (typeof head === "string" && repository.workTree) || resolve(options.repo);
-    const common = { settings: policy.settings, root, timings: session.timings };
-    if (wanted.length === 0) return { ...reviewOfNothing(policy), ...common };
+    const isWanted = (path: string): boolean => isSourcePath(path) && !policy.whyExcluded(path);
+    const wantedOf = (changes: FileChange[]): string[] =>
+      changes.flatMap(({ after }) => (after && isWanted(after.path) ? [after.path] : []));
+    const { files } = diff;
+    const [wanted, undelivered] = [wantedOf(files), wantedOf(diff.undelivered)];
+    if (missingBase && !files.some(({ before, after }) => isWanted((after ?? before)?.path ?? "")))
+      throw noBase(missingBase);
+    if (wanted.length > 0 && undelivered.length === wanted.length) throw lacksFiles(repository, undelivered);
 
-    const indexes = session.time("index", () => {
+    const openIndexes = (): Record<"base" | "head", CodeIndex> => {
       const index = openIndex();
       return { base: index, head: index.withFiles(readChanges(indexedChanges(files), repository.read)) };
-    });
-    return { ...(await reviewChange(session, { files, indexes, wanted, policy, readFile })), ...common };
+    };
+    const { report, ...result } =
+      wanted.length === 0
+        ? reviewOfNothing(policy)
+        : await reviewChange(session, {
+            files,
+            indexes: session.time("index", openIndexes),
+            wanted,
+            undelivered,
+            policy,
+            readFile,
+          });
+    // A partial clone holds the added files and lacks the edited ones, so a pass would rest on next to nothing.
+    const wouldPass = report.findings.every(({ level }) => level === "note");
+    if (undelivered.length > 0 && wouldPass && repository.isPartialClone()) throw lacksFiles(repository, undelivered);
+
+    const configurationProblems = [...report.configurationProblems, ...unreadSettings];
+    return {
+      ...result,
+      report: { ...report, configurationProblems, ...(missingBase && { missingBase }) },
+      compared,
+      settings: policy.settings,
+      root: (typeof head === "string" && repository.workTree) || resolve(options.repo),
+      timings: session.timings,
+    };
   });
+}
+
+function lacksFiles(repository: Repository, [first, ...others]: string[]): Error {
+  return repository.lacks(`a version of ${first}${others.length > 0 ? ` and of ${others.length} more` : ""}`);
 }
 
 /** A failure closes the repository, so it must wait for the tasks that still read from it. */
@@ -44,12 +84,4 @@ async function together<T extends readonly Promise<unknown>[] | []>(
 ): Promise<{ -readonly [At in keyof T]: Awaited<T[At]> }> {
   await Promise.allSettled(tasks);
   return Promise.all(tasks);
-}
-
-function sidesOf(repository: Repository, { base, head, staged }: ReviewOptions): { base: string; head: Head } {
-  const baseTree =
-    base !== undefined ? repository.treeOf(base) : staged ? repository.currentTree() : repository.mergeBaseTree(head);
-  if (head !== undefined) return { base: baseTree, head: { tree: repository.treeOf(head) } };
-  if (repository.workTree === null) throw new UsageError(`${repository.path} has no working tree; pass --head`);
-  return { base: baseTree, head: staged ? "staged" : "working tree" };
 }

@@ -118,8 +118,10 @@ describe("an absent blob", () => {
     expect(report.coverage.skipped).toEqual([{ path: "a.c", line: 1, reason: expect.stringContaining("absent") }]);
   });
 
-  test("of the base makes no old fault look new", async () => {
-    expect(places(await without("main^:b.c"))).toEqual(["a.c:4 leak", "probe.c:3 leak"]);
+  test("of the base is a recorded skip, and makes no old fault look new", async () => {
+    const report = await without("main^:b.c");
+    expect(places(report)).toEqual(["a.c:4 leak", "probe.c:3 leak"]);
+    expect(report.coverage.skipped).toMatchObject([{ path: "b.c", reason: expect.stringContaining("absent") }]);
   });
 
   test("of a callee makes it unknown code", async () => {
@@ -132,7 +134,7 @@ describe("an absent blob", () => {
     const clone = folderOf();
     git(clone, ["clone", "--quiet", "--bare", "--filter=blob:none", `file://${origin}`, "."]);
     const before = stateOf(clone);
-    expect((await reviewRepository(clone)).coverage.skipped).toMatchObject([{ path: "a.c" }]);
+    await expect(reviewRepository(clone)).rejects.toThrow("this partial clone lacks a version of a.c");
     expect(stateOf(clone)).toEqual(before);
   });
 });

@@ -49,10 +49,10 @@ export class Project {
     return execFileSync("git", args, { cwd: this.root, env: { ...ENV, ...env }, encoding: "utf8" }).trim();
   }
 
-  write(files: Files) {
+  write(files: Files, root = this.root) {
     for (const [path, contents] of Object.entries(files)) {
-      mkdirSync(dirname(join(this.root, path)), { recursive: true });
-      writeFileSync(join(this.root, path), contents);
+      mkdirSync(dirname(join(root, path)), { recursive: true });
+      writeFileSync(join(root, path), contents);
     }
     return this;
   }

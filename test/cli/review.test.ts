@@ -19,9 +19,10 @@ describe("a commit that adds a leak", () => {
   });
 
   test("is clean in the other direction, with exit 0", () => {
+    const [base, head] = ["HEAD", "HEAD~1"].map((name) => `${project.git(["rev-parse", name]).slice(0, 10)} (${name})`);
     expect(project.tenure("review", "--base", "HEAD", "--head", "HEAD~1")).toMatchObject({
       status: 0,
-      stdout: "No findings. Analysed 1 of 1 function.\n",
+      stdout: `Compared ${base} with ${head}.\nNo findings. Analysed 1 of 1 function.\n`,
     });
   });
 
