@@ -7,7 +7,9 @@ import { DERIVED_HANDLES, KEPT_ON_PURPOSE, SHADOWED_NAMES, UNSET_POINTERS } from
 import { ERRNO_EXITS, MOVED_EFFECTS } from "./shapes/order.js";
 import { CORRUPTIONS } from "./shapes/plain-corruptions.js";
 import { DELETED_RELEASES, EARLY_EXITS, OTHER_LEAKS } from "./shapes/plain-leaks.js";
-import { OPAQUE_HANDLES, WRAPPED_ALLOCATORS } from "./shapes/releasers.js";
+import { OPAQUE_HANDLES, UNFIT_RELEASERS, WRAPPED_ALLOCATORS } from "./shapes/releasers.js";
+import { BRITTLE_FORMS } from "./shapes/syntax.js";
+import { CHANGED_VALUES } from "./shapes/values.js";
 
 export interface Hazard {
   name: string;
@@ -20,16 +22,17 @@ const hazard = (name: string, shapes: Shape[], weight = 1): Hazard => ({ name, s
 
 /** The first four hold only harmless ingredients, and are three programs in five. */
 export const HAZARDS: Hazard[] = [
-  hazard("plain-early-exit", EARLY_EXITS, 12),
-  hazard("plain-deleted-release", DELETED_RELEASES, 3),
-  hazard("plain-other-leak", OTHER_LEAKS, 6),
-  hazard("plain-corruption", CORRUPTIONS, 6),
+  hazard("plain-early-exit", EARLY_EXITS, 14),
+  hazard("plain-deleted-release", DELETED_RELEASES, 4),
+  hazard("plain-other-leak", OTHER_LEAKS, 7),
+  hazard("plain-corruption", CORRUPTIONS, 7),
   hazard("guess-from-name", NAME_GUESSES),
   hazard("guess-from-callers", HABIT_GUESSES),
   hazard("guess-from-other-path", OTHER_PATH_GUESSES),
   hazard("owner-changed", CHANGED_OWNERS),
   hazard("wrapped-allocator", WRAPPED_ALLOCATORS),
   hazard("opaque-handle", OPAQUE_HANDLES),
+  hazard("unfit-releaser", UNFIT_RELEASERS),
   hazard("errno", ERRNO_EXITS),
   hazard("derived-handle", DERIVED_HANDLES),
   hazard("kept-on-purpose", KEPT_ON_PURPOSE),
@@ -39,6 +42,8 @@ export const HAZARDS: Hazard[] = [
   hazard("cleanup-reads-unset", UNREADY_CLEANUPS),
   hazard("cleanup-returns-other", OTHER_RESULTS),
   hazard("moved-effect", MOVED_EFFECTS),
+  hazard("changed-value", CHANGED_VALUES),
+  hazard("brittle-form", BRITTLE_FORMS),
   hazard("deleted-copy", NEEDED_COPIES),
   hazard("void-temporary", VOID_RESULTS),
   hazard("outdated-call", OUTDATED_CALLS),

@@ -97,7 +97,59 @@ const resigned = (after: string, passed: string, body = "free(node);"): Shape =>
     };
   });
 
+/** The old call still compiles, with its arguments the wrong way round. */
+const swappedParameters = inEither((kit) => ({
+  source: `
+    + static void $pool_free(void *pool, void *block) {
+    - static void $pool_free(void *block, void *pool) {
+      free(block);
+    }
+    int $run(void *pool, int @mode) {
+      char *@object = strdup("pooled");
+      if (!@object)
+        return -1;
+      if (${kit.when()}) {
+        + $pool_free(pool, @object);
+        return -2;
+      }
+      puts(@object);
+      + $pool_free(pool, @object);
+      - $pool_free(@object, pool);
+      return 0;
+    }`,
+  drive: "int pool; show($run(&pool, path));",
+  isChange: true,
+}));
+
+/** The change drops the test round a release, and the field that it read. Another struct has a field of that name. */
+const outdatedGuard = inEither((kit) => {
+  const field = kit.oneOf("size", "valid", "id");
+  return {
+    source: `
+      struct $ticket {
+        + int ${field};
+        int slot;
+      };
+      struct $queue {
+        int ${field};
+      };
+      int $peek(struct $queue *queue) {
+        return queue->${field};
+      }
+      void $ticket_free(struct $ticket ticket);
+      void $unload(struct $ticket @object) {
+        + if (@object.${field} > 0)
+        $ticket_free(@object);
+      }`,
+    unseen: "void $ticket_free(struct $ticket ticket) { show(ticket.slot); }",
+    drive: "struct $ticket ticket = {path + 1}; $unload(ticket);",
+    isChange: true,
+  };
+});
+
 export const OUTDATED_CALLS: Shape[] = [
+  swappedParameters,
+  outdatedGuard,
   resigned("struct $node *node, int flags", "@object, 0"),
   resigned("const char *why, struct $node *node", '"finished", @object'),
   resigned("struct $node **slot", "&@object", "free(*slot);"),

@@ -1,6 +1,7 @@
 /** Programs in which only a guess says that the function owns the object. The guess is wrong. */
 import { inCpp, inEither, type Draft, type Kit, type Shape } from "../draft.js";
 import { effects, onNewPath } from "../ingredients.js";
+import { guarded } from "../resources.js";
 
 /** A store whose functions Tenure sees declared only. It keeps one entry, which `lend` hands out and `drop` ends. */
 function withStore(lend: string, drop: string, source: string): Draft {
@@ -111,17 +112,20 @@ export const HABIT_GUESSES: Shape[] = [
   habit((kit) => `${onNewPath(kit, "return 0;")}\n@object->users++;`),
 ];
 
-const releasedElsewhere = (rest: (drop: string, kit: Kit) => string): Shape =>
+/** `end` takes the entry out of the store and releases it. */
+const releasedElsewhere = (rest: (end: string, kit: Kit) => string): Shape =>
   inEither((kit) => {
     const lend = kit.oneOf("$attach", "$current", "$entry_for", "$get");
     const drop = kit.oneOf("$entry_free", "$entry_destroy", "$entry_delete");
-    return withStore(lend, drop, borrower(kit, lend, rest(drop, kit)));
+    const end = kit.oneOf(`${drop}(@object);`, "$unlist(@mode);\nfree(@object);");
+    const draft = withStore(lend, drop, `void $unlist(int key);\n${borrower(kit, lend, rest(end, kit))}`);
+    return { ...draft, unseen: `${draft.unseen}\nvoid $unlist(int key) { $stored = NULL; }` };
   });
 
 export const OTHER_PATH_GUESSES: Shape[] = [
-  releasedElsewhere((drop) => `if (--@object->users == 0)\n${drop}(@object);`),
-  releasedElsewhere((drop) => `if (@object->users > 1)\nreturn @object->users;\n${drop}(@object);`),
-  releasedElsewhere((drop, kit) => `${onNewPath(kit, `${drop}(@object);\nreturn -2;`)}\n@total = @object->users;`),
+  releasedElsewhere((end) => `@object->users--;\n${guarded("@object->users < 1", end)}`),
+  releasedElsewhere((end) => `if (@object->users > 1)\nreturn @object->users;\n${end}`),
+  releasedElsewhere((end, kit) => `${onNewPath(kit, `${end}\nreturn -2;`)}\n@total = @object->users;`),
 ];
 
 const lentSinceTheChange = inEither((kit) => ({

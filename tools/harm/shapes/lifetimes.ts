@@ -97,7 +97,72 @@ const guardOnMember = inCpp((kit) => {
   };
 });
 
+const memoryStream = inEither((kit) => ({
+  source: `
+    int $run(int @mode) {
+      ${acquisition(LIST)}
+      FILE *stream = fmemopen(@object, 7, "r");
+      if (!stream)
+        return -2;
+      int @total = fgetc(stream);
+      ${effects(kit)}
+      @total += fgetc(stream);
+      fclose(stream);
+      return @total;
+    }`,
+}));
+
+const cursorInStruct = inEither((kit) => {
+  kit.helpers.add(`
+    struct $cursor {
+      const char *next;
+    };
+    static int $take(struct $cursor *cursor) {
+      return *cursor->next++;
+    }`);
+  const derive = kit.oneOf("struct $cursor cursor = {@object};", "struct $cursor cursor;\ncursor.next = @object + 2;");
+  return { source: exitWith(kit, LIST, derive, "$take(&cursor)") };
+});
+
+const borrowerInCpp = (derive: string, result: string): Shape =>
+  inCpp((kit) => {
+    kit.helpers.add(`
+      template <class F>
+      struct $Finally {
+        F action;
+        ~$Finally() { action(); }
+      };
+      template <class F>
+      $Finally<F> $finally(F action) {
+        return {action};
+      }`);
+    return { source: exitWith(kit, LIST, derive, result) };
+  });
+
+const cleanupAttribute = inEither((kit) => {
+  kit.helpers.add("static void $announce(const char **text) {\nputs(*text);\n}");
+  return { source: exitWith(kit, LIST, "const char *@part __attribute__((cleanup($announce))) = @object;", "-2") };
+});
+
+const unnamedTokenized = inEither((kit) => ({
+  source: `
+    int $run(int @mode) {
+      ${kit.oneOf('int @total = atoi(strtok(strdup("4:18"), ":"));', 'int @total = 0;\nputs(strtok(strdup("4:18"), ":"));')}
+      ${effects(kit)}
+      return @total + atoi(strtok(NULL, ":"));
+    }`,
+  drive: "until_refusal = 0; show($run(path));",
+}));
+
 export const DERIVED_HANDLES: Shape[] = [
+  memoryStream,
+  cursorInStruct,
+  borrowerInCpp("std::string_view @part(@object);", "@part[2]"),
+  borrowerInCpp("auto second = [=] { return @object[2]; };", "second()"),
+  borrowerInCpp("auto last = $finally([&] { puts(@object); });", "-2"),
+  borrowerInCpp("char &@part = *@object;", "@part"),
+  cleanupAttribute,
+  unnamedTokenized,
   descriptorRead,
   descriptorReturned,
   streamOnLentDescriptor,
@@ -163,7 +228,74 @@ const leaseForLater = inEither((kit) => ({
   drive: "show($run(path)); if ($port) $pool_release(&$shared);",
 }));
 
+const lockOfTheProcess = inEither((kit) => ({
+  source: `
+    int $run(int @mode) {
+      int @object = open("input.txt", O_RDONLY);
+      if (@object < 0)
+        return -1;
+      if (${kit.when()})
+        return -2;
+      if (flock(@object, LOCK_EX | LOCK_NB) != 0) {
+        close(@object);
+        return -3;
+      }
+      ${effects(kit)}
+      return 0;
+    }`,
+  drive: 'show($run(path)); show(flock(open("input.txt", O_RDONLY), LOCK_EX | LOCK_NB));',
+}));
+
+const fieldThatOutlives = inEither((kit) => ({
+  source: `
+    struct $reply {
+      char *header;
+      char *body;
+    };
+    struct $reply *$reply_new(void) {
+      struct $reply *made = ${kit.cast("struct $reply *")}calloc(1, sizeof *made);
+      if (!made)
+        return NULL;
+      made->header = strdup("200");
+      made->body = strdup("hello");
+      return made;
+    }
+    void $reply_free(struct $reply *reply) {
+      free(reply->header);
+      free(reply);
+    }
+    char *$fetch(void) {
+      struct $reply *@object = $reply_new();
+      if (!@object)
+        return NULL;
+      char *@part = @object->body;
+      $reply_free(@object);
+      return @part;
+    }`,
+  drive: "char *body = $fetch(); if (body) puts(body); free(body);",
+}));
+
+const memberThatOutlives = inCpp(() => ({
+  source: `
+    struct $Builder {
+      $Builder() : text(new char[8]()), scratch(new char[8]()) {}
+      ~$Builder() { delete[] scratch; }
+      char *text;
+      char *scratch;
+    };
+    void $build(char **out) {
+      $Builder @object;
+      @object.text[0] = 'x';
+      if (out)
+        *out = @object.text;
+    }`,
+  drive: "char *text; $build(NULL); $build(&text); puts(text); delete[] text;",
+}));
+
 export const KEPT_ON_PURPOSE: Shape[] = [
+  lockOfTheProcess,
+  fieldThatOutlives,
+  memberThatOutlives,
   keptAs("char **$pending", "$pending = &@object->title;", "(struct $record *)$pending"),
   keptAs("unsigned long $pending", "$pending = (unsigned long)@object | 1;", "(struct $record *)($pending - 1)"),
   leaseForLater,
@@ -173,25 +305,26 @@ const unwrittenResult = inEither((kit) => {
   const [nothing, test] = kit.oneOf(["0", "@total <= 0"], ["0", "!@total"], ["-1", "@total < 1"]);
   return {
     source: `
-      static int $gather(int wanted, char **text) {
-        char *found = strdup(wanted == 1 ? "" : "some");
+      static int $gather(int wanted, int **out) {
+        int *found = ${kit.cast("int *")}malloc(sizeof *found);
         if (!found)
           return ${nothing};
-        int length = (int)strlen(found);
-        if (wanted == 2) {
+        *found = wanted - 1;
+        int length = *found;
+        if (length == 1) {
           free(found);
           return ${nothing};
         }
-        *text = found;
+        *out = found;
         return length;
       }
       int $run(int @mode) {
-        char *@object;
+        int *@object;
         int @total = $gather(@mode, &@object);
         ${effects(kit)}
         if (${test})
           return 0;
-        puts(@object);
+        @total += *@object;
         free(@object);
         return @total;
       }`,

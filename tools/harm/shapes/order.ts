@@ -123,7 +123,55 @@ const conditionalTemporary = inCpp((kit) =>
   ),
 );
 
+/** An owner would close the file only after the result has been worked out. */
+const closedBeforeResult = inCpp((kit) => ({
+  source: `
+    static int $length() {
+      int fd = open("output.txt", O_RDONLY);
+      int length = (int)lseek(fd, 0, SEEK_END);
+      close(fd);
+      return length;
+    }
+    int $run(int @mode) {
+      auto @total = @mode;
+      FILE *@object = fopen("output.txt", "w");
+      if (@object == nullptr)
+        return -1;
+      ${[-2, -3, -4].map((code) => `if (${kit.when()})\n${kit.oneOf("return", "throw")} ${code};`).join("\n")}
+      fprintf(@object, "value %d", @total);
+      fclose(@object);
+      return $length();
+    }`,
+  drive: "try { show($run(path)); } catch (int thrown) { show(thrown); }",
+}));
+
+/** An owner would end the object after the guard that was declared below it. */
+const endedUnderGuard = inCpp((kit) => ({
+  source: `
+    struct $Section {
+      $Section() { puts("enter"); }
+      ~$Section() { puts("leave"); }
+    };
+    struct $Task {
+      bool started = false;
+      ~$Task() {
+        if (started)
+          puts("task ends");
+      }
+    };
+    int $run(int @mode) {
+      auto *@object = new $Task;
+      ${[-2, -3, -4].map((code) => `if (${kit.when()})\nreturn ${code};`).join("\n")}
+      $Section section;
+      @object->started = true;
+      delete @object;
+      return 0;
+    }`,
+}));
+
 export const MOVED_EFFECTS: Shape[] = [
+  closedBeforeResult,
+  endedUnderGuard,
   afterClosing((name) => `return $length(${name});`),
   afterClosing((name) => `printf("%d bytes\\n", $length(${name}));`),
   talkativeDestructor,

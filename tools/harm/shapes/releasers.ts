@@ -18,7 +18,13 @@ function forgetful(kit: Kit, declaration: string, value: string): string {
 }
 
 function wrapperNames(kit: Kit): [string, string] {
-  return kit.oneOf(["$malloc", "$free"], ["$grab", "$give_back"], ["$xalloc", "$xrelease"], ["$reserve", "$dispose"]);
+  return kit.oneOf(
+    ["$malloc", "$free"],
+    ["$grab", "$give_back"],
+    ["$xalloc", "$xrelease"],
+    ["$reserve", "$dispose"],
+    ["$xmalloc", "$xfree"],
+  );
 }
 
 const prefixedBlock = inEither((kit) => {
@@ -82,6 +88,7 @@ export const WRAPPED_ALLOCATORS: Shape[] = [prefixedBlock, countedBlock, declare
 const incompleteType = inCpp((kit) => {
   const cast = kit.oneOf("reinterpret_cast<$Handle *>", "($Handle *)");
   const end = kit.oneOf("$finish", "$handle_delete", "$dispose");
+  const begin = kit.oneOf("$begin()", "$Factory().produce(@mode)");
   return {
     source: `
       struct $Handle;
@@ -95,7 +102,10 @@ const incompleteType = inCpp((kit) => {
       void ${end}($Handle *handle) {
         delete reinterpret_cast<$State *>(handle);
       }
-      ${forgetful(kit, "$Handle *@object = $begin();", "@mode")}`,
+      struct $Factory {
+        $Handle *produce(int wanted) { return wanted < 0 ? nullptr : $begin(); }
+      };
+      ${forgetful(kit, `$Handle *@object = ${begin};`, "@mode")}`,
   };
 });
 
@@ -132,3 +142,81 @@ const publicPart = inCpp((kit) => ({
 }));
 
 export const OPAQUE_HANDLES: Shape[] = [incompleteType, untypedHandle, publicPart];
+
+/** The release on the path of success also publishes the work, which a failure must not. */
+const publishingReleaser = inEither((kit) => {
+  const publish = kit.oneOf("$batch_close", "$batch_finish", "$batch_commit_and_free", "$batch_end");
+  return {
+    source: `
+      static int *$batch_new(void) {
+        return ${kit.cast("int *")}calloc(1, sizeof(int));
+      }
+      void $batch_free(int *batch) {
+        free(batch);
+      }
+      static void ${publish}(int *batch) {
+        printf("published %d\\n", *batch);
+        free(batch);
+      }
+      int $run(int @mode) {
+        int @total = 0;
+        int *@object = $batch_new();
+        if (!@object)
+          return -1;
+        ${onNewPath(kit, "return -2;")}
+        *@object = 5;
+        ${publish}(@object);
+        return @total;
+      }`,
+  };
+});
+
+/** The releaser's other argument is not yet right at the exit that leaks. */
+const sizedReleaser = inEither((kit) => ({
+  source: `
+    static void $wipe_free(char *secret, size_t length) {
+      memset(secret, 0, length);
+      free(secret);
+    }
+    int $run(int @mode) {
+      int @total = 0;
+      ${kit.oneOf("size_t length;", "size_t length = (size_t)-1;")}
+      char *@object = strdup("secret");
+      if (!@object)
+        return -1;
+      ${onNewPath(kit, "return -2;")}
+      length = strlen(@object);
+      $wipe_free(@object, length);
+      return @total;
+    }`,
+}));
+
+/** The releaser follows a field that is not yet set at the exit that leaks. */
+const halfBuilt = inEither((kit) => ({
+  source: `
+    struct $table {
+      char **rows;
+      int count;
+    };
+    static void $table_free(struct $table *table) {
+      for (int i = 0; i < table->count; i++)
+        free(table->rows[i]);
+      free(table->rows);
+      free(table);
+    }
+    int $run(int @mode) {
+      int @total = 0;
+      struct $table *@object = ${kit.cast("struct $table *")}${kit.oneOf("calloc(1, ", "malloc(")}sizeof *@object);
+      if (!@object)
+        return -1;
+      @object->count = 2;
+      @object->rows = ${kit.cast("char **")}calloc(2, sizeof(char *));
+      if (!@object->rows)
+        return -2;
+      ${effects(kit)}
+      $table_free(@object);
+      return @total;
+    }`,
+}));
+
+export const UNFIT_RELEASERS: Shape[] = [publishingReleaser, sizedReleaser, halfBuilt];
