@@ -22,7 +22,7 @@ runs:
       working-directory: ${{ github.action_path }}
       run: |
         npm pkg delete devDependencies
-        npm pkg set 'devDependencies.assemblyscript=*' 'devDependencies.esbuild=*' 'scripts.prepare=npm run build'
+        npm pkg set 'devDependencies.esbuild=*' 'scripts.prepare=npm run build'
         npm ci --include=dev --no-audit --no-fund --loglevel=error
     - name: Review
       shell: bash

@@ -58,7 +58,7 @@ export default defineConfig(
       "@typescript-eslint/no-unused-vars": ["error", { argsIgnorePattern: "^_", ignoreRestSiblings: true }],
     },
   },
-  { files: ["**/*.cjs", "bin/*.js"], rules: { "@typescript-eslint/no-require-imports": "off" } },
+  { files: ["**/*.cjs"], rules: { "@typescript-eslint/no-require-imports": "off" } },
   {
     files: ["src/**/*.ts"],
     extends: [tseslint.configs.recommendedTypeCheckedOnly],
@@ -68,11 +68,9 @@ export default defineConfig(
       "@typescript-eslint/switch-exhaustiveness-check": ["error", { considerDefaultExhaustiveForUnions: true }],
     },
   },
-  // The outliner keeps its enums in typed arrays, and reads them back as numbers.
-  { files: ["src/index/**"], rules: { "@typescript-eslint/no-unsafe-enum-comparison": "off" } },
   PARTS.map((part) => restrict([part.endsWith(".ts") ? `src/${part}` : `src/${part}/**`], bansFor(part))),
   restrict(
-    ["src/index/cache.ts", "src/index/pages.ts", "src/index/outliner-binary.ts"],
+    ["src/index/cache.ts", "src/index/pages.ts"],
     bansFor("index").filter(({ fs }) => !fs),
   ),
 );

@@ -5,7 +5,6 @@ import type { Finding } from "../core/report.js";
 import { plural, printable } from "../report/wording.js";
 import type { Outcome } from "../review/options.js";
 import { type OnProgress, withProgress } from "./progress.js";
-import { tuneForStage, tuneForStart } from "./tuning.js";
 
 const FORMATTERS = {
   text: async ({ report, sources, compared }) =>
@@ -32,13 +31,7 @@ export async function runAnalysis(
   flags: AnalysisFlags,
   analyse: (onProgress: OnProgress, onBusy?: () => void) => Promise<Outcome>,
 ): Promise<void> {
-  tuneForStart();
-  const outcome = await withProgress((show, onBusy) =>
-    analyse((progress) => {
-      tuneForStage(progress);
-      show(progress);
-    }, onBusy),
-  );
+  const outcome = await withProgress(analyse);
   process.stdout.write(await FORMATTERS[flags.format](outcome));
   const remaining = flags.fix ? await applyFixes(outcome) : outcome.report.findings;
   if (flags.timings) process.stderr.write(formatTimings(outcome.timings));

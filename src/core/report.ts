@@ -51,8 +51,11 @@ export interface Finding extends Location {
   fix: Fix | null;
 }
 
+/** Lines that were not analysed in full, from `line` to `endLine`. */
 export interface Skip extends Location {
-  /** Absent when the whole file was skipped. */
+  /** For a file that could not be read at all, this is 1. */
+  endLine: number;
+  /** Absent for a whole file, and for code in which no function was recognised. */
   function?: string;
   reason: string;
 }

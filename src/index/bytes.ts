@@ -1,6 +1,5 @@
 /** Skips over the parts of C text that hold no code. Each function returns the offset just past what it skipped. */
 
-// Numbers, and first in the file, so that the bundler writes them into the loops that use them.
 export const NEWLINE = 10;
 const RETURN = 13;
 export const SPACE = 32;
@@ -10,7 +9,6 @@ export const APOSTROPHE = 39;
 export const OPEN_PAREN = 40;
 export const CLOSE_PAREN = 41;
 export const STAR = 42;
-export const COMMA = 44;
 export const MINUS = 45;
 export const DOT = 46;
 export const SLASH = 47;
@@ -19,21 +17,22 @@ export const SEMICOLON = 59;
 export const LESS = 60;
 export const EQUALS = 61;
 export const GREATER = 62;
-export const OPEN_BRACKET = 91;
 export const BACKSLASH = 92;
 export const CLOSE_BRACKET = 93;
 export const OPEN_BRACE = 123;
 export const CLOSE_BRACE = 125;
-export const TILDE = 126;
-const RAW_PREFIX = 82;
+const RAW = 82;
+const RAW_PREFIX = /^(?:u8|[uUL])?R$/;
 const MAX_RAW_DELIMITER = 16;
 
 /** 1 for a byte that may be part of a name or a number. */
 export const WORD = tableOf("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$").fill(1, 128);
 
+/** 1 for a byte that makes a comparison with a `=` after it. */
+export const COMPARES = tableOf("<>=!");
+
 /** 1 for the few bytes of a body that its outline depends on. */
 const MARK = tableOf("(<.>{}/#\"'");
-const ENCODING = tableOf("uUL");
 const ENDS_DELIMITER = tableOf('()\\"').fill(1, 0, SPACE + 1);
 const NOT_PLAIN = tableOf("()<>{}[]/#\\\"';-");
 
@@ -43,7 +42,7 @@ export function tableOf(characters: string): Uint8Array {
   return table;
 }
 
-export function nextMark(bytes: Uint8Array, start: number, isMark: Uint8Array = MARK): number {
+export function nextMark(bytes: Buffer, start: number, isMark: Uint8Array = MARK): number {
   const length = bytes.length;
   let at = start;
   while (at < length && isMark[bytes[at] as number] === 0) at++;
@@ -51,7 +50,7 @@ export function nextMark(bytes: Uint8Array, start: number, isMark: Uint8Array = 
 }
 
 /** Stops at the closing parenthesis. Returns `start` for a list that holds more than types, or may be a declarator. */
-export function skipPlainParameters(bytes: Uint8Array, start: number): number {
+export function skipPlainParameters(bytes: Buffer, start: number): number {
   const length = bytes.length;
   let angles = 0;
   let close = nextMark(bytes, start, NOT_PLAIN);
@@ -68,7 +67,7 @@ export function skipPlainParameters(bytes: Uint8Array, start: number): number {
 }
 
 /** Steps back from `end` over the bytes of a name or a number. */
-export function startOfWord(bytes: Uint8Array, end: number): number {
+export function startOfWord(bytes: Buffer, end: number): number {
   let at = end;
   while (at > 0 && WORD[bytes[at - 1] as number]) at--;
   return at;
@@ -78,36 +77,43 @@ export function isDigit(byte: number): boolean {
   return byte >= 48 && byte <= 57;
 }
 
-export function skipWord(bytes: Uint8Array, start: number): number {
+export function skipWord(bytes: Buffer, start: number): number {
   let at = start;
   while (at < bytes.length && WORD[bytes[at] as number]) at++;
   return at;
 }
 
 /** Takes digit separators with it, which would otherwise open a character literal. */
-export function skipNumber(bytes: Uint8Array, start: number): number {
+export function skipNumber(bytes: Buffer, start: number): number {
   let at = skipWord(bytes, start);
   while (bytes[at] === APOSTROPHE && WORD[bytes[at + 1] as number]) at = skipWord(bytes, at + 1);
   return at;
 }
 
-export function skipBlanks(bytes: Uint8Array, start: number): number {
+export function skipBlanks(bytes: Buffer, start: number): number {
   let at = start;
   while (bytes[at] === SPACE || bytes[at] === 9) at++;
   return at;
 }
 
-export function hasNewline(bytes: Uint8Array, start: number, end: number): boolean {
-  for (let at = start; at < end; at++) if (bytes[at] === NEWLINE) return true;
-  return false;
+/** Skips white space, line continuations and comments. */
+export function skipTrivia(bytes: Buffer, start: number): number {
+  let at = start;
+  while (at < bytes.length) {
+    const byte = bytes[at] as number;
+    const next = byte <= SPACE || byte === BACKSLASH ? at + 1 : byte === SLASH ? skipComment(bytes, at) : at;
+    if (next === at) break;
+    at = next;
+  }
+  return at;
 }
 
-function isContinued(bytes: Uint8Array, newline: number): boolean {
+function isContinued(bytes: Buffer, newline: number): boolean {
   return bytes[bytes[newline - 1] === RETURN ? newline - 2 : newline - 1] === BACKSLASH;
 }
 
 /** Returns `start` itself if no comment starts there. */
-export function skipComment(bytes: Uint8Array, start: number): number {
+export function skipComment(bytes: Buffer, start: number): number {
   const length = bytes.length;
   let at = start + 2;
   if (bytes[start + 1] === STAR) {
@@ -120,7 +126,7 @@ export function skipComment(bytes: Uint8Array, start: number): number {
 }
 
 /** A literal that is never closed ends with its line. */
-export function skipLiteral(bytes: Uint8Array, start: number): number {
+export function skipLiteral(bytes: Buffer, start: number): number {
   const quote = bytes[start];
   const rawEnd = quote === QUOTE && hasRawPrefix(bytes, start) ? skipRawString(bytes, start) : start;
   if (rawEnd > start) return rawEnd;
@@ -133,38 +139,28 @@ export function skipLiteral(bytes: Uint8Array, start: number): number {
   return bytes.length;
 }
 
-/** Whether `R`, `LR`, `uR`, `UR` or `u8R` stands before a quote. */
-function hasRawPrefix(bytes: Uint8Array, quote: number): boolean {
-  if (bytes[quote - 1] !== RAW_PREFIX) return false;
-  const start = startOfWord(bytes, quote);
-  if (start === quote - 2) return ENCODING[bytes[start] as number] === 1;
-  if (start !== quote - 3) return start === quote - 1;
-  return bytes[start] === "u".charCodeAt(0) && bytes[start + 1] === "8".charCodeAt(0);
+function hasRawPrefix(bytes: Buffer, quote: number): boolean {
+  return bytes[quote - 1] === RAW && RAW_PREFIX.test(bytes.toString("latin1", startOfWord(bytes, quote), quote));
 }
 
 /** Returns `quote` itself if the string is not opened or not closed as a raw one. */
-function skipRawString(bytes: Uint8Array, quote: number): number {
+function skipRawString(bytes: Buffer, quote: number): number {
   const open = nextMark(bytes, quote + 1, ENDS_DELIMITER);
-  const size = open - quote - 1;
-  if (size > MAX_RAW_DELIMITER || bytes[open] !== OPEN_PAREN) return quote;
-  for (let close = open + 1; close + size + 1 < bytes.length; close++) {
-    if (bytes[close] !== CLOSE_PAREN || bytes[close + size + 1] !== QUOTE) continue;
-    let same = 0;
-    while (same < size && bytes[close + 1 + same] === bytes[quote + 1 + same]) same++;
-    if (same === size) return close + size + 2;
-  }
-  return quote;
+  if (open - quote - 1 > MAX_RAW_DELIMITER || bytes[open] !== OPEN_PAREN) return quote;
+  const closer = `)${bytes.toString("latin1", quote + 1, open)}"`;
+  const close = bytes.indexOf(closer, open, "latin1");
+  return close < 0 ? quote : close + closer.length;
 }
 
 /** Skips the literal that a quote opens, or the rest of the number that an apostrophe is part of. */
-export function skipQuoted(bytes: Uint8Array, quote: number): number {
+export function skipQuoted(bytes: Buffer, quote: number): number {
   const word = startOfWord(bytes, quote);
   const numberEnd = isDigit(bytes[word] as number) ? skipNumber(bytes, word) : quote;
   return numberEnd > quote ? numberEnd : skipLiteral(bytes, quote);
 }
 
 /** Stops at the newline that ends a directive. */
-export function skipLogicalLine(bytes: Uint8Array, start: number): number {
+export function skipLogicalLine(bytes: Buffer, start: number): number {
   let at = start;
   while (at < bytes.length) {
     const byte = bytes[at];
@@ -175,6 +171,6 @@ export function skipLogicalLine(bytes: Uint8Array, start: number): number {
   return at;
 }
 
-export function skipByteOrderMark(bytes: Uint8Array): number {
+export function skipByteOrderMark(bytes: Buffer): number {
   return bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? 3 : 0;
 }

@@ -2,9 +2,9 @@ import { cached } from "../core/collections.js";
 import { SourceFile, type Span } from "../core/source.js";
 import { Column, Kind, ROW_WIDTH } from "./rows.js";
 
-export type DefinitionKind = Lowercase<keyof typeof Kind>;
+export type DefinitionKind = keyof typeof Kind;
 
-const KINDS = Object.values(Kind).flatMap((name) => (typeof name === "string" ? [name.toLowerCase()] : []));
+const KINDS = Object.values(Kind).filter((name) => typeof name === "string");
 
 /** A file of the index. Its text and its outline are each read when first needed. */
 export class IndexedFile {
@@ -41,7 +41,7 @@ export class IndexedFile {
       const wanted = kinds.reduce((bits, kind) => bits | (1 << KINDS.indexOf(kind)), 0);
       const { rows } = this;
       const found: Definition[] = [];
-      for (let at = Column.kind; at < rows.length; at += ROW_WIDTH)
+      for (let at: number = Column.kind; at < rows.length; at += ROW_WIDTH)
         if ((wanted >> (rows[at] as number)) & 1) found.push(this.definition(Math.floor(at / ROW_WIDTH)));
       return found;
     });

@@ -1,8 +1,8 @@
 /** The index is keyed by 32-bit hashes. A collision costs a wasted look, as every hit is checked against its name. */
 
-export const HASH_SEED: number = 0x811c9dc5 | 0;
+const HASH_SEED = 0x811c9dc5 | 0;
 
-export function hashStep(hash: number, byte: number): number {
+function hashStep(hash: number, byte: number): number {
   return Math.imul(hash ^ byte, 0x01000193);
 }
 
@@ -19,15 +19,8 @@ export function hashBytes(bytes: Uint8Array, start: number, end: number): number
 }
 
 /** The namespaces of the index. A class's members are keyed by the hash of the class's name instead. */
-export const enum Space {
-  global = 1,
-  macro = 2,
-  method = 3,
-  call = 4,
-  fieldUse = 5,
-  fileName = 6,
-  base = 7,
-}
+export const Space = { global: 1, macro: 2, method: 3, call: 4, fieldUse: 5, fileName: 6, base: 7 } as const;
+export type Space = (typeof Space)[keyof typeof Space];
 
 /**
  * A key's highest bits choose its place in the index. They keep the kinds apart, so that the many questions after

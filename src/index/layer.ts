@@ -20,7 +20,9 @@ export class Layer {
 
   /** A layer that is never stored. A path without bytes is a removed file. */
   static of(contents: ReadonlyMap<string, Buffer | undefined>): Layer {
-    const files = [...contents].flatMap(([path, bytes]) => (bytes ? [{ path, id: "", outline: outline(bytes) }] : []));
+    const files = [...contents].flatMap(([path, bytes]) =>
+      bytes ? [{ path, id: "", outline: outline(path, bytes) }] : [],
+    );
     const words = encodeSegment({ parent: undefined, replaced: [...contents.keys()], absent: [] }, files);
     return new Layer(new Segment(words), ({ path }) => contents.get(path));
   }

@@ -68,7 +68,7 @@ function build(
   if (entries.length > 0) onProgress(0, entries.length);
   snapshot.readEach(entries, ({ path, id }, bytes, isAbsent) => {
     if (isAbsent && absent.length < MAX_WATCHED_BLOBS) absent.push({ path, id });
-    if (bytes) files.push({ path, id, outline: outline(bytes) });
+    if (bytes) files.push({ path, id, outline: outline(path, bytes) });
     onProgress(files.length, entries.length);
   });
   const words = encodeSegment({ ...header, absent }, files);

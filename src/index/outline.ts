@@ -1,4 +1,4 @@
-import { compiledOutliner, scriptOutliner, type Outliner } from "./outliners.js";
+import { Outliner } from "./outliner/outliner.js";
 
 export interface Outline {
   rows: Int32Array;
@@ -8,25 +8,6 @@ export interface Outline {
   includes: string[];
 }
 
-const CHUNK_WORDS = 1 << 16;
-
-let outliner: Outliner | undefined;
-let chunk = new Int32Array(0);
-let used = 0;
-
-export function outline(bytes: Buffer): Outline {
-  const { rows, keys, includes } = (outliner ??= compiledOutliner() ?? scriptOutliner())(bytes);
-  const names: string[] = [];
-  for (let at = 0; at < includes.length; at += 2) names.push(bytes.toString("latin1", includes[at], includes[at + 1]));
-  return { rows: copyOf(rows), keys: copyOf(keys), includes: names };
-}
-
-/** Copies share a chunk. An array for each would cost more to make than to fill. */
-function copyOf(words: Int32Array): Int32Array {
-  if (used + words.length > chunk.length) {
-    chunk = new Int32Array(CHUNK_WORDS + words.length);
-    used = 0;
-  }
-  chunk.set(words, used);
-  return chunk.subarray(used, (used += words.length));
+export function outline(path: string, bytes: Buffer): Outline {
+  return new Outliner(bytes, path.endsWith(".c")).run();
 }

@@ -1,17 +1,18 @@
-/** In capitals, as AssemblyScript takes no keyword for a name. */
 export enum Kind {
-  Function = 0,
-  Prototype = 1,
-  Class = 2,
-  Enum = 3,
-  Enumerator = 4,
-  Alias = 5,
-  Variable = 6,
-  Macro = 7,
-  Namespace = 8,
-  Include = 9,
-  Condition = 10,
-  Lambda = 11,
+  function,
+  prototype,
+  class,
+  enum,
+  enumerator,
+  alias,
+  variable,
+  macro,
+  namespace,
+  include,
+  condition,
+  lambda,
+  /** An arm of an `#if` that was passed over: it is dead, or would open or close a brace a second time. */
+  omitted,
 }
 
 /** A row is numbers only, mostly offsets into the file, so that the index stores no code. */

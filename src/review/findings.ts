@@ -7,7 +7,7 @@ import { groupBy, uniqueBy } from "../core/collections.js";
 import { MAX_FILE_BYTES } from "../core/limits.js";
 import type { Coverage, Finding, Fix, Location, Report, Skip, Step, Suppression } from "../core/report.js";
 import { RULES } from "../core/rules.js";
-import { displayText, lineOf, locationOf, type SourceFile } from "../core/source.js";
+import { displayText, lastLineOf, lineOf, locationOf, type SourceFile } from "../core/source.js";
 import type { Analysis } from "../engine/analyze.js";
 import type { Evidence } from "../engine/resource.js";
 import type { Fault } from "../rules/fault.js";
@@ -46,19 +46,32 @@ export function admit(faults: Fault[], { settings }: Policy): { cases: Case[]; s
 
 /** Why a file cannot be analysed at all, if that is so. */
 export function unreadable(path: string, source: SourceFile | undefined): Skip[] {
-  if (!source)
-    return [{ path, line: 1, reason: `the file is absent, or is ${MAX_FILE_BYTES / 2 ** 20} MiB or larger` }];
+  const reason = whyUnreadable(source);
+  return reason ? [skipOfFile(path, source, reason)] : [];
+}
+
+function whyUnreadable(source: SourceFile | undefined): string | undefined {
+  if (!source) return `the file is absent, or is ${MAX_FILE_BYTES / 2 ** 20} MiB or larger`;
   if (source.bytes.includes("\r") && !source.bytes.includes("\n"))
-    return [{ path, line: 1, reason: "its lines end in CR alone; save it with LF or CRLF" }];
-  return source.bytes.includes(0)
-    ? [{ path, line: 1, reason: "the file holds NUL bytes, as UTF-16 text does; save it as UTF-8" }]
-    : [];
+    return "its lines end in CR alone; save it with LF or CRLF";
+  return source.bytes.includes(0) ? "the file holds NUL bytes, as UTF-16 text does; save it as UTF-8" : undefined;
+}
+
+export function skipOfFile(path: string, source: SourceFile | undefined, reason: string): Skip {
+  return { path, line: 1, endLine: source?.lineAt(source.text.length - 1) ?? 1, reason };
 }
 
 export function coverageOf(analyses: Pick<Analysis, "definition" | "shortfall">[], skippedFiles: Skip[]): Coverage {
   const skipped = analyses.flatMap(({ definition, shortfall }) =>
     shortfall
-      ? [{ ...locationOf(definition.span), function: displayText(definition.qualifiedName), reason: shortfall }]
+      ? [
+          {
+            ...locationOf(definition.span),
+            endLine: lastLineOf(definition.span),
+            function: displayText(definition.qualifiedName),
+            reason: shortfall,
+          },
+        ]
       : [],
   );
   return {

@@ -9,7 +9,7 @@ import type { CodeIndex } from "../index/code-index.js";
 import { Revision } from "../rules/revision.js";
 import { anchorOf } from "./anchor.js";
 import { Change, textOfLines } from "./change.js";
-import { admit, coverageOf, reportOf, sourcesOf, unreadable } from "./findings.js";
+import { admit, coverageOf, reportOf, skipOfFile, sourcesOf, unreadable } from "./findings.js";
 import { examineChange } from "./introduced.js";
 import type { Outcome } from "./options.js";
 import { reachedFunctions, touchedFunctions } from "./scope.js";
@@ -40,13 +40,13 @@ export async function reviewChange(
 ): Promise<Result> {
   const revisionOf = (index: CodeIndex): Revision => new Revision(index, policy.settings, session.onBusy);
   const change = new Change(files, revisionOf(indexes.base), revisionOf(indexes.head));
-  const skipped = wanted.flatMap((path, position): Skip[] =>
-    undelivered.includes(path)
-      ? [{ path, line: 1, reason: "a version of the file is absent from the repository" }]
-      : position < MAX_REVIEWED_FILES
-        ? unreadable(path, change.head.index.file(path)?.source)
-        : [{ path, line: 1, reason: `the change has more than ${MAX_REVIEWED_FILES} source files` }],
-  );
+  const skipped = wanted.flatMap((path, position): Skip[] => {
+    const source = change.head.index.file(path)?.source;
+    if (undelivered.includes(path))
+      return [skipOfFile(path, source, "a version of the file is absent from the repository")];
+    if (position < MAX_REVIEWED_FILES) return unreadable(path, source);
+    return [skipOfFile(path, source, `the change has more than ${MAX_REVIEWED_FILES} source files`)];
+  });
   const skippedPaths = new Set(skipped.map(({ path }) => path));
   const paths = wanted.filter((path) => !skippedPaths.has(path));
   const touched = paths.flatMap((path) => touchedFunctions(change, path));

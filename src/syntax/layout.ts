@@ -1,4 +1,5 @@
 /** The text that the grammar is shown: one plain spelling for each token, without what the grammar lacks. */
+import { unambiguousSpellings } from "./ambiguities.js";
 import { Intrinsic } from "./intrinsics.js";
 import type { Token } from "./tokens.js";
 
@@ -19,12 +20,13 @@ function spelling({ kind, text }: Token, next: Token | undefined): string {
 }
 
 /** Whether a `>` and the token after it were written as `>>`. */
-export function isShift(token: Token, next: Token | undefined): boolean {
+function isShift(token: Token, next: Token | undefined): boolean {
   return next?.text === ">" && (next.start === token.end || next.start === token.start);
 }
 
 export function layOut(tokens: Token[], isCpp: boolean): Layout {
   const tokenAt: number[] = [];
+  const spellings = unambiguousSpellings(tokens, isCpp);
   let text = "";
   let isInNew = false;
   let previous = "";
@@ -39,7 +41,8 @@ export function layOut(tokens: Token[], isCpp: boolean): Layout {
     // It would also read `delete [] (T *) p` as a lambda.
     const isDeleteBracket =
       isCpp && (word === "[" ? previous === "delete" && next?.text === "]" : word === "]" && earlier === "delete");
-    if (!isDeleteBracket && !(isInNew && (word === "*" || word === "const"))) text += spelling(token, next);
+    if (!isDeleteBracket && !(isInNew && (word === "*" || word === "const")))
+      text += spellings.get(index) ?? spelling(token, next);
     if (word !== ">" || !isShift(token, next)) text += " ";
     while (tokenAt.length < text.length) tokenAt.push(index);
     earlier = previous;

@@ -5,7 +5,6 @@ import { parseHeader } from "./declarations.js";
 import { child, childOfType } from "./node-reader.js";
 import { dropExtensions, normalize } from "./normalize.js";
 import { parseAnyway, parseTokens, type Language, type ParseNode, type ParseTree } from "./parser.js";
-import { parsePlain } from "./plain/statements.js";
 import { StatementReader } from "./read-statement.js";
 import { simplify } from "./second-try.js";
 import { retext, type Token } from "./tokens.js";
@@ -47,7 +46,7 @@ function read(tokens: Token[], { root, damagedAt }: ParseTree, file: SourceFile,
 }
 
 function readIfWhole(tokens: Token[], file: SourceFile, language: Language): Reading | undefined {
-  const tree = parsePlain(tokens, language) ?? parseTokens(tokens, language);
+  const tree = parseTokens(tokens, language);
   const reading = tree && read(tokens, tree, file, language);
   return reading && reading.damagedAt < 0 ? reading : undefined;
 }

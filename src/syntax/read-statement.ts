@@ -1,3 +1,4 @@
+import type { Span } from "../core/source.js";
 import {
   plainName,
   type Block,
@@ -19,6 +20,8 @@ import { splitAtCommas, type Token } from "./tokens.js";
 
 /** Parses a list of tokens as a call's arguments, or gives undefined if they are none. */
 export type ParseArguments = (tokens: Token[]) => Expression[] | undefined;
+
+const TYPE_NAMES = new Set(["identifier", "qualified_identifier", "template_function"]);
 
 export class StatementReader extends ExpressionReader {
   parseArguments: ParseArguments = () => undefined;
@@ -69,7 +72,10 @@ export class StatementReader extends ExpressionReader {
       case "compound_statement":
         return this.block(node);
       case "expression_statement":
-        return first ? { kind: "expression", expression: this.expression(first, node), span } : { kind: "empty", span };
+        if (!first) return { kind: "empty", span };
+        return (
+          this.misreadDeclaration(first, span) ?? { kind: "expression", expression: this.expression(first, node), span }
+        );
       case "declaration":
         return this.declaration(node);
       case "init_statement":
@@ -126,6 +132,24 @@ export class StatementReader extends ExpressionReader {
       default:
         return { kind: "empty", span };
     }
+  }
+
+  /** The grammar reads `T *p(q + 1);` as a product, which nobody computes only to drop it. */
+  private misreadDeclaration(node: ParseNode, span: Span): Declaration | undefined {
+    const left = node.type === "binary_expression" ? child(node, "left") : undefined;
+    if (!left || !TYPE_NAMES.has(left.type) || !["*", "&"].includes(this.text(left.to))) return undefined;
+    let call = child(node, "right");
+    while (call?.type === "pointer_expression") call = child(call, "argument");
+    if (call?.type !== "call_expression" || child(call, "function")?.type !== "identifier") return undefined;
+    const declarator: Declarator = {
+      name: this.text(call.from),
+      type: parseType(this.slice({ from: node.from, to: call.from })),
+      initializer: undefined,
+      args: this.expressions(child(call, "arguments")),
+      bindings: [],
+      span: this.span({ from: left.to, to: node.to }),
+    };
+    return { kind: "declaration", declarators: [declarator], isStatic: false, cleanup: undefined, span };
   }
 
   private condition(node: ParseNode): { setup: Statement[]; condition: Expression } {

@@ -115,7 +115,9 @@ describe("an absent blob", () => {
   test("of the head is a recorded skip", async () => {
     const report = await without("main:a.c");
     expect(places(report)).toEqual(["probe.c:3 leak"]);
-    expect(report.coverage.skipped).toEqual([{ path: "a.c", line: 1, reason: expect.stringContaining("absent") }]);
+    expect(report.coverage.skipped).toEqual([
+      { path: "a.c", line: 1, endLine: expect.any(Number), reason: expect.stringContaining("absent") },
+    ]);
   });
 
   test("of the base is a recorded skip, and makes no old fault look new", async () => {

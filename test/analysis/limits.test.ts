@@ -84,14 +84,18 @@ test("a file at the size limit is skipped, and one a byte smaller is analysed", 
   };
   for (const { findings, coverage } of [await reviewFiles({}, files), await checkFiles(files)]) {
     expect(findings.map(placeOf)).toEqual(["under.c:4 leak"]);
-    expect(coverage.skipped).toEqual([{ path: "at.c", line: 1, reason: expect.stringContaining("4 MiB or larger") }]);
+    expect(coverage.skipped).toEqual([
+      { path: "at.c", line: 1, endLine: expect.any(Number), reason: expect.stringContaining("4 MiB or larger") },
+    ]);
   }
 });
 
 test("a UTF-16 file is skipped with advice", async () => {
   const { findings, coverage } = await reviewFiles({}, { "a.c": leaky(), "wide.c": Buffer.from(leaky(), "utf16le") });
   expect(findings.map(placeOf)).toEqual(["a.c:4 leak"]);
-  expect(coverage.skipped).toEqual([{ path: "wide.c", line: 1, reason: expect.stringContaining("save it as UTF-8") }]);
+  expect(coverage.skipped).toEqual([
+    { path: "wide.c", line: 1, endLine: expect.any(Number), reason: expect.stringContaining("save it as UTF-8") },
+  ]);
 });
 
 test("the files of a change beyond the limit are listed as skipped", async () => {
@@ -103,7 +107,7 @@ test("the files of a change beyond the limit are listed as skipped", async () =>
   const { findings, coverage } = await reviewFiles({}, files);
   expect(findings.map(placeOf)).toEqual(["a.c:4 leak"]);
   expect(coverage.skipped).toEqual([
-    { path: "z.c", line: 1, reason: `the change has more than ${limits.MAX_REVIEWED_FILES} source files` },
+    { path: "z.c", line: 1, endLine: 6, reason: `the change has more than ${limits.MAX_REVIEWED_FILES} source files` },
   ]);
 });
 

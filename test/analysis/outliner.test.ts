@@ -1,16 +1,6 @@
-/** The outliner must mean the same as WebAssembly as it does as TypeScript. */
-import { readdirSync, readFileSync } from "node:fs";
-import { describe, expect, test } from "@jest/globals";
+import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { CodeIndex } from "../../src/index/code-index.js";
-import { compiledOutliner, scriptOutliner } from "../../src/index/outliners.js";
-
-const outliners = [compiledOutliner(), scriptOutliner()];
-
-function expectAgreement(bytes: Buffer) {
-  const [compiled, script] = outliners.map((outline) => Object.values(outline(bytes)).map((words) => words.join()));
-  expect(compiled).toEqual(script);
-}
 
 function fileOf(source: string) {
   return new CodeIndex([]).withFiles(new Map([["a.cc", Buffer.from(source)]])).file("a.cc");
@@ -21,36 +11,24 @@ const functionsIn = (source: string) =>
     .functions()
     .map(({ qualifiedName }) => qualifiedName);
 
-describe("both outliners agree", () => {
-  test("on every fixture", () => {
-    const folder = new URL("../fixtures/", import.meta.url);
-    const paths = readdirSync(folder, { recursive: true }).filter((path) => /\.(c|cc|cpp|cu|h)$/.test(path));
-    expect(paths.length).toBeGreaterThan(50);
-    for (const path of paths) expectAgreement(readFileSync(new URL(path, folder)));
-  });
-
-  test("on broken code, wherever it ends", () => {
-    const words = "class enum namespace typedef using operator public const void a B MACRO 0 1'0 é".split(" ");
-    const marks = [..."(){}[]<>;,:*=~.\"'\\/# \n", "::", "->", "/*", "*/", "//", 'R"x(', ')x"', "\r\n", "\0"];
-    const directives = ["if 0", "ifdef A", "else", "elif", "endif", "define A", "include <a"].map(
-      (line) => `\n#${line}`,
-    );
-    const piece = fc.constantFrom(...words.map((word) => `${word} `), ...words, ...marks, ...directives);
-    const soup = fc.array(piece, { maxLength: 80, size: "max" });
-    fc.assert(
-      fc.property(soup, (pieces) => expectAgreement(Buffer.from(pieces.join("")))),
-      { numRuns: 5000 },
-    );
-  });
-
-  test("on files that outgrow every list, and on a small one after them", () => {
-    const numbered = (count: number, text: (at: number) => string) =>
-      Buffer.from(Array.from({ length: count }, (_, at) => text(at)).join(""));
-    expectAgreement(numbered(30_000, (at) => `#include <h${at}.h>\nint f${at}() { return g${at}(p->m${at}); }\n`));
-    expectAgreement(Buffer.concat([Buffer.from("int a"), numbered(30_000, (at) => `, a${at}`), Buffer.from(";")]));
-    expectAgreement(numbered(100_000, () => "namespace a {\n#if A\n"));
-    expectAgreement(Buffer.from("void f() { g"));
-  });
+test("broken code gives an outline that lies inside the file, wherever it ends", () => {
+  const words = "class enum namespace typedef using operator public const void a B MACRO 0 1'0 é".split(" ");
+  const marks = [..."(){}[]<>;,:*=~.\"'\\/# \n", "::", "->", "/*", "*/", "//", 'R"x(', ')x"', "\r\n", "\0"];
+  const directives = ["if 0", "ifdef A", "else", "elif", "endif", "define A", "include <a"].map((line) => `\n#${line}`);
+  const spaced = [...words, "try", "catch", "requires", "export"].map((word) => `${word} `);
+  const soup = fc.array(fc.constantFrom(...spaced, ...words, ...marks, ...directives), { maxLength: 80, size: "max" });
+  fc.assert(
+    fc.property(soup, (pieces) => {
+      const file = fileOf(pieces.join(""));
+      return file
+        .functions()
+        .every(
+          ({ span, bodyStart }) =>
+            span.start <= bodyStart && bodyStart < span.end && span.end <= file.source.text.length,
+        );
+    }),
+    { seed: 1, numRuns: 3000 },
+  );
 });
 
 test.each(['R"(})"', 'LR"a()"})a"', 'u8R"--(\n})-" })--"', 'uR"(\\)"', 'BAR"(}"', '"R\\"}"'])(

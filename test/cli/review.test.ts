@@ -54,7 +54,7 @@ describe("a commit that adds a leak", () => {
     expect(report.findings[0]).not.toHaveProperty("anchor");
   });
 
-  test("is found under a limit on addresses that leaves no room for WebAssembly", () => {
+  test("is found under a limit on the address space", () => {
     const limited = (...args: string[]) =>
       spawnSync("sh", ["-c", 'ulimit -v 4000000; exec "$@"', "sh", process.execPath, ...args], {
         cwd: project.root,

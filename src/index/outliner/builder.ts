@@ -1,66 +1,48 @@
-import { keyOf, Space } from "../keys.js";
-import { Column, Kind, NO_ROW, ROW_WIDTH } from "../rows.js";
-import { List } from "./list.js";
+import { keyOf, type Space } from "../keys.js";
+import type { Outline } from "../outline.js";
+import { Column, NO_ROW, ROW_WIDTH, type Kind } from "../rows.js";
 
-const SEEN_SLOTS = 1 << 14;
+export interface Range {
+  start: number;
+  end: number;
+}
 
-/** Collects the outline of one file after another. */
+export const NO_NAME: Range = { start: 0, end: 0 };
+
+/** Collects the outline of one file. */
 export class OutlineBuilder {
-  readonly rows: List = new List();
-  /** Pairs of key and row. */
-  readonly keys: List = new List();
-  /** Where each included name starts and ends. */
-  readonly includes: List = new List();
-  private rowCount: number = 0;
-  private fileSerial: number = 0;
-  private readonly seenKey: Int32Array = new Int32Array(SEEN_SLOTS);
-  private readonly seenIn: Int32Array = new Int32Array(SEEN_SLOTS);
+  readonly includes: string[] = [];
+  private readonly rows: number[] = [];
+  private readonly keys: number[] = [];
+  private readonly mentioned = new Set<number>();
 
-  clear(): void {
-    this.rows.length = this.keys.length = this.includes.length = this.rowCount = 0;
-    this.fileSerial++;
-  }
-
-  add(
-    kind: Kind,
-    nameStart: number,
-    nameEnd: number,
-    start: number,
-    end: number,
-    parent: number,
-    condition: number,
-  ): number {
-    const at = this.rows.extend(ROW_WIDTH);
-    const rows = this.rows.words;
-    rows[at + Column.kind] = kind;
-    rows[at + Column.nameStart] = nameStart;
-    rows[at + Column.nameEnd] = nameEnd;
-    rows[at + Column.start] = start;
-    rows[at + Column.body] = -1;
-    rows[at + Column.end] = end;
-    rows[at + Column.parent] = parent;
-    rows[at + Column.condition] = condition;
-    rows[at + Column.qualifierStart] = 0;
-    rows[at + Column.qualifierEnd] = 0;
-    rows[at + Column.hidden] = 0;
-    return this.rowCount++;
+  /** Returns the new row. */
+  add(kind: Kind, name: Range, { start, end }: Range, parent: number, condition: number): number {
+    // In the order of `Column`.
+    return this.rows.push(kind, name.start, name.end, start, -1, end, parent, 0, 0, condition, 0) / ROW_WIDTH - 1;
   }
 
   set(row: number, column: Column, value: number): void {
-    this.rows.words[row * ROW_WIDTH + column] = value;
+    this.rows[row * ROW_WIDTH + column] = value;
+  }
+
+  rename(row: number, { start, end }: Range): void {
+    this.set(row, Column.nameStart, start);
+    this.set(row, Column.nameEnd, end);
   }
 
   register(space: number, nameHash: number, row: number): void {
-    this.keys.addPair(keyOf(space, nameHash), row);
+    this.keys.push(keyOf(space, nameHash), row);
   }
 
-  /** Most repeats are dropped by a small direct-mapped table; one that slips through is harmless. */
   mention(space: Space, nameHash: number): void {
     const key = keyOf(space, nameHash);
-    const slot = key & (SEEN_SLOTS - 1);
-    if (this.seenKey[slot] === key && this.seenIn[slot] === this.fileSerial) return;
-    this.seenKey[slot] = key;
-    this.seenIn[slot] = this.fileSerial;
-    this.keys.addPair(key, NO_ROW);
+    if (this.mentioned.has(key)) return;
+    this.mentioned.add(key);
+    this.keys.push(key, NO_ROW);
+  }
+
+  finish(): Outline {
+    return { rows: new Int32Array(this.rows), keys: new Int32Array(this.keys), includes: this.includes };
   }
 }

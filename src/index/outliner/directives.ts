@@ -1,112 +1,141 @@
 import * as Byte from "../bytes.js";
-import { hashBytes, hashName, Space } from "../keys.js";
+import { hashBytes, Space } from "../keys.js";
 import { Kind } from "../rows.js";
-import { OutlineBuilder } from "./builder.js";
+import { NO_NAME, type OutlineBuilder, type Range } from "./builder.js";
 
-const DEFINE = hashName("define");
-const INCLUDE = hashName("include");
-const ENDIF = hashName("endif");
-const OPENERS: number[] = [hashName("if"), hashName("ifdef"), hashName("ifndef")];
-const ALTERNATIVES: number[] = [hashName("else"), hashName("elif")];
-/** These end a dead arm, but are not outlined as arms themselves. */
-const NEWER_ALTERNATIVES: number[] = [hashName("elifdef"), hashName("elifndef")];
-const ZERO = 48;
-/** Blanks after the `0` of `#if 0` that are looked through. */
-const MAX_BLANKS = 7;
+const OPENERS = new Set(["if", "ifdef", "ifndef"]);
+const ALTERNATIVES = new Set(["else", "elif", "elifdef", "elifndef"]);
+const ZERO = /^0\s*(?:\/|$)/;
+const INCLUDED = /^["<][^">]+/;
 
-class OpenArm {
-  constructor(
-    readonly row: number,
-    /** Where the outliner stood at the `#if`. An arm that ends elsewhere is the only one read. */
-    readonly position: number,
-    readonly outer: OpenArm | null,
-  ) {}
+interface Directive extends Range {
+  word: string;
+  /** What follows the word. */
+  rest: Range;
+}
+
+/** Where the outliner stands. */
+export interface Nesting {
+  /** Open braces and parentheses. */
+  depth: number;
+  isInBody: boolean;
+}
+
+interface Arm {
+  row: number;
+  /** The `#if` of its group. */
+  opener: Directive;
+  isFirst: boolean;
+  /** The depth at the `#if`. An arm that ends at another depth is the last of its group to be read. */
+  depth: number;
 }
 
 /** Outlines `#define`, `#include` and the arms of `#if`. */
 export class Directives {
-  private arm: OpenArm | null = null;
-  /** Of the directive that was split last: where its text after the first word starts, and where it ends. */
-  private rest: number = 0;
-  private end: number = 0;
+  /** The hashes of the macros that the file has defined so far. */
+  readonly macros = new Set<number>();
+  private readonly arms: Arm[] = [];
+  /** The tests of this body's arms that left a bracket open or closed one. An arm for the opposite would do so again. */
+  private readonly assumed = new Map<string, boolean>();
 
   constructor(
-    private readonly bytes: Uint8Array,
+    private readonly bytes: Buffer,
     private readonly outline: OutlineBuilder,
   ) {}
 
   /** The row of the innermost `#if` arm, or -1. */
   get condition(): number {
-    const arm = this.arm;
-    return arm ? arm.row : -1;
+    return this.arms.at(-1)?.row ?? -1;
   }
 
-  /** Reads the directive at `start` and returns where code goes on. `position` sums up the outliner's nesting. */
-  read(start: number, position: number): number {
-    const word = this.split(start);
-    const rest = this.rest;
-    const end = this.end;
-    const arm = this.arm;
-    if (word === DEFINE) this.addMacro(start, rest, end);
-    else if (word === INCLUDE) this.addInclude(start, rest, end);
-    else if (OPENERS.includes(word)) {
-      this.enter(this.outline.add(Kind.Condition, rest, end, start, end, -1, this.condition), position);
-      if (this.isZero(rest, end)) return this.skipArm(end, true);
-    } else if (arm && ALTERNATIVES.includes(word)) {
-      this.arm = arm.outer;
-      this.enter(this.outline.add(Kind.Condition, rest, end, start, end, arm.row, this.condition), arm.position);
-      if (arm.position !== position) return this.skipArm(end, false);
-    } else if (arm && word === ENDIF) this.arm = arm.outer;
-    return end;
+  endBody(): void {
+    if (this.assumed.size > 0) this.assumed.clear();
   }
 
-  /** Returns the hash of the word after the `#`. */
-  private split(start: number): number {
-    const wordStart = Byte.skipBlanks(this.bytes, start + 1);
-    const wordEnd = Byte.skipWord(this.bytes, wordStart);
-    this.rest = Byte.skipBlanks(this.bytes, wordEnd);
-    this.end = Byte.skipLogicalLine(this.bytes, wordEnd);
-    return hashBytes(this.bytes, wordStart, wordEnd);
+  /** Reads the directive at `start` and returns where code goes on. */
+  read(start: number, nesting: Nesting): number {
+    const directive = this.split(start);
+    const { word } = directive;
+    if (word === "define") this.addMacro(directive);
+    else if (word === "include") this.addInclude(directive);
+    else if (OPENERS.has(word)) return this.openGroup(directive, nesting);
+    else if (word === "endif" || ALTERNATIVES.has(word)) return this.closeArm(directive, nesting);
+    return directive.end;
   }
 
-  private addMacro(start: number, name: number, end: number): void {
-    const nameEnd = Byte.skipWord(this.bytes, name);
-    const row = this.outline.add(Kind.Macro, name, nameEnd, start, end, -1, this.condition);
-    this.outline.register(Space.macro, hashBytes(this.bytes, name, nameEnd), row);
+  private split(start: number): Directive {
+    const { bytes } = this;
+    const wordStart = Byte.skipBlanks(bytes, start + 1);
+    const wordEnd = Byte.skipWord(bytes, wordStart);
+    const end = Byte.skipLogicalLine(bytes, wordEnd);
+    const rest = { start: Byte.skipBlanks(bytes, wordEnd), end };
+    return { start, end, rest, word: bytes.toString("latin1", wordStart, wordEnd) };
   }
 
-  private addInclude(start: number, open: number, end: number): void {
-    const bytes = this.bytes;
-    this.outline.add(Kind.Include, open, end, start, end, -1, this.condition);
-    if (bytes[open] !== Byte.QUOTE && bytes[open] !== Byte.LESS) return;
-    let close = open + 1;
-    while (close < end && bytes[close] !== Byte.QUOTE && bytes[close] !== Byte.GREATER) close++;
-    if (close > open + 1) this.outline.includes.addPair(open, close);
+  private restOf({ rest }: Directive): string {
+    return this.bytes.toString("latin1", rest.start, rest.end);
   }
 
-  private enter(row: number, position: number): void {
-    this.arm = new OpenArm(row, position, this.arm);
+  private addMacro(directive: Directive): void {
+    const { start } = directive.rest;
+    const end = Byte.skipWord(this.bytes, start);
+    const hash = hashBytes(this.bytes, start, end);
+    this.outline.register(
+      Space.macro,
+      hash,
+      this.outline.add(Kind.macro, { start, end }, directive, -1, this.condition),
+    );
+    this.macros.add(hash);
   }
 
-  private isZero(test: number, end: number): boolean {
-    if (this.bytes[test] !== ZERO) return false;
-    const limit = Math.min(end, test + 1 + MAX_BLANKS);
-    let at = test + 1;
-    while (at < limit && (this.bytes[at] as number) <= Byte.SPACE) at++;
-    return at === limit || this.bytes[at] === Byte.SLASH;
+  private addInclude(directive: Directive): void {
+    this.outline.add(Kind.include, directive.rest, directive, -1, this.condition);
+    const name = INCLUDED.exec(this.restOf(directive))?.[0];
+    if (name) this.outline.includes.push(name);
+  }
+
+  private openGroup(opener: Directive, { depth }: Nesting): number {
+    const row = this.outline.add(Kind.condition, opener.rest, opener, -1, this.condition);
+    this.arms.push({ row, opener, isFirst: true, depth });
+    const test = this.assumed.size > 0 ? this.testOf(opener) : undefined;
+    const isOff = ZERO.test(this.restOf(opener)) || (test && this.assumed.get(test.subject) === !test.isPositive);
+    return isOff ? this.skipArm(opener.end, true) : opener.end;
+  }
+
+  private closeArm(directive: Directive, { depth, isInBody }: Nesting): number {
+    const arm = this.arms.pop();
+    if (!arm) return directive.end;
+    const isBalanced = arm.depth === depth;
+    if (!isBalanced && isInBody) {
+      const { subject, isPositive } = this.testOf(arm.opener);
+      if (!this.assumed.has(subject)) this.assumed.set(subject, isPositive === arm.isFirst);
+    }
+    if (directive.word === "endif") return directive.end;
+    const row = this.outline.add(Kind.condition, directive.rest, directive, arm.row, this.condition);
+    this.arms.push({ ...arm, row, isFirst: false });
+    return isBalanced ? directive.end : this.skipArm(directive.end, false);
+  }
+
+  /** `#ifndef A` and `#if defined(A)` have one subject, as have `#if V < 3` and `#if V >= 3`. */
+  private testOf(opener: Directive): { subject: string; isPositive: boolean } {
+    const test = this.restOf(opener).replace(/\/[/*][^]*|\bdefined\b|[\s()\\]/g, "");
+    const subject = test.replace(/^!|!=|<=?/, (sign) => ({ "!=": "==", "<": ">=", "<=": ">" })[sign] ?? "");
+    return { subject, isPositive: (subject === test) !== (opener.word === "ifndef") };
   }
 
   /** Returns the offset of the directive that ends this arm, or the whole `#if`. */
-  private skipArm(from: number, stopAtElse: boolean): number {
+  private skipArm(start: number, stopAtElse: boolean): number {
+    const { bytes } = this;
     let depth = 0;
-    for (let at = from; at < this.bytes.length; at = Byte.skipLogicalLine(this.bytes, at)) {
-      at = Byte.skipBlanks(this.bytes, at + 1);
-      if (this.bytes[at] !== Byte.HASH) continue;
-      const word = this.split(at);
-      const isElse = ALTERNATIVES.includes(word) || NEWER_ALTERNATIVES.includes(word);
-      if (OPENERS.includes(word)) depth++;
-      else if (word === ENDIF ? depth-- === 0 : depth === 0 && stopAtElse && isElse) return at;
+    let end = start;
+    for (; end < bytes.length; end = Byte.skipLogicalLine(bytes, end)) {
+      end = Byte.skipBlanks(bytes, end + 1);
+      if (bytes[end] !== Byte.HASH) continue;
+      const { word } = this.split(end);
+      if (OPENERS.has(word)) depth++;
+      else if (word === "endif" ? depth-- === 0 : depth === 0 && stopAtElse && ALTERNATIVES.has(word)) break;
     }
-    return this.bytes.length;
+    this.outline.add(Kind.omitted, NO_NAME, { start, end }, -1, this.condition);
+    return end;
   }
 }

@@ -1,318 +1,346 @@
 /** Finds a file's definitions without parsing it: declarations are read by shape, and bodies only skimmed for names. */
 import * as Byte from "../bytes.js";
-import { HASH_SEED, hashName, hashStep, Space } from "../keys.js";
+import { hashName, Space } from "../keys.js";
+import type { Outline } from "../outline.js";
 import { Column, Kind } from "../rows.js";
-import { OutlineBuilder } from "./builder.js";
+import { NO_NAME, OutlineBuilder } from "./builder.js";
 import { Directives } from "./directives.js";
+import { Lexer, token, type Token, type TokenKind } from "./lexer.js";
+import { holdsDefinitions, holdsLambda, nextHandler, oldStyleHead, type OldStyleHead } from "./lookahead.js";
 import { noteCall, noteField } from "./mentions.js";
-import { Shape, Statement, Token, wordKind } from "./statement.js";
+import { classNameOf, shapeOf, type Shape } from "./shape.js";
+import { Statement } from "./statement.js";
 
 /** A namespace, class or enum. The file itself counts as a namespace. */
-class Scope {
-  hidden: boolean = false;
-
-  constructor(
-    readonly kind: Kind,
-    readonly row: number,
-    /** The hash of the class's name, or 0. */
-    readonly owner: number,
-    readonly outerFirst: number,
-    readonly outer: Scope | null,
-  ) {}
+interface Scope {
+  kind: Kind;
+  row: number;
+  isNamed: boolean;
+  /** Whether the members that come next are private or protected. */
+  isHidden: boolean;
+  /** What stands for a class in the statement that defines it, where declarators may follow. */
+  standIn?: Token;
 }
 
 /** Past this many tokens a statement is data, and working out its shape at every brace would be quadratic. */
 const MAX_STATEMENT_TOKENS = 4000;
-const PUBLIC = hashName("public");
-const CLASS = hashName("class");
+/** C may use these words as tags, as in `struct namespace *find(void)`. */
+const MAY_BE_TAGS = new Set<TokenKind>(["classKey", "namespace", "template", "operator", "access", "using", "friend"]);
 
-export function outlineInto(rows: OutlineBuilder, bytes: Uint8Array): void {
-  rows.clear();
-  new Outliner(bytes, rows, new Statement(bytes), new Directives(bytes, rows)).run();
-}
-
-class Outliner {
-  private scope: Scope = new Scope(Kind.Namespace, -1, 0, 0, null);
-  private scopeDepth: number = 0;
-  private parentheses: number = 0;
+export class Outliner {
+  private readonly rows = new OutlineBuilder();
+  private readonly lexer: Lexer;
+  private readonly statement: Statement;
+  private readonly directives: Directives;
+  private scope: Scope = { kind: Kind.namespace, row: -1, isNamed: false, isHidden: false };
+  private readonly outerScopes: Scope[] = [];
+  private parentheses = 0;
+  /** The open braces of an initializer that is read for its lambdas. */
+  private listBraces = 0;
   /** A class without a name that the current statement defined: `typedef` may still name it. */
-  private unnamed: number = -1;
+  private unnamed = -1;
+  private oldStyle: OldStyleHead | undefined;
 
   constructor(
-    private readonly bytes: Uint8Array,
-    private readonly rows: OutlineBuilder,
-    private readonly statement: Statement,
-    private readonly directives: Directives,
-  ) {}
-
-  run(): void {
-    const bytes = this.bytes;
-    const statement = this.statement;
-    let at = Byte.skipByteOrderMark(bytes);
-    while (at < bytes.length) {
-      const byte = bytes[at] as number;
-      const start = at;
-      if (byte <= Byte.SPACE || byte === Byte.BACKSLASH) at++;
-      else if (Byte.isDigit(byte)) statement.push(Token.literal, start, (at = Byte.skipNumber(bytes, at)), 0);
-      else if (Byte.WORD[byte]) at = this.readWord(at);
-      else if (byte === Byte.SLASH) at = Math.max(at + 1, Byte.skipComment(bytes, at));
-      else if (byte === Byte.QUOTE || byte === Byte.APOSTROPHE)
-        statement.push(Token.literal, start, (at = Byte.skipLiteral(bytes, at)), 0);
-      else if (byte === Byte.HASH) at = this.directives.read(at, this.position(0));
-      else at = this.readPunctuation(byte, at);
-    }
+    private readonly bytes: Buffer,
+    isC: boolean,
+  ) {
+    this.lexer = new Lexer(bytes, isC);
+    this.statement = new Statement(this.lexer);
+    this.directives = new Directives(bytes, this.rows);
   }
 
-  private position(bodyDepth: number): number {
-    return (this.scopeDepth + bodyDepth) * 1000 + this.parentheses;
+  run(): Outline {
+    let next = this.lexer.tokenAt(Byte.skipByteOrderMark(this.bytes));
+    while (next.kind !== "end") next = this.lexer.tokenAt(this.read(next));
+    return this.rows.finish();
   }
 
-  private readWord(start: number): number {
-    const bytes = this.bytes;
-    const statement = this.statement;
-    let at = start;
-    let hash = HASH_SEED;
-    for (; at < bytes.length && Byte.WORD[bytes[at] as number]; at++) hash = hashStep(hash, bytes[at] as number);
-    const kind = wordKind(hash);
-    if (this.parentheses === 0) {
-      const scope = this.scope;
-      if (scope.kind === Kind.Enum && statement.count === statement.first) {
-        const row = this.rows.add(Kind.Enumerator, start, at, start, at, scope.row, this.directives.condition);
-        this.rows.register(Space.global, hash, row);
-      } else if (kind !== Token.qualifier && this.isWholeMacroCall(start)) statement.clear();
-    }
-    statement.push(kind, start, at, hash);
-    return at;
+  private get isNested(): boolean {
+    return this.parentheses + this.listBraces > 0;
   }
 
-  /** `DECLARE(x)` on its own line needs no semicolon, and is no part of what follows. */
-  private isWholeMacroCall(next: number): boolean {
-    const statement = this.statement;
-    const last = statement.count - 1;
-    return (
-      statement.kind(last) === Byte.CLOSE_PAREN &&
-      statement.isShouted(statement.first) &&
-      statement.partner(last, Byte.OPEN_PAREN, -1) === statement.first + 1 &&
-      Byte.hasNewline(this.bytes, statement.start(last), next)
-    );
+  private readDirective(start: number, bodyDepth: number): number {
+    const depth = this.outerScopes.length + this.listBraces + this.parentheses + bodyDepth;
+    return this.directives.read(start, { depth, isInBody: bodyDepth > 0 });
   }
 
-  private readPunctuation(byte: number, at: number): number {
-    const bytes = this.bytes;
-    const statement = this.statement;
-    const scope = this.scope;
-    if (byte === Byte.OPEN_BRACE) return this.openBrace(at);
-    if (byte === Byte.OPEN_PAREN) return this.openParenthesis(at);
-    if (byte === Byte.CLOSE_BRACE) this.closeScope(at + 1);
-    else if (byte === Byte.SEMICOLON && this.parentheses === 0) this.endStatement(at + 1);
-    else if (byte === Byte.COLON && bytes[at + 1] === Byte.COLON) statement.push(Token.scope, at, ++at + 1, 0);
-    else if (byte === Byte.MINUS && bytes[at + 1] === Byte.GREATER) statement.push(Token.arrow, at, ++at + 1, 0);
-    else if (byte === Byte.COMMA && scope.kind === Kind.Enum && this.parentheses === 0) statement.clear();
-    else if (byte === Byte.COLON && scope.kind === Kind.Class && statement.kind(statement.count - 1) === Token.access) {
-      scope.hidden = statement.hash(statement.count - 1) !== PUBLIC;
-      statement.clear();
-    } else {
-      if (byte === Byte.CLOSE_PAREN && this.parentheses > 0) this.parentheses--;
-      statement.push(byte, at, at + 1, 0);
-    }
-    return at + 1;
-  }
-
-  /** Parameters are half of a header's tokens, and a plain list of them says nothing about a declaration's shape. */
-  private openParenthesis(at: number): number {
-    const statement = this.statement;
-    const followsMacro = statement.isShouted(statement.count - 1);
-    statement.push(Byte.OPEN_PAREN, at, at + 1, 0);
-    this.parentheses++;
-    return followsMacro ? at + 1 : Byte.skipPlainParameters(this.bytes, at + 1);
-  }
-
-  private openBrace(at: number): number {
-    const statement = this.statement;
-    if (this.parentheses > 0 || statement.count - statement.first > MAX_STATEMENT_TOKENS)
-      return this.skipInitializer(at);
-    const shape = statement.shape();
-    const last = statement.kind(statement.count - 1);
-    const hasName = shape.functionName >= 0;
-    if (shape.equals >= 0) return this.skipInitializer(at);
-    if (shape.namespace >= 0 || last === Token.literal) this.openNamespace(shape, at);
-    else if (
-      shape.classKey > shape.functionName ||
-      (shape.classKey >= 0 && last !== Byte.CLOSE_PAREN && statement.isShouted(shape.functionName))
-    )
-      this.openClass(shape, at);
-    else if (!hasName || (shape.colon > shape.functionName && (last === Token.name || last === Byte.GREATER)))
-      return this.skipInitializer(at);
-    else {
-      const row = this.addFunction(Kind.Function, shape, at);
-      const end = this.skimBody(at);
-      this.rows.set(row, Column.body, at);
-      this.rows.set(row, Column.end, end);
-      statement.clear();
-      return end;
-    }
-    return at + 1;
-  }
-
-  private skipInitializer(at: number): number {
-    const statement = this.statement;
-    const lambda = statement.lambdaStart();
-    const row = lambda < 0 ? -1 : this.add(Kind.Lambda, statement.first, statement.start(lambda), at);
-    const end = this.skimBody(at);
-    if (row >= 0) {
-      this.rows.set(row, Column.body, at);
-      this.rows.set(row, Column.end, end);
-    }
-    statement.push(Token.block, at, end, 0);
+  /** Returns the offset at which to go on. */
+  private read(next: Token): number {
+    const { statement } = this;
+    const { kind, start, end } = next;
+    if (kind === "#") return this.readDirective(start, 0);
+    if (kind === "{") return this.openBrace(next);
+    if (kind === "(") return this.openParenthesis(next);
+    if (kind === "}" && this.listBraces > 0) {
+      this.listBraces--;
+      statement.tokens.push(token("block", start, end));
+    } else if (kind === "}") this.closeScope(end);
+    else if (this.isNested) {
+      if (kind === ")" && this.parentheses > 0) this.parentheses--;
+      statement.tokens.push(next);
+    } else if (kind === ";") this.readSemicolon(next);
+    else if (kind === "," && this.scope.kind === Kind.enum) this.clear();
+    else if (kind === ":" && this.scope.kind === Kind.class && this.isAccessLabel()) {
+      this.scope.isHidden = statement.tokens.some(
+        ({ kind }, at) => kind === "access" && statement.text(at) !== "public",
+      );
+      this.clear();
+    } else if (next.hash !== 0) this.readWord(next);
+    else statement.tokens.push(next);
     return end;
   }
 
-  private openNamespace(shape: Shape, at: number): void {
-    const statement = this.statement;
-    const name = statement.kind(statement.count - 1) === Token.name ? statement.count - 1 : -1;
-    const row = shape.namespace < 0 ? this.scope.row : this.add(Kind.Namespace, name, at, at);
-    statement.clear();
-    this.enter(Kind.Namespace, row, 0);
+  private clear(): void {
+    this.statement.tokens.length = 0;
   }
 
-  private openClass(shape: Shape, at: number): void {
-    const statement = this.statement;
-    const headEnd = shape.colon > shape.classKey ? shape.colon : statement.count;
-    let name = -1;
-    for (let index = shape.classKey + 1; index < headEnd && statement.kind(index) !== Byte.LESS; index++) {
-      if (statement.kind(index) === Byte.OPEN_PAREN)
-        index = Math.max(index, statement.partner(index, Byte.CLOSE_PAREN, 1));
-      else if (statement.kind(index) === Token.name && statement.kind(index + 1) !== Byte.OPEN_PAREN) name = index;
+  private readWord(word: Token): void {
+    const { statement, scope } = this;
+    const { last } = statement;
+    if (scope.kind === Kind.enum && last < 0) {
+      const row = this.rows.add(Kind.enumerator, word, word, scope.row, this.directives.condition);
+      this.rows.register(Space.global, word.hash, row);
+    } else if (statement.kind(last) === "classKey" && MAY_BE_TAGS.has(word.kind)) word.kind = "name";
+    else if (
+      statement.kind(last) === ")" &&
+      word.kind !== "qualifier" &&
+      word.kind !== "try" &&
+      statement.isLoneMacro()
+    ) {
+      // `DECLARE(x)` on its own line needs no semicolon, and is no part of what follows.
+      if (this.bytes.subarray(statement.at(last).end, word.start).includes(Byte.NEWLINE)) this.clear();
     }
-    const kind = statement.kind(shape.classKey) === Token.enumKey ? Kind.Enum : Kind.Class;
-    const row = this.add(kind, name, statement.start(statement.first), at);
-    this.rows.set(row, Column.body, at);
-    if (name >= 0) this.rows.register(Space.global, statement.hash(name), row);
-    for (let index = headEnd; index < statement.count; index++)
-      if (statement.kind(index) === Token.name) this.rows.register(Space.base, statement.hash(index), row);
-    this.enter(kind, row, name < 0 ? 0 : statement.hash(name));
-    this.scope.hidden = kind === Kind.Class && statement.hash(shape.classKey) === CLASS;
-    statement.first = statement.count;
+    statement.tokens.push(word);
   }
 
-  private enter(kind: Kind, row: number, owner: number): void {
-    this.scope = new Scope(kind, row, owner, this.statement.first, this.scope);
-    this.scopeDepth++;
+  /** `public`, or one of Qt's `public slots` and `signals`. */
+  private isAccessLabel(): boolean {
+    const { statement } = this;
+    const { last } = statement;
+    if (statement.kind(last) !== "name") return statement.kind(last) === "access";
+    return statement.kind(last - 1) === "access" || last === 0 || /^(Q_)?signals$/i.test(statement.text(last));
+  }
+
+  /** Parameters are half of a header's tokens, and a plain list of them says nothing about a declaration's shape. */
+  private openParenthesis(open: Token): number {
+    const { statement } = this;
+    const followsMacro = statement.isShouted(statement.last);
+    statement.tokens.push(open);
+    this.parentheses++;
+    return followsMacro ? open.end : Byte.skipPlainParameters(this.bytes, open.end);
+  }
+
+  private openBrace(brace: Token): number {
+    const { statement, oldStyle } = this;
+    this.oldStyle = undefined;
+    if (oldStyle?.body === brace.start) statement.tokens.length = oldStyle.length;
+    if (this.isNested || statement.last >= MAX_STATEMENT_TOKENS || statement.awaitsRequirements())
+      return this.readInitializer(brace);
+    const shape = shapeOf(statement);
+    if (shape.equals >= 0) return this.readInitializer(brace);
+    if (shape.wrappedName > shape.functionName) shape.functionName = shape.wrappedName;
+    if (this.opensNamespace(shape, brace)) return this.openNamespace(shape, brace);
+    if (this.opensClass(shape, brace)) return this.openClass(shape, brace);
+    const last = statement.kind(statement.last);
+    const isMemberInitializer = shape.colon > shape.functionName && (last === "name" || last === ">");
+    if (shape.functionName >= 0 && !isMemberInitializer) return this.readFunction(shape, brace);
+    const end = this.readInitializer(brace);
+    // A block such as `ON_START { ... }` is no part of the definition after it.
+    if (shape.functionName < 0 && !this.isNested && this.lexer.tokenAt(end).hash !== 0 && !statement.has("typedef"))
+      this.clear();
+    return end;
+  }
+
+  /** Also `extern "C"`, `export`, and a macro that stands for one of the three. */
+  private opensNamespace({ namespace }: Shape, brace: Token): boolean {
+    const { statement } = this;
+    const { last } = statement;
+    if (namespace >= 0) return true;
+    if (statement.kind(last) === "literal") return !statement.has("requires");
+    if (statement.kind(last) === "name" && statement.text(last) === "export") return !statement.has("classKey");
+    const isMacro = statement.isLoneMacro() || (last === 1 && statement.isShouted(0) && statement.kind(1) === "name");
+    return isMacro && this.scope.kind === Kind.namespace && holdsDefinitions(this.lexer, brace);
+  }
+
+  private opensClass({ classKey, functionName, colon }: Shape, brace: Token): boolean {
+    const { statement, lexer } = this;
+    if (classKey < 0) return false;
+    if (classKey > functionName || (colon > classKey && statement.kind(0) !== "template")) return true;
+    if (!statement.isShouted(functionName)) return false;
+    // `struct point ALIGNED(8) {` could also start a function that returns a point.
+    return statement.kind(statement.last) !== ")" || lexer.codeAt(lexer.afterGroup(brace)).kind === ";";
+  }
+
+  private readFunction(shape: Shape, brace: Token): number {
+    const row = this.addFunction(Kind.function, shape, brace.start);
+    let end = this.skimBody(brace);
+    if (this.statement.has("try"))
+      for (let handler; (handler = nextHandler(this.lexer, end));) end = this.skimBody(handler);
+    this.setBody(row, brace, end);
+    this.clear();
+    return end;
+  }
+
+  private readInitializer(brace: Token): number {
+    const { statement } = this;
+    const lambda = statement.lambdaStart();
+    const isInConstructor = (): boolean => statement.has(":") && !statement.has("=");
+    if (
+      lambda < 0 &&
+      statement.last >= 0 &&
+      !statement.has("control") &&
+      holdsLambda(this.lexer, brace) &&
+      !isInConstructor() &&
+      !statement.isLoneMacro()
+    ) {
+      this.listBraces++;
+      statement.tokens.push(brace);
+      return brace.end;
+    }
+    const row = lambda < 0 ? -1 : this.add(Kind.lambda, 0, statement.at(lambda).start, brace.start);
+    const end = this.skimBody(brace);
+    if (row >= 0) this.setBody(row, brace, end);
+    statement.tokens.push(token("block", brace.start, end));
+    return end;
+  }
+
+  private setBody(row: number, brace: Token, end: number): void {
+    this.rows.set(row, Column.body, brace.start);
+    this.rows.set(row, Column.end, end);
+  }
+
+  private openNamespace(shape: Shape, brace: Token): number {
+    const { statement } = this;
+    const name = statement.kind(statement.last) === "name" ? statement.last : -1;
+    // Any other block adds nothing to the names in it, so its row is the parent of none.
+    const isNamespace = shape.namespace >= 0;
+    const row = this.add(Kind.namespace, isNamespace ? name : -1, brace.start, brace.start);
+    return this.enter(
+      { kind: Kind.namespace, row: isNamespace ? row : this.scope.row, isNamed: false, isHidden: false },
+      brace,
+    );
+  }
+
+  private openClass(shape: Shape, brace: Token): number {
+    const { statement, rows } = this;
+    const name = classNameOf(statement, shape, (hash) => this.directives.macros.has(hash));
+    const kind = statement.kind(shape.classKey) === "enumKey" ? Kind.enum : Kind.class;
+    const { start } = statement.at(0);
+    const row = this.add(kind, name, start, brace.start);
+    rows.set(row, Column.body, brace.start);
+    if (name >= 0) rows.register(Space.global, statement.at(name).hash, row);
+    for (const base of shape.colon > shape.classKey ? statement.tokens.slice(shape.colon) : [])
+      if (base.kind === "name") rows.register(Space.base, base.hash, row);
+    const standIn = token(shape.typedef >= 0 ? "typedef" : "block", start, brace.end);
+    const isHidden = statement.text(shape.classKey) === "class";
+    return this.enter({ kind, row, isNamed: name >= 0, isHidden, standIn }, brace);
+  }
+
+  private enter(scope: Scope, brace: Token): number {
+    this.outerScopes.push(this.scope);
+    this.scope = scope;
+    this.clear();
+    return brace.end;
   }
 
   private closeScope(end: number): void {
-    const statement = this.statement;
-    const scope = this.scope;
-    const outer = scope.outer;
+    const { row, isNamed, standIn } = this.scope;
     this.parentheses = 0;
-    statement.clear();
-    if (!outer) return;
-    this.scope = outer;
-    this.scopeDepth--;
-    if (scope.kind === Kind.Namespace) return;
-    statement.first = scope.outerFirst;
-    // Only the class's key and `typedef` still matter to the declarators that follow.
-    const isTypedef = statement.shape().typedef >= 0;
-    const start = statement.start(statement.first);
-    statement.clear();
-    statement.push(isTypedef ? Token.typedef : Token.block, start, end, 0);
-    this.rows.set(scope.row, Column.end, end);
-    this.unnamed = scope.owner === 0 ? scope.row : -1;
+    this.clear();
+    this.scope = this.outerScopes.pop() ?? this.scope;
+    if (!standIn) return;
+    this.statement.tokens.push(standIn);
+    this.rows.set(row, Column.end, end);
+    this.unnamed = isNamed ? -1 : row;
+  }
+
+  private readSemicolon(semicolon: Token): void {
+    if (this.oldStyle && this.oldStyle.body > semicolon.start) return;
+    this.oldStyle = this.scope.kind === Kind.namespace ? oldStyleHead(this.statement, semicolon) : undefined;
+    if (!this.oldStyle) this.endStatement(semicolon.end);
   }
 
   private endStatement(end: number): void {
-    const statement = this.statement;
-    const shape = statement.shape();
-    const start = statement.start(statement.first);
-    const names = shape.declarators;
+    const { statement } = this;
+    const shape = shapeOf(statement);
+    const { start } = statement.at(0);
     if (shape.using >= 0) {
-      if (shape.equals === shape.using + 2) this.addNamed(Kind.Alias, shape.using + 1, start, end);
+      if (shape.equals === shape.using + 2) this.addNamed(Kind.alias, shape.using + 1, start, end);
     } else if (shape.typedef >= 0) {
-      for (let at = 0; at < names.length; at++) this.addTypedef(names.words[at] as number, start, end);
+      for (const name of shape.declarators) this.addTypedef(name, start, end);
     } else if (shape.friend < 0 && shape.functionName >= 0) {
-      if (!statement.isShouted(shape.functionName) || shape.functionName > statement.first)
-        this.addFunction(Kind.Prototype, shape, end);
+      if (!statement.isShouted(shape.functionName) || shape.functionName > 0)
+        this.addFunction(Kind.prototype, shape, end);
     } else if (shape.friend < 0) {
-      for (let at = 0; at < names.length; at++) this.addNamed(Kind.Variable, names.words[at] as number, start, end);
+      for (const name of shape.declarators) this.addNamed(Kind.variable, name, start, end);
     }
     this.unnamed = -1;
-    statement.clear();
+    this.clear();
   }
 
   private addTypedef(name: number, start: number, end: number): void {
-    const statement = this.statement;
-    if (this.unnamed < 0 || statement.kind(name - 1) === Byte.STAR) return this.addNamed(Kind.Alias, name, start, end);
-    this.rows.set(this.unnamed, Column.nameStart, statement.start(name));
-    this.rows.set(this.unnamed, Column.nameEnd, statement.end(name));
-    this.rows.register(Space.global, statement.hash(name), this.unnamed);
+    const { statement } = this;
+    if (this.unnamed < 0 || statement.kind(name - 1) === "*") return this.addNamed(Kind.alias, name, start, end);
+    this.rows.rename(this.unnamed, statement.at(name));
+    this.rows.register(Space.global, statement.at(name).hash, this.unnamed);
     this.unnamed = -1;
   }
 
   private addNamed(kind: Kind, name: number, start: number, end: number): void {
     const row = this.add(kind, name, start, end);
-    const isField = kind === Kind.Variable && this.scope.kind === Kind.Class;
-    if (!isField) this.rows.register(Space.global, this.statement.hash(name), row);
+    const isField = kind === Kind.variable && this.scope.kind === Kind.class;
+    if (!isField) this.rows.register(Space.global, this.statement.at(name).hash, row);
   }
 
-  private addFunction(kind: Kind, shape: Shape, end: number): number {
-    const statement = this.statement;
-    const rows = this.rows;
-    const name = shape.functionName;
-    const row = this.add(kind, name, statement.start(statement.first), end);
-    let hash = statement.hash(name);
-    const isOperator = statement.kind(name) === Token.operator;
-    if (isOperator || statement.kind(name - 1) === Byte.TILDE) {
-      const from = statement.start(isOperator ? name : name - 1);
-      const to = statement.end(isOperator ? Math.min(shape.parameters, statement.count) - 1 : name);
-      rows.set(row, Column.nameStart, from);
-      rows.set(row, Column.nameEnd, to);
-      hash = hashWithoutBlanks(this.bytes, from, to);
+  private addFunction(kind: Kind, { functionName: name, parameters }: Shape, end: number): number {
+    const { statement, rows } = this;
+    const row = this.add(kind, name, statement.at(0).start, end);
+    let { hash } = statement.at(name);
+    const isOperator = statement.kind(name) === "operator";
+    if (isOperator || statement.kind(name - 1) === "~") {
+      const whole = {
+        start: statement.at(isOperator ? name : name - 1).start,
+        end: statement.at(isOperator ? Math.min(parameters - 1, statement.last) : name).end,
+      };
+      rows.rename(row, whole);
+      hash = hashName(this.lexer.textOf(whole).replace(/\s+/g, ""));
     }
-    const qualifier = statement.qualifierOf(name);
-    if (qualifier >= 0) {
-      rows.set(row, Column.qualifierStart, statement.start(qualifier));
-      rows.set(row, Column.qualifierEnd, statement.end(qualifier));
-      rows.register(statement.hash(qualifier), hash, row);
+    const qualifier = statement.at(statement.qualifierOf(name));
+    const isQualified = qualifier.kind === "name";
+    if (isQualified) {
+      rows.set(row, Column.qualifierStart, qualifier.start);
+      rows.set(row, Column.qualifierEnd, qualifier.end);
+      rows.register(qualifier.hash, hash, row);
     }
-    const isMember = qualifier >= 0 || this.scope.kind === Kind.Class;
-    if (!isMember || kind === Kind.Function) rows.register(isMember ? Space.method : Space.global, hash, row);
+    const isMember = isQualified || this.scope.kind === Kind.class;
+    if (!isMember || kind === Kind.function) rows.register(isMember ? Space.method : Space.global, hash, row);
     return row;
   }
 
   private add(kind: Kind, name: number, start: number, end: number): number {
-    const statement = this.statement;
-    const nameStart = name < 0 ? 0 : statement.start(name);
-    const nameEnd = name < 0 ? 0 : statement.end(name);
-    const row = this.rows.add(kind, nameStart, nameEnd, start, end, this.scope.row, this.directives.condition);
-    if (this.scope.hidden) this.rows.set(row, Column.hidden, 1);
+    const nameRange = name < 0 ? NO_NAME : this.statement.at(name);
+    const row = this.rows.add(kind, nameRange, { start, end }, this.scope.row, this.directives.condition);
+    if (this.scope.isHidden) this.rows.set(row, Column.hidden, 1);
     return row;
   }
 
   /** Skips from an opening brace to past its partner, noting the functions called and the fields used. */
-  private skimBody(open: number): number {
-    const bytes = this.bytes;
-    const rows = this.rows;
-    const length = bytes.length;
-    let depth = 1;
-    for (let at = Byte.nextMark(bytes, open + 1); at < length; at = Byte.nextMark(bytes, at)) {
-      const byte = bytes[at] as number;
+  private skimBody(brace: Token): number {
+    const { bytes, rows } = this;
+    let at = brace.end;
+    for (let depth = 1; depth > 0 && (at = Byte.nextMark(bytes, at)) < bytes.length;) {
+      const byte = bytes[at];
       if (byte === Byte.OPEN_PAREN || byte === Byte.LESS) noteCall(bytes, at++, rows);
       else if (byte === Byte.DOT || byte === Byte.GREATER) at = noteField(bytes, at + 1, rows);
       else if (byte === Byte.OPEN_BRACE || byte === Byte.CLOSE_BRACE) {
         at++;
         depth += byte === Byte.OPEN_BRACE ? 1 : -1;
-        if (depth === 0) return at;
       } else if (byte === Byte.SLASH) at = Math.max(at + 1, Byte.skipComment(bytes, at));
-      else if (byte === Byte.HASH) at = this.directives.read(at, this.position(depth));
+      else if (byte === Byte.HASH) at = this.readDirective(at, depth);
       else at = Byte.skipQuoted(bytes, at);
     }
-    return length;
+    this.directives.endBody();
+    return Math.min(at, bytes.length);
   }
-}
-
-function hashWithoutBlanks(bytes: Uint8Array, start: number, end: number): number {
-  let hash = HASH_SEED;
-  for (let at = start; at < end; at++)
-    if ((bytes[at] as number) > Byte.SPACE) hash = hashStep(hash, bytes[at] as number);
-  return hash;
 }

@@ -1,0 +1,94 @@
+/** Questions that only the code after a declaration's tokens can answer. */
+import * as Byte from "../bytes.js";
+import type { Lexer, Token } from "./lexer.js";
+import { shapeOf, type Shape } from "./shape.js";
+import { Statement } from "./statement.js";
+
+const IDENTIFIER_LIST = /^\s*\w+\s*(?:,\s*\w+\s*)*$/;
+const COMMENT_OR_DIRECTIVE = /\/\*[^]*?\*\/|(?:\/\/|#).*/g;
+/** A block that has shown no definition after this many tokens is taken for a body. */
+const MAX_LOOKAHEAD_TOKENS = 2000;
+
+/** `int f(a, b) int a; char *b; {`, in the style of K&R. */
+export interface OldStyleHead {
+  /** How many of the statement's tokens come before the declarations of the parameters. */
+  length: number;
+  body: number;
+}
+
+/** Asked at the statement's first semicolon. */
+export function oldStyleHead(statement: Statement, semicolon: Token): OldStyleHead | undefined {
+  const { lexer } = statement;
+  for (let open = 1; open < statement.last - 1; open++) {
+    if (statement.kind(open) !== "(" || statement.kind(open - 1) !== "name") continue;
+    const close = statement.partner(open);
+    if (close < 0) return undefined;
+    const declaration = statement.tokens.slice(close + 1);
+    if (!declaration.some(({ kind }) => kind === "name")) return undefined;
+    const list = lexer.textOf({ start: statement.at(open).end, end: statement.at(close).start });
+    const bare = list.replace(COMMENT_OR_DIRECTIVE, "");
+    if (!IDENTIFIER_LIST.test(bare)) continue;
+    const names = new Set(bare.match(/\w+/g));
+    const isParameter = (word: Token): boolean => names.has(lexer.textOf(word));
+    const body = declaration.some(isParameter) ? bodyAfterParameters(lexer, semicolon.end, isParameter) : undefined;
+    // What follows the list in `int (*f(a))()` is still the declarator.
+    if (body) return { length: close + 1 + declaration.findIndex(({ hash }) => hash !== 0), body };
+  }
+  return undefined;
+}
+
+function bodyAfterParameters(lexer: Lexer, from: number, isParameter: (word: Token) => boolean): number | undefined {
+  for (let next = lexer.codeAt(from); ; next = lexer.codeAt(next.end)) {
+    if (next.kind === "{") return next.start;
+    let declaresOne = false;
+    for (; next.kind !== ";"; next = lexer.codeAt(next.end)) {
+      if (next.kind === "end" || next.kind === "{" || next.kind === "}" || next.kind === "=") return undefined;
+      declaresOne ||= isParameter(next);
+    }
+    if (!declaresOne) return undefined;
+  }
+}
+
+/** Whether the block after a macro is like a namespace: a function is defined in it before any statement shows. */
+export function holdsDefinitions(lexer: Lexer, brace: Token): boolean {
+  const statement = new Statement(lexer);
+  let next = lexer.codeAt(brace.end);
+  for (let count = 0; count < MAX_LOOKAHEAD_TOKENS; count++) {
+    if (next.kind === "end" || next.kind === "}" || next.kind === "control" || next.kind === "try") return false;
+    if (next.kind === "{" && isDefinition(statement, shapeOf(statement))) return true;
+    if (next.kind === ";") statement.tokens.length = 0;
+    else statement.tokens.push(next);
+    next = lexer.codeAt(next.kind === "{" ? lexer.afterGroup(next) : next.end);
+  }
+  return false;
+}
+
+function isDefinition(statement: Statement, { namespace, functionName, parameters, equals }: Shape): boolean {
+  if (namespace >= 0 || statement.kind(0) === "template") return true;
+  const isTyped =
+    functionName > 0 && ["name", "builtin", "*", "&", ">", "::"].includes(statement.kind(functionName - 1));
+  return (
+    isTyped &&
+    equals < 0 &&
+    !statement.isShouted(functionName) &&
+    statement.partner(parameters) > 0 &&
+    !statement.tokens.some(({ kind }) => kind === "{" || kind === "->" || kind === "other")
+  );
+}
+
+/** Whether an initializer seems to have a lambda before its first semicolon. Most are data, and are only skimmed. */
+export function holdsLambda({ bytes }: Lexer, brace: Token): boolean {
+  for (let at = brace.end; at < bytes.length && bytes[at] !== Byte.SEMICOLON; at++) {
+    if (bytes[at] !== Byte.CLOSE_BRACKET) continue;
+    const next = bytes[Byte.skipTrivia(bytes, at + 1)];
+    if (next === Byte.OPEN_PAREN || next === Byte.OPEN_BRACE) return true;
+  }
+  return false;
+}
+
+/** The brace of the `catch (...) {` that comes next, if one does. */
+export function nextHandler(lexer: Lexer, from: number): Token | undefined {
+  const word = lexer.tokenAt(from);
+  const brace = word.kind === "catch" ? lexer.tokenAt(lexer.afterGroup(lexer.tokenAt(word.end))) : undefined;
+  return brace?.kind === "{" ? brace : undefined;
+}
