@@ -32,7 +32,8 @@ export function routeEvents(app: Probot, queue: JobQueue, sweep: Sweep): void {
       if (payload.action === "edited" && !payload.changes.base) return;
       const { number, head, updated_at: at } = payload.pull_request;
       const heads = payload.action === "synchronize" ? [payload.before, head.sha] : [head.sha];
-      await enqueue(payload, { kind: "pull", number, announced: { head: head.sha, at }, heads });
+      const isNew = payload.action === "opened";
+      await enqueue(payload, { kind: "pull", number, announced: { head: head.sha, at }, heads, isNew });
     },
   );
 

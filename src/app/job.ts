@@ -15,6 +15,8 @@ const taskSchema = z.discriminatedUnion("kind", [
     announced: z.object({ head: commit, at: z.string() }).optional(),
     /** Commits on which a check may have been left open. Absent when no event told of them. */
     heads: z.array(commit).optional(),
+    /** The event was the opening, so the announced head is the first. */
+    isNew: z.boolean().optional(),
   }),
   z.object({ kind: z.literal("merge-group"), number: z.int(), head: commit, base: commit }),
   /** Someone pressed Re-run: on one check run, or without `run` on the commit's suite. */

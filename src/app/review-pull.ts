@@ -1,6 +1,7 @@
 /** Brings one pull request's check and comments up to date with its present state. */
 import { type CheckRun, type Subject, SUPERSEDED } from "../github/check-runs.js";
 import { unlessOutOfReach } from "../github/client.js";
+import { readEarlierHeads } from "../github/earlier-heads.js";
 import { publishComments } from "../github/publish.js";
 import { hasMoved, isWaitingDraft, type PullRequest, readChange, readPullRequest } from "../github/repository.js";
 import { readThreads } from "../github/threads.js";
@@ -10,8 +11,6 @@ import type { TaskOf } from "./job.js";
 import { underCheck } from "./under-check.js";
 
 const MAX_WAITS_FOR_HEAD = 2;
-// How far back to look for open checks when no event named the earlier heads.
-const MAX_EARLIER_COMMITS = 5;
 
 export async function reviewPull(context: JobContext, task: TaskOf<"pull">): Promise<void> {
   const { repository, checks, job } = context;
@@ -20,22 +19,12 @@ export async function reviewPull(context: JobContext, task: TaskOf<"pull">): Pro
 
   const target = { kind: "pull", number: pull.number, head: pull.head } as const;
   const runs = await checks.listFor(target);
-  const closeEarlier = async (): Promise<void> => {
-    const heads = task.heads ?? (await lastCommits(context, pull));
-    for (const head of new Set(heads.filter((other) => other !== pull.head))) {
-      await checks.cancelOpen((await unlessOutOfReach(checks.listFor({ ...target, head }))) ?? []);
-    }
-  };
-
   const change = pull.open ? await readChange(repository, pull) : undefined;
-  if (!change || (await isWaitingDraft(repository, pull, change))) {
-    await checks.cancelOpen(runs);
-    return closeEarlier();
-  }
+  await closeEarlierChecks(context, pull, task, runs);
+  if (!change || (await isWaitingDraft(repository, pull, change))) return checks.cancelOpen(runs);
   const subject: Subject = { ...target, ...change };
   if (await isSettled(context, subject, runs[0])) return;
 
-  await closeEarlier();
   await checks.cancelOpen(runs.filter((run) => run.subject.base !== change.base));
   await context.saveTask({ ...task, heads: [pull.head] });
   const verdict = await underCheck(context, subject, runs, (run) => review(context, pull, run));
@@ -71,8 +60,28 @@ async function isSettled(context: JobContext, subject: Subject, latest: CheckRun
   return threads.every(({ dismissedBy, marker }) => dismissedBy === undefined && marker.run <= latest.id);
 }
 
-async function lastCommits({ repository: { octokit, name } }: JobContext, pull: PullRequest): Promise<string[]> {
-  const query = { ...name, pull_number: pull.number, per_page: 100 };
-  const commits = await octokit.paginate(octokit.pulls.listCommits, query);
-  return commits.slice(-MAX_EARLIER_COMMITS - 1).map(({ sha }) => sha);
+/**
+ * A check is opened only once those on earlier heads are closed. So a check on this head, or on the one just before it,
+ * accounts for all the rest. Without one, an event or a job may have been lost, and GitHub is asked for the heads.
+ */
+async function closeEarlierChecks(
+  { repository, checks }: JobContext,
+  { number, head, draft }: PullRequest,
+  { heads, isNew }: TaskOf<"pull">,
+  runsOnHead: CheckRun[],
+): Promise<void> {
+  const seen = new Set([head]);
+  const close = async (earlier: string[]): Promise<CheckRun[]> => {
+    const runs: CheckRun[] = [];
+    for (const other of new Set(earlier.filter((commit) => !seen.has(commit)))) {
+      seen.add(other);
+      runs.push(...((await unlessOutOfReach(checks.listFor({ kind: "pull", number, head: other }))) ?? []));
+    }
+    await checks.cancelOpen(runs);
+    return runs;
+  };
+  const runsBefore = await close(heads ?? []);
+  // A draft usually has no check on any head.
+  const isUnbroken = heads?.includes(head) === true && (isNew === true || draft || runsBefore.length > 0);
+  if (runsOnHead.length === 0 && !isUnbroken) await close(await readEarlierHeads(repository, number));
 }

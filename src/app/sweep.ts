@@ -7,9 +7,12 @@ import type { Service } from "./service.js";
 
 // What a sweep found settled is not asked about again for this many sweeps, unless the pull request changes.
 const SWEEPS_PER_FULL_LOOK = 12;
+// A pull request that was closed in mid-review may have a check left open. Older ones are not worth a request each.
+const CLOSED_WINDOW_MS = 24 * 60 * 60 * 1000;
 
-interface OpenPull {
+interface ListedPull {
   number: number;
+  state: string;
   draft?: boolean;
   updated_at: string;
   head: { sha: string };
@@ -66,14 +69,17 @@ export class Sweep {
     const repository = installations.repository(origin);
     const { octokit, name } = repository;
     const checks = new CheckRuns(repository, installations.appId);
-    const query = { ...name, state: "open", sort: "updated", direction: "desc", per_page: 100 } as const;
+    const query = { ...name, state: "all", sort: "updated", direction: "desc", per_page: 100 } as const;
     const pulls = await octokit.paginate(octokit.pulls.list, query, ({ data }, done) => {
       const recent = data.filter((pull) => Date.parse(pull.updated_at) >= since);
       if (recent.length < data.length) done();
       return recent;
     });
-    for (const pull of pulls) await this.sweepPull(origin, checks, pull);
-    if (pulls.length === 0) return;
+    const isOpen = ({ state }: ListedPull): boolean => state === "open";
+    for (const pull of pulls)
+      if (isOpen(pull) || Date.parse(pull.updated_at) >= Date.now() - CLOSED_WINDOW_MS)
+        await this.sweepPull(origin, checks, pull);
+    if (!pulls.some(isOpen)) return;
 
     const branches = await unlessOutOfReach(octokit.git.listMatchingRefs({ ...name, ref: "heads/gh-readonly-queue/" }));
     for (const { ref, object } of branches?.data ?? []) {
@@ -82,15 +88,17 @@ export class Sweep {
     }
   }
 
-  private async sweepPull(origin: Origin, checks: CheckRuns, pull: OpenPull): Promise<void> {
+  private async sweepPull(origin: Origin, checks: CheckRuns, pull: ListedPull): Promise<void> {
     const { number, draft, updated_at: updatedAt, head, base } = pull;
-    const state = [origin.repository.id, number, draft, updatedAt, head.sha, base.ref].join(" ");
+    const state = [origin.repository.id, number, pull.state, draft, updatedAt, head.sha, base.ref].join(" ");
     if (this.settled.has(state)) return;
     const [latest] = await checks.listFor({ kind: "pull", number, head: head.sha });
+    const isClosed = pull.state !== "open";
+    const isOver = latest?.state === "finished" || (isClosed && latest?.state === "cancelled");
     // Activity since the check may be a new base or a dismissal whose event was lost. The job finds out.
-    if (latest?.state !== "finished" || updatedAt >= (latest.completedAt ?? "")) {
+    if (!isOver || (!isClosed && updatedAt >= (latest.completedAt ?? ""))) {
       await this.service.queue.add(newJob(origin, { kind: "pull", number }));
     }
-    if (latest ? latest.state === "finished" : draft) this.settled.add(state);
+    if (latest ? isOver : draft || isClosed) this.settled.add(state);
   }
 }

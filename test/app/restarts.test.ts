@@ -83,6 +83,26 @@ describeQueues(3, (redisUrl) => {
     expect(moved.repository.checkRuns.map(({ conclusion }) => conclusion)).toEqual(["cancelled", "neutral"]);
   });
 
+  test("no check stays open on a head that was abandoned while the App was down", async () => {
+    await start(redisUrl, { TENURE_PROCESSES: "4", TENURE_SWEEP_SECONDS: "0.5" });
+    const [rebased, closed, both] = await Promise.all([1, 2, 3].map(() => openStuckAt(GIT_OPERATION)));
+    await app.stop();
+    if (redisUrl) await emptyRedis(redisUrl);
+    await both.push({ "c.c": "more();\n" });
+    for (const pull of [rebased, both]) await pull.forcePush({ ...FAULTY, "b.c": "more();\n" });
+    await rebased.push({ "c.c": "more();\n" });
+    for (const pull of [closed, both]) await pull.setState("closed");
+
+    await app.start();
+    await settle(rebased, closed);
+    await waitFor("the last check to close", () => both.repository.checkRuns[0].conclusion);
+    expect([rebased, closed, both].map(({ repository }) => repository.checkRuns.map((run) => run.conclusion))).toEqual([
+      ["cancelled", "neutral"],
+      ["cancelled"],
+      ["cancelled"],
+    ]);
+  });
+
   test("SIGTERM finishes a job that can be finished, and hands back one that cannot", async () => {
     // With this lease, only a job that was handed back is taken up again within the test's time.
     await start(redisUrl, { TENURE_SHUTDOWN_SECONDS: "2", TENURE_LEASE_SECONDS: "600" });

@@ -1,15 +1,18 @@
-/** One load run: traffic, failing API calls and kills, then a wait until all has settled. */
+/** One load run: traffic, failing API calls and outages, then a wait until all has settled. */
 import { setTimeout as sleep } from "node:timers/promises";
 import workerpool from "workerpool";
 import { Deployment } from "../harness/deployment.js";
+import type { RedisServer } from "../harness/redis-server.js";
 import { GIT_OPERATION } from "../stand-in/api.js";
 import { refuse, storeThenFail } from "../stand-in/faults.js";
 import type { HostedPull } from "../stand-in/hosted-pull.js";
 import { StandIn } from "../stand-in/stand-in.js";
 import { post } from "../stand-in/webhooks.js";
 import { describeSpread, treeMemory } from "./measure.js";
+import { kills, type Outage, redisOutages } from "./outages.js";
+import { findProblems } from "./problems.js";
 import { pick, seededRandom } from "./random.js";
-import { BASE_FILES, findProblems, Traffic } from "./traffic.js";
+import { BASE_FILES, Traffic } from "./traffic.js";
 
 const FAILING_SHARE = 0.1;
 const FAULTS = [refuse(500), refuse(503), refuse(0), storeThenFail(502), storeThenFail(0)];
@@ -36,7 +39,8 @@ export interface LoadResult {
   problems: string[];
 }
 
-export async function runLoad(options: LoadOptions, redisUrl?: string): Promise<LoadResult> {
+export async function runLoad(options: LoadOptions, redis?: RedisServer): Promise<LoadResult> {
+  const redisUrl = redis?.url;
   const github = await StandIn.start();
   const env = { ...QUICK, TENURE_PROCESSES: redisUrl ? "1" : "2" };
   const app = new Deployment(github, { redisUrl, workers: WORKERS, env });
@@ -47,7 +51,7 @@ export async function runLoad(options: LoadOptions, redisUrl?: string): Promise<
   try {
     const traffic = await prepare(github, options);
     await app.start();
-    await sendEvents(traffic, app, watch, options);
+    await sendEvents(traffic, [...kills(app, options.kills), ...(redis ? redisOutages(redis) : [])], watch, options);
     const problems = await settle(traffic, app);
     const removed = github.requests.filter((operation) => operation === "pulls/delete-review-comment").length;
     const doubled = removed > 0 ? [`${removed} comments were doubled and then removed`] : [];
@@ -76,20 +80,17 @@ async function prepare(github: StandIn, { repositories, seed }: LoadOptions): Pr
   return new Traffic(github.repositories, seededRandom(seed));
 }
 
-/** Events go on while a killed process restarts, so some are lost. */
-async function sendEvents(traffic: Traffic, app: Deployment, watch: Watch, options: LoadOptions): Promise<void> {
-  const { events, kills, rate } = options;
+/** Events go on during an outage, so some are lost. */
+async function sendEvents(traffic: Traffic, outages: Outage[], watch: Watch, options: LoadOptions): Promise<void> {
+  const { events, rate } = options;
   const started = performance.now();
-  let restarts = Promise.resolve();
-  for (let sent = 0, killed = 0; sent < events; sent++) {
+  let recovered = Promise.resolve();
+  for (let sent = 0; sent < events; sent++) {
     await sleep(Math.max(0, started + (sent * 1000) / rate - performance.now()));
     watch.expectReview(await traffic.step());
-    if (killed < kills && sent >= (events * (killed + 1)) / (kills + 1)) {
-      const victim = app.instances[killed++ % app.instances.length];
-      if (victim) restarts = restarts.then(() => app.restart(victim));
-    }
+    for (const { at, strike } of outages) if (Math.floor(at * events) === sent) recovered = recovered.then(strike);
   }
-  await restarts;
+  await recovered;
 }
 
 /** Waits until the App is idle and all is well, or until it stops making progress. Returns what is wrong. */

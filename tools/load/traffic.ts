@@ -1,5 +1,4 @@
 /** Authors who open, push to, rebase and close pull requests, and who know which of their functions leak. */
-import { readMarker } from "../../src/github/marker.js";
 import type { Files } from "../stand-in/git-store.js";
 import type { HostedPull } from "../stand-in/hosted-pull.js";
 import type { HostedRepository } from "../stand-in/hosted-repository.js";
@@ -7,6 +6,8 @@ import { pick, type Random } from "./random.js";
 
 const SHARE_OF_OPENINGS = 0.35;
 const SHARE_OF_LEAKS = 0.6;
+// These come while the last event's review is under way, which is when a check can be left open.
+const SHARE_OF_FOLLOW_UPS = 0.2;
 
 export const BASE_FILES: Files = {
   "pool.h": "char *pool_take(int size);\nvoid pool_give(char *block);\n",
@@ -25,6 +26,7 @@ export interface Work {
 
 export class Traffic {
   readonly work: Work[] = [];
+  private latest: Work | undefined;
 
   constructor(
     private readonly repositories: HostedRepository[],
@@ -34,9 +36,9 @@ export class Traffic {
   /** Causes exactly one `pull_request` event, and returns the pull request. */
   async step(): Promise<HostedPull> {
     const { random } = this;
-    const work = pick(random, this.work);
+    const work = random() < SHARE_OF_FOLLOW_UPS ? this.latest : pick(random, this.work);
     if (!work || random() < SHARE_OF_OPENINGS) return this.open();
-    const { pull, leaks } = work;
+    const { pull, leaks } = (this.latest = work);
     const choice = random();
     if (pull.state === "closed" || choice < 0.08) {
       await pull.setState(pull.state === "open" ? "closed" : "open");
@@ -56,26 +58,15 @@ export class Traffic {
     if (!repository) throw new Error("There is no repository");
     const leaks = [this.random() < SHARE_OF_LEAKS, this.random() < SHARE_OF_LEAKS];
     const pull = await repository.openPull(filesFor(leaks), { source: this.random() < 0.5 ? "fork" : "branch" });
-    this.work.push({ pull, leaks });
+    this.work.push((this.latest = { pull, leaks }));
     return pull;
   }
 }
 
-/** What is wrong with an open pull request as it stands. */
-export function findProblems({ pull, leaks }: Work): string[] {
-  if (pull.state === "closed") return [];
-  const problems: string[] = [];
-  // A check that was cancelled by a closing is replaced on reopening.
-  const checks = pull.checks.map((run) => run.conclusion ?? run.status).filter((state) => state !== "cancelled");
-  const expected = leaks.includes(true) ? "neutral" : "success";
-  if (checks.join() !== expected) problems.push(`its checks are [${checks.join(", ")}], not [${expected}]`);
-  const markers = pull.comments.map(({ body }) => readMarker(body));
-  leaks.forEach((isLeaking, index) => {
-    const states = markers.filter((marker) => marker?.function === `step_${index}`).map((marker) => marker?.state);
-    const allowed = isLeaking ? ["open"] : ["", "mended"];
-    if (!allowed.includes(states.join())) problems.push(`step_${index} has the comments [${states.join(", ")}]`);
-  });
-  return problems.map((problem) => `${pull.repository.name} #${pull.number}: ${problem}`);
+/** Where `filesFor` puts a function's allocation and its early return. */
+export function linesOfStep(index: number): { acquisition: number; exit: number } {
+  const first = 3 + 9 * index;
+  return { acquisition: first + 1, exit: first + 3 };
 }
 
 function filesFor(leaks: boolean[]): Files {

@@ -5,6 +5,7 @@ import type { Grant } from "./auth.js";
 import { type Call, found, Refusal, type Route } from "./call.js";
 import type { Reply } from "./faults.js";
 import { GIT_PATH, uploadPack } from "./git-http.js";
+import { answerQuery, GRAPHQL_OPERATION, GRAPHQL_PATH, type Query } from "./graphql.js";
 import type { HostedRepository } from "./hosted-repository.js";
 import { describeOperations, findViolation, type Operation, withRequiredFields } from "./openapi.js";
 import { pullRoutes } from "./pull-routes.js";
@@ -26,14 +27,18 @@ export async function answer(github: StandIn, request: IncomingMessage, bytes: B
   }
   const path = url.pathname.startsWith(API_PREFIX) ? url.pathname.slice(API_PREFIX.length) : "";
   const operation = OPERATIONS.find(({ method, pattern }) => method === request.method && pattern.test(path));
-  const match = operation ? operation.pattern.exec(path) : GIT_PATH.exec(url.pathname);
+  const match = operation
+    ? operation.pattern.exec(path)
+    : (GIT_PATH.exec(url.pathname) ?? GRAPHQL_PATH.exec(url.pathname));
   if (!match) {
     github.violations.push(`${request.method} ${url.pathname} is no route of the stand-in`);
     return { status: 404, body: { message: "Not Found" } };
   }
 
   const params = Object.fromEntries(Object.entries(match.groups ?? {}).map(([k, v]) => [k, decodeURIComponent(v)]));
-  const named = github.repositories.find(({ owner, name }) => owner === params.owner && name === params.repo);
+  const query = GRAPHQL_PATH.test(url.pathname) ? (JSON.parse(String(bytes)) as Query) : undefined;
+  const subject = query?.variables ?? params;
+  const named = github.repositories.find(({ owner, name }) => owner === subject.owner && name === subject.repo);
   const headers: Record<string, string> = {};
   const grant = (): Grant => authenticate(github, request);
   const repository = (): HostedRepository =>
@@ -42,6 +47,10 @@ export async function answer(github: StandIn, request: IncomingMessage, bytes: B
 
   const proceed = (): Promise<Reply> =>
     orRefusal(async () => {
+      if (query) {
+        authorise(github, request, "pull_requests:read");
+        return { status: 200, body: await answerQuery(repository(), query) };
+      }
       if (!operation) {
         authorise(github, request, "contents:read");
         return uploadPack(repository().git.directory, request, bytes);
@@ -52,7 +61,7 @@ export async function answer(github: StandIn, request: IncomingMessage, bytes: B
       const call = { github, params, query: url.searchParams, body, grant, repository, page };
       return { status: operation.status, headers, body: await handleChecked(operation, route, call) };
     });
-  const id = operation?.id ?? GIT_OPERATION;
+  const id = operation?.id ?? (query ? GRAPHQL_OPERATION : GIT_OPERATION);
   github.requests.push(id);
   named?.requests.push(id);
   const fault = named?.takeFault(id) ?? github.pickFault?.(id);

@@ -62,6 +62,11 @@ export class GitStore {
     return (await this.text(["rev-list", "--reverse", `${base}..${head}`])).split("\n").filter(Boolean);
   }
 
+  /** Newest first, starting with `head`. */
+  async history(head: string, count: number): Promise<string[]> {
+    return (await this.text(["rev-list", `--max-count=${count}`, head])).split("\n").filter(Boolean);
+  }
+
   async changedPaths(base: string, head: string): Promise<{ status: string; path: string; from: string }[]> {
     const fields = (await this.text(["diff-tree", "-r", "-M", "-z", "--name-status", base, head])).split("\0");
     const changes = [];

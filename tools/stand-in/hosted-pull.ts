@@ -28,6 +28,9 @@ export class HostedPull {
   updatedAt = timestamp();
   readonly reviews: Review[] = [];
   readonly comments: Comment[] = [];
+  /** Every head that it has had, and those of them that a force push replaced. */
+  readonly heads: string[];
+  readonly replacedHeads: string[] = [];
   /** As on GitHub, `base.sha` does not follow the base branch. */
   private readonly staleBase: string;
 
@@ -37,6 +40,7 @@ export class HostedPull {
     public head: string,
     private readonly options: PullOptions,
   ) {
+    this.heads = [head];
     this.draft = options.draft ?? false;
     this.base = options.base ?? "main";
     this.staleBase = repository.tip(this.base);
@@ -58,7 +62,9 @@ export class HostedPull {
 
   async moveTo(after: string): Promise<void> {
     const before = this.head;
+    if ((await this.repository.git.mergeBase(before, after)) !== before) this.replacedHeads.push(before);
     this.head = after;
+    this.heads.push(after);
     await Promise.all(this.comments.map((comment) => this.track(comment)));
     await this.announce("synchronize", { before, after });
   }

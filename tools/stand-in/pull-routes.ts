@@ -25,7 +25,7 @@ export const pullRoutes: Routes = {
   "pulls/list": {
     needs: "pull_requests:read",
     handle: ({ repository, query, page }) => {
-      const pulls = repository().pulls.filter(({ state }) => state === (query.get("state") ?? "open"));
+      const pulls = repository().pulls.filter(({ state }) => [state, "all"].includes(query.get("state") ?? "open"));
       return page(pulls.sort((a, b) => b.updatedAt.localeCompare(a.updatedAt))).map((pull) => pull.view());
     },
   },
