@@ -8,8 +8,8 @@ import { createClient, statusOf } from "../github/client.js";
 import type { Standing } from "../github/plan.js";
 import { publishComments, readStanding } from "../github/publish.js";
 import {
-  type Change,
   hasMoved,
+  type Inquiry,
   isWaitingDraft,
   readChange,
   readPullRequest,
@@ -17,7 +17,7 @@ import {
   type Repository,
 } from "../github/repository.js";
 import { fetchSource } from "../github/source.js";
-import type { Conversation } from "../github/threads.js";
+import { type Conversation, readOpenFindings } from "../github/threads.js";
 import { type Analysis, judge, notReviewed, type Verdict } from "../github/verdict.js";
 import { formatAnnotations } from "../report/annotations.js";
 
@@ -39,7 +39,7 @@ const eventSchema = z.object({
 });
 
 type Environment = z.infer<typeof environmentSchema>;
-type Analyse = (change: Change) => Promise<Analysis>;
+type Analyse = (change: Inquiry) => Promise<Analysis>;
 
 interface Reviewed {
   analysis: Analysis;
@@ -90,12 +90,12 @@ async function reviewPull(conversation: Conversation, analyse: Analyse): Promise
     process.stdout.write(`Nothing to review: the pull request is ${change ? "a draft" : "closed"}.\n`);
     return undefined;
   }
-  const analysis = await analyse(change);
-  const { report, settings } = analysis;
+  const analysis = await analyse({ ...change, earlier: await readOpenFindings(conversation) });
+  const { report, settings, fates } = analysis;
   try {
     // After a push, the workflow run for that push has the word.
     if (!(await hasMoved(repository, pull))) {
-      const options = { report, head: change.head, files: analysis.files, run: 0 };
+      const options = { report, fates, head: change.head, files: analysis.files, run: 0 };
       const standing = await publishComments(conversation, { ...options, maxComments: settings.maxComments });
       return { analysis, standing };
     }
@@ -114,7 +114,7 @@ function openRepository(env: Environment): Repository {
 }
 
 /** The source is fetched anew, so a shallow checkout, or none, makes no difference. */
-async function analyse(env: Environment, repository: Repository, change: Change, script: string): Promise<Analysis> {
+async function analyse(env: Environment, repository: Repository, change: Inquiry, script: string): Promise<Analysis> {
   const folder = await mkdtemp(join(env.RUNNER_TEMP, "tenure-"));
   const pool = new AnalysisPool(script, 1, { seconds: env.TENURE_REVIEW_SECONDS, megabytes: env.TENURE_REVIEW_MB });
   try {

@@ -1,7 +1,7 @@
 /** Fetches a change into the cache and has it analysed. */
 import { UsageError } from "../core/errors.js";
 import { GitError } from "../github/git.js";
-import type { Change, Repository } from "../github/repository.js";
+import type { Inquiry, Repository } from "../github/repository.js";
 import { fetchSource, type Source } from "../github/source.js";
 import type { Analysis } from "../github/verdict.js";
 import { AnalysisFailed, type AnalysisPool } from "../github/analysis-pool.js";
@@ -19,7 +19,7 @@ export class Analyst {
   ) {}
 
   /** Damage to the cache shows as almost any error, so a failure earns one more try in an empty folder. */
-  async analyse(origin: Origin, repository: Repository, change: Change, log: Logger): Promise<Analysis> {
+  async analyse(origin: Origin, repository: Repository, change: Inquiry, log: Logger): Promise<Analysis> {
     try {
       return await this.tryOnce(origin, repository, change);
     } catch (error) {
@@ -31,7 +31,7 @@ export class Analyst {
     }
   }
 
-  private tryOnce(origin: Origin, repository: Repository, change: Change): Promise<Analysis> {
+  private tryOnce(origin: Origin, repository: Repository, change: Inquiry): Promise<Analysis> {
     return this.cache.use(origin.installation, origin.repository.id, async (entry) => {
       try {
         const { options, ...provenance } = await entry.writing.runExclusive(() =>
@@ -45,7 +45,7 @@ export class Analyst {
     });
   }
 
-  private async fetchWithinLimit(repository: Repository, change: Change, { folder }: CacheEntry): Promise<Source> {
+  private async fetchWithinLimit(repository: Repository, change: Inquiry, { folder }: CacheEntry): Promise<Source> {
     const limit = Math.min(MAX_REPOSITORY_BYTES, this.cache.maxBytes);
     const controller = new AbortController();
     const measure = async (): Promise<void> => {

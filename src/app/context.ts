@@ -1,5 +1,5 @@
 import type { CheckRuns } from "../github/check-runs.js";
-import type { Change, Repository } from "../github/repository.js";
+import type { Inquiry, Repository } from "../github/repository.js";
 import type { Conversation } from "../github/threads.js";
 import type { Analysis } from "../github/verdict.js";
 import type { Job, Task } from "./job.js";
@@ -14,7 +14,7 @@ export interface JobContext {
   log: Logger;
   metrics: Metrics;
   conversation: (number: number) => Promise<Conversation>;
-  analyse: (change: Change) => Promise<Analysis>;
+  analyse: (change: Inquiry) => Promise<Analysis>;
   /** Throws if another process may have taken the job over. */
   confirmLease: () => Promise<void>;
   /** Replaces the task for this job's later runs. */

@@ -4,7 +4,7 @@ import { unlessOutOfReach } from "../github/client.js";
 import { readEarlierHeads } from "../github/earlier-heads.js";
 import { publishComments } from "../github/publish.js";
 import { hasMoved, isWaitingDraft, type PullRequest, readChange, readPullRequest } from "../github/repository.js";
-import { readThreads } from "../github/threads.js";
+import { readOpenFindings, readThreads } from "../github/threads.js";
 import { judge, type Verdict } from "../github/verdict.js";
 import type { JobContext } from "./context.js";
 import type { TaskOf } from "./job.js";
@@ -34,10 +34,12 @@ export async function reviewPull(context: JobContext, task: TaskOf<"pull">): Pro
 
 async function review(context: JobContext, pull: PullRequest, { id, subject }: CheckRun): Promise<Verdict> {
   const { repository, metrics } = context;
-  const analysis = await context.analyse(subject);
+  const conversation = await context.conversation(pull.number);
+  const analysis = await context.analyse({ ...subject, earlier: await readOpenFindings(conversation) });
   if (await hasMoved(repository, pull)) return SUPERSEDED;
-  const standing = await publishComments(await context.conversation(pull.number), {
+  const standing = await publishComments(conversation, {
     report: analysis.report,
+    fates: analysis.fates,
     maxComments: analysis.settings.maxComments,
     head: subject.head,
     files: analysis.files,
@@ -70,18 +72,21 @@ async function closeEarlierChecks(
   { heads, isNew }: TaskOf<"pull">,
   runsOnHead: CheckRun[],
 ): Promise<void> {
-  const seen = new Set([head]);
-  const close = async (earlier: string[]): Promise<CheckRun[]> => {
-    const runs: CheckRun[] = [];
-    for (const other of new Set(earlier.filter((commit) => !seen.has(commit)))) {
-      seen.add(other);
-      runs.push(...((await unlessOutOfReach(checks.listFor({ kind: "pull", number, head: other }))) ?? []));
+  const hasRuns = new Map<string, boolean>();
+  /** Says whether the commit has a check. */
+  const close = async (commit: string): Promise<boolean> => {
+    if (commit !== head && !hasRuns.has(commit)) {
+      const runs = (await unlessOutOfReach(checks.listFor({ kind: "pull", number, head: commit }))) ?? [];
+      await checks.cancelOpen(runs);
+      hasRuns.set(commit, runs.length > 0);
     }
-    await checks.cancelOpen(runs);
-    return runs;
+    return hasRuns.get(commit) === true;
   };
-  const runsBefore = await close(heads ?? []);
+  let followsCheck = false;
+  for (const commit of heads ?? []) if (await close(commit)) followsCheck = true;
   // A draft usually has no check on any head.
-  const isUnbroken = heads?.includes(head) === true && (isNew === true || draft || runsBefore.length > 0);
-  if (runsOnHead.length === 0 && !isUnbroken) await close(await readEarlierHeads(repository, number));
+  const isUnbroken = heads?.includes(head) === true && (isNew === true || draft || followsCheck);
+  if (runsOnHead.length > 0 || isUnbroken) return;
+  for (const line of await readEarlierHeads(repository, number))
+    for (const commit of line) if (await close(commit)) break;
 }

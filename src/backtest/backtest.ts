@@ -42,14 +42,13 @@ async function replay(history: HistoryEntry[], repository: Repository, options: 
     found.some(({ finding, at }) => at < index && mayEnd(finding, entry)),
   );
   const backwards = await reviewEach(suspects, "mending", options);
-  const undone = new Map([...backwards.results].map(([entry, { findings }]) => [entry, findings]));
 
   const commits = [...forwards.results].map(([entry, result]) => ({
     ...entry.commit,
     ...result,
     findings: result.findings.map((finding) => ({
       ...finding,
-      ending: findEnding(finding, [entry, ...history.slice(history.indexOf(entry) + 1)], undone, repository),
+      ending: findEnding(finding, [entry, ...history.slice(history.indexOf(entry) + 1)], backwards.results),
     })),
   }));
   return {
@@ -71,7 +70,8 @@ async function reviewEach(
   const answers = await Promise.all(
     entries.map(async (entry) => {
       const { parent, commit } = entry;
-      const sides = stage === "review" ? { base: parent, head: commit.id } : { base: commit.id, head: parent };
+      const sides =
+        stage === "review" ? { base: parent, head: commit.id } : { base: commit.id, head: parent, isBackward: true };
       const answer = await reviewers.compare({ repo, ...sides });
       onProgress({ stage: STAGE_LABELS[stage], done: ++done, total: entries.length });
       return { entry, answer };

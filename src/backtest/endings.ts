@@ -4,7 +4,7 @@
  */
 import { posix } from "node:path";
 import type { Finding } from "../core/report.js";
-import type { Repository } from "../git/repository.js";
+import type { Compared } from "./comparison.js";
 import type { HistoryEntry } from "./history.js";
 import type { Ending } from "./result.js";
 
@@ -17,19 +17,20 @@ export function mayEnd(finding: Finding, later: HistoryEntry): boolean {
   return later.paths.some((path) => names.has(posix.basename(path)));
 }
 
-/** `undone` holds the findings of each later commit's backward review. */
+/** `undone` holds each later commit's backward review. */
 export function findEnding(
   finding: Finding,
   [origin, ...later]: [HistoryEntry, ...HistoryEntry[]],
-  undone: Map<HistoryEntry, Finding[]>,
-  repository: Repository,
+  undone: Map<HistoryEntry, Compared>,
 ): Ending | null {
   for (const entry of later) {
-    const last = undone.get(entry)?.find((other) => isSameFault(finding, other));
-    if (!last) continue;
+    const { findings = [], fates = {} } = undone.get(entry) ?? {};
+    const last = findings.find((other) => isSameFault(finding, other));
+    const fate = last && fates[last.fingerprint];
+    if (fate !== "mended" && fate !== "deleted") continue;
     const { commit } = entry;
     const days = Math.max(0, Math.round((Date.parse(commit.date) - Date.parse(origin.commit.date)) / DAY_MILLISECONDS));
-    return { how: isFunctionIn(repository, commit.id, last) ? "mended" : "removed", commit, days };
+    return { how: fate === "mended" ? "mended" : "removed", commit, days };
   }
   return null;
 }
@@ -39,10 +40,4 @@ function isSameFault(a: Finding, b: Finding): boolean {
   const outline = ({ rule, function: name, path, message }: Finding): string =>
     [rule, name, posix.basename(path), message.replace(/\b\d+\b/g, "")].join("\0");
   return a.fingerprint === b.fingerprint || outline(a) === outline(b);
-}
-
-function isFunctionIn(repository: Repository, commit: string, finding: Finding): boolean {
-  const words = new Set(repository.readPath(commit, finding.path)?.toString().match(/\w+/g));
-  const name = finding.function.match(/\w+/g)?.at(-1);
-  return name !== undefined && words.has(name);
 }

@@ -10,7 +10,7 @@ export interface Commit {
 }
 
 export interface Ending {
-  /** `removed` when the function left its file, which says nothing about whether the finding was right. */
+  /** `removed` when the function was deleted, which says nothing about whether the finding was right. */
   how: "mended" | "removed";
   commit: Commit;
   days: number;

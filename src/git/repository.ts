@@ -73,11 +73,10 @@ export class Repository {
     return absent;
   }
 
-  /** Whether `tree` has a file at `path` that git cannot deliver. */
-  isAbsent(tree: string, path: string): boolean {
+  /** Whether `tree` has something at `path`, even if git cannot deliver it. */
+  lists(tree: string, path: string): boolean {
     const { dir, base } = posix.parse(path);
-    const folder = this.objects.read(`${tree}:${dir}`);
-    return folder?.bytes?.includes(`100644 ${base}\0`) === true && !this.objects.read(`${tree}:${path}`);
+    return this.objects.read(`${tree}:${dir}`)?.bytes?.includes(` ${base}\0`) === true;
   }
 
   readPath(tree: string, path: string): Buffer | undefined {

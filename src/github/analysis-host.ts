@@ -2,10 +2,10 @@
 import { Worker } from "node:worker_threads";
 import workerpool from "workerpool";
 import { UsageError } from "../core/errors.js";
-import type { Outcome, ReviewOptions } from "../review/options.js";
+import type { FollowUpOptions, Outcome } from "../review/options.js";
 import { giveWay } from "./priority.js";
 
-export type Result = Pick<Outcome, "report" | "settings">;
+export type Result = Pick<Outcome, "report" | "settings" | "fates">;
 
 export type Reply =
   | { kind: "done"; result: Result }
@@ -21,15 +21,15 @@ const WATCHDOG = `
   }, 100);
 `;
 
-export function hostReviewer(review: (options: ReviewOptions) => Promise<Result>): void {
+export function hostReviewer(review: (options: FollowUpOptions) => Promise<Result>): void {
   const workerData = { maxBytes: Number(process.argv[2]), parent: process.ppid };
   new Worker(WATCHDOG, { eval: true, workerData, execArgv: [] }).unref();
   giveWay(process.pid);
   workerpool.worker({
-    async review(options: ReviewOptions): Promise<Reply> {
+    async review(options: FollowUpOptions): Promise<Reply> {
       try {
-        const { report, settings } = await review(options);
-        return { kind: "done", result: { report, settings } };
+        const { report, settings, fates } = await review(options);
+        return { kind: "done", result: { report, settings, fates } };
       } catch (error) {
         if (error instanceof UsageError) return { kind: "refused", reason: error.message };
         const { name, code, message, stack } = error as NodeJS.ErrnoException;

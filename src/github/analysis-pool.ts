@@ -2,7 +2,7 @@
 import { fileURLToPath } from "node:url";
 import workerpool from "workerpool";
 import { z } from "zod";
-import type { ReviewOptions } from "../review/options.js";
+import type { FollowUpOptions } from "../review/options.js";
 import type { Reply, Result } from "./analysis-host.js";
 
 /** The environment keys that set the limits, for the App and the Action alike. */
@@ -52,7 +52,7 @@ export class AnalysisPool {
     });
   }
 
-  async review(options: ReviewOptions): Promise<Result> {
+  async review(options: FollowUpOptions): Promise<Result> {
     let reply: Reply;
     try {
       reply = (await this.pool

@@ -67,7 +67,7 @@ function describeClosing(closing: Closing): string {
     case "mended":
       return `**Mended.** Tenure no longer finds this as of ${closing.head}.`;
     case "suppressed":
-      return `**No longer reported** as of ${closing.head}, in which this file has a new suppression.`;
+      return `**No longer reported** as of ${closing.head}, in which this function has a suppression.`;
     case "dismissed":
       return `**Dismissed** by ${code(closing.by)}. Tenure will not raise this again on this pull request.`;
   }

@@ -2,6 +2,7 @@
 import { uniqueBy } from "../core/collections.js";
 import type { Finding, Report } from "../core/report.js";
 import type { Level } from "../core/rules.js";
+import type { Fates } from "../review/options.js";
 import { type Closing, renderClosedComment, renderComment } from "./comment.js";
 import type { FileLinks } from "./markdown.js";
 import { anchorLines, type Lines, suggestedLines } from "./placement.js";
@@ -11,6 +12,8 @@ const RANK: Record<Level, number> = { error: 0, warning: 1, note: 2 };
 
 export interface Reviewed {
   report: Report;
+  /** A comment is closed only on their word. */
+  fates: Fates | undefined;
   head: string;
   files: FileLinks;
   /** The check run that this review belongs to, or 0. */
@@ -99,7 +102,7 @@ function sitsOn({ lines: at }: Thread, lines: Lines | undefined): boolean {
 
 function rewrite(thread: Thread, finding: Finding | undefined, reviewed: Reviewed): Rewrite | undefined {
   const { id, marker } = thread;
-  const { report, head, files, run } = reviewed;
+  const { fates, head, files, run } = reviewed;
   const close = (closing: Closing): Rewrite => ({
     id,
     rule: marker.rule,
@@ -114,14 +117,6 @@ function rewrite(thread: Thread, finding: Finding | undefined, reviewed: Reviewe
     const body = renderComment(finding, { files, run, suggest });
     return { id, rule: marker.rule, why: marker.state === "mended" ? "revived" : "reworded", body };
   }
-  if (marker.state === "mended" || wasSkipped(thread, report)) return undefined;
-  const suppressed = report.suppressed.count > 0 && report.suppressed.added.some(({ path }) => path === marker.path);
-  return close({ kind: suppressed ? "suppressed" : "mended", head });
-}
-
-/** Silence about a function that was not fully analysed does not show that its fault is gone. */
-function wasSkipped({ marker, lines }: Thread, { coverage }: Report): boolean {
-  return coverage.skipped.some((skip) =>
-    skip.function === undefined ? [marker.path, lines?.path].includes(skip.path) : skip.function === marker.function,
-  );
+  const fate = marker.state === "open" ? fates?.[marker.fingerprint] : undefined;
+  return fate && close({ kind: fate === "suppressed" ? "suppressed" : "mended", head });
 }

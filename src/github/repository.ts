@@ -1,5 +1,6 @@
 import { parseSettings } from "../config/settings-file.js";
 import { DEFAULT_SETTINGS, type Settings } from "../core/settings.js";
+import type { EarlierFinding } from "../review/options.js";
 import { type Client, isDiffFailure, statusOf } from "./client.js";
 
 export const SETTINGS_PATH = ".github/tenure.yml";
@@ -24,6 +25,11 @@ export interface PullRequest {
 export interface Change {
   base: string;
   head: string;
+}
+
+/** A change to analyse, with the findings that have an open comment. */
+export interface Inquiry extends Change {
+  earlier?: EarlierFinding[];
 }
 
 export function webUrl({ serverUrl, name }: Pick<Repository, "serverUrl" | "name">): string {

@@ -1,10 +1,10 @@
 /** Lays out on disk all that the analysis of one change reads. */
 import { join } from "node:path";
-import type { ReviewOptions, Submodule } from "../review/options.js";
+import type { FollowUpOptions, Submodule } from "../review/options.js";
 import { download } from "./download.js";
 import { GitError } from "./git.js";
 import type { FileLinks } from "./markdown.js";
-import { type Change, filesUrl, type Repository } from "./repository.js";
+import { filesUrl, type Inquiry, type Repository } from "./repository.js";
 import { nameOnHost, openSubmodule, readSubmoduleUrls } from "./submodules.js";
 
 const MAX_SUBMODULES = 40;
@@ -27,13 +27,13 @@ export interface Provenance {
 }
 
 export interface Source extends Provenance {
-  options: ReviewOptions;
+  options: FollowUpOptions;
 }
 
 /** Everything goes under `folder`, which must belong to this repository alone. */
 export async function fetchSource(
   repository: Repository,
-  { base, head }: Change,
+  { base, head, earlier }: Inquiry,
   folder: string,
   signal?: AbortSignal,
 ): Promise<Source> {
@@ -70,7 +70,7 @@ export async function fetchSource(
     else submodules.push(result);
   }
   return {
-    options: { repo, base, head, submodules, cacheDir: join(folder, "index") },
+    options: { repo, base, head, earlier, submodules, cacheDir: join(folder, "index") },
     files: { url: filesUrl(repository, head), submodules },
     baseFiles: { url: filesUrl(repository, base) },
     unreadSubmodules,

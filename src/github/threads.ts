@@ -61,6 +61,10 @@ export async function readThreads({ repository, number, login }: Conversation): 
   return threads;
 }
 
+export async function readOpenFindings(conversation: Conversation): Promise<Marker[]> {
+  return (await readThreads(conversation)).flatMap(({ marker }) => (marker.state === "open" ? marker : []));
+}
+
 function writerFinder({ octokit, name }: Repository): (logins: string[]) => Promise<string | undefined> {
   const canWrite = new Map<string, boolean>([["", false]]);
   return async (logins) => {

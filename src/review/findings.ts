@@ -91,6 +91,16 @@ function fingerprintOf(identity: string): string {
   return `v1:${createHash("sha256").update(identity).digest("hex").slice(0, 16)}`;
 }
 
+/** No line number goes in, so that the fingerprint survives edits around the fault. */
+function identityOf({ rule, at, definition, subject }: Fault): string {
+  return [rule, at.file.path, definition.qualifiedName, subject.replace(/\s+/g, "")].join("\n");
+}
+
+/** Whether the fault would get this fingerprint as the first of its identity. */
+export function hasFingerprint(fault: Fault, fingerprint: string): boolean {
+  return fingerprintOf(`${identityOf(fault)}\n0`) === fingerprint;
+}
+
 function findingsOf(settled: Settled[], { settings }: Policy): Finding[] {
   const seen = new Map<string, number>();
   const inOrder = settled.toSorted(({ faults: [a] }, { faults: [b] }) =>
@@ -98,8 +108,7 @@ function findingsOf(settled: Settled[], { settings }: Policy): Finding[] {
   );
   return inOrder.map(({ faults: [fault, ...others], anchor, fix }) => {
     const { rule, definition } = fault;
-    // No line number goes in, so that the fingerprint survives edits around the fault.
-    const identity = [rule, fault.at.file.path, definition.qualifiedName, fault.subject.replace(/\s+/g, "")].join("\n");
+    const identity = identityOf(fault);
     const ordinal = seen.get(identity) ?? 0;
     seen.set(identity, ordinal + 1);
     const level = settings.rules[rule];

@@ -37,6 +37,25 @@ export interface ReviewOptions extends CommonOptions {
   submodules?: Submodule[];
 }
 
+/** A finding of an earlier review, as far as a comment's marker remembers it. */
+export interface EarlierFinding {
+  fingerprint: string;
+  rule: string;
+  path: string;
+  function: string;
+}
+
+/** `mended`: its function was analysed in full, and the fault is gone. `deleted`: its function is gone. */
+export type Fate = "mended" | "deleted" | "suppressed";
+
+/** By fingerprint. A finding that is still there, or may be, has no entry. */
+export type Fates = Partial<Record<string, Fate>>;
+
+export interface FollowUpOptions extends ReviewOptions {
+  /** The findings whose fates the outcome is to give. */
+  earlier?: EarlierFinding[];
+}
+
 export interface CheckOptions extends CommonOptions {
   paths: string[];
 }
@@ -51,6 +70,7 @@ export interface Outcome {
   report: Report;
   /** Absent in `check`. */
   compared?: Compared;
+  fates?: Fates;
   settings: Settings;
   /** The folder that the report's paths are relative to. */
   root: string;

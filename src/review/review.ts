@@ -7,14 +7,14 @@ import { readDiff } from "../diff/read-diff.js";
 import { indexedChanges } from "../git/raw-diff.js";
 import type { Repository } from "../git/repository.js";
 import type { CodeIndex } from "../index/code-index.js";
-import type { Outcome, ReviewOptions } from "./options.js";
+import type { FollowUpOptions, Outcome } from "./options.js";
 import { readChanges, Session } from "./session.js";
 import { noBase, sidesOf } from "./sides.js";
 
 const UNREAD_SETTINGS = "Git could not deliver this file, so its settings were not applied.";
 
 /** Finds the lifetime faults that the head has and the base had not. */
-export function review(options: ReviewOptions): Promise<Outcome> {
+export function review(options: FollowUpOptions): Promise<Outcome> {
   return Session.run(options, async (session) => {
     const repository = session.open(options.repo);
     const { base, head, compared, missingBase } = session.time("git", () => sidesOf(repository, options));
@@ -22,7 +22,7 @@ export function review(options: ReviewOptions): Promise<Outcome> {
     const unreadSettings: Step[] = [];
     const readSettings = (path: string): Buffer | undefined => {
       const bytes = readFile(path);
-      if (!bytes && repository.isAbsent(base, path)) unreadSettings.push({ path, line: 1, note: UNREAD_SETTINGS });
+      if (!bytes && repository.lists(base, path)) unreadSettings.push({ path, line: 1, note: UNREAD_SETTINGS });
       return bytes;
     };
     // Git compares the trees while the rest is loaded.
@@ -47,12 +47,15 @@ export function review(options: ReviewOptions): Promise<Outcome> {
       const index = openIndex();
       return { base: index, head: index.withFiles(readChanges(indexedChanges(files), repository.read)) };
     };
+    // What git could not deliver may be just what an earlier finding rested on.
+    const earlier = diff.undelivered.length === 0 ? (options.earlier ?? []) : [];
+    const indexes = wanted.length + earlier.length > 0 ? session.time("index", openIndexes) : undefined;
     const { report, ...result } =
-      wanted.length === 0
+      !indexes || wanted.length === 0
         ? reviewOfNothing(policy)
         : await reviewChange(session, {
             files,
-            indexes: session.time("index", openIndexes),
+            indexes,
             wanted,
             undelivered,
             policy,
@@ -62,11 +65,18 @@ export function review(options: ReviewOptions): Promise<Outcome> {
     const wouldPass = report.findings.every(({ level }) => level === "note");
     if (undelivered.length > 0 && wouldPass && repository.isPartialClone()) throw lacksFiles(repository, undelivered);
 
+    const isInBase = (path: string): boolean => repository.lists(base, path);
+    const fates =
+      indexes && earlier.length > 0
+        ? (await import("./fates.js")).fatesOf(earlier, { files, indexes, report, policy, isInBase })
+        : {};
+
     const configurationProblems = [...report.configurationProblems, ...unreadSettings];
     return {
       ...result,
       report: { ...report, configurationProblems, ...(missingBase && { missingBase }) },
       compared,
+      fates,
       settings: policy.settings,
       root: (typeof head === "string" && repository.workTree) || resolve(options.repo),
       timings: session.timings,

@@ -1,4 +1,7 @@
 /** The built `tenure` command and the real analysis, through the stand-in. */
+import { execFileSync } from "node:child_process";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
 import { SAMPLE_BASE, SAMPLE_CHANGE } from "../../tools/demo/sample.js";
 import { Child } from "../../tools/harness/child.js";
@@ -21,6 +24,28 @@ test("a finding is not repeated after a rebase that moves it", async () => {
   await pull.repository.commit({ "README.md": "Camera\n" });
   await pull.forcePush({ "src/brightness.c": `/* Moved. */\n\n${SAMPLE_CHANGE["src/brightness.c"]}` });
   expectReviewedOnce(await world.settle(pull), "brightness");
+});
+
+test("a comment stays open when its rule is turned off", async () => {
+  const pull = await world.review(SAMPLE_CHANGE, { base: SAMPLE_BASE });
+  await pull.repository.commit({ ".github/tenure.yml": "rules:\n  leak: off\n" });
+  await pull.forcePush(SAMPLE_CHANGE);
+  await world.settle(pull);
+  expect([conclusions(pull), said(pull)]).toEqual([["success"], ["brightness: open"]]);
+});
+
+test("the check fails when the server can deliver none of the changed files", async () => {
+  const prepare = (repository) => (repository.withholdsEvents = true);
+  const pull = await world.open(SAMPLE_CHANGE, { base: SAMPLE_BASE, prepare });
+  const { directory } = pull.repository.git;
+  const id = execFileSync("git", ["-C", directory, "rev-parse", `${pull.head}:src/brightness.c`])
+    .toString()
+    .trim();
+  rmSync(join(directory, "objects", id.slice(0, 2), id.slice(2)));
+  await pull.repository.withheld[0]();
+  await world.settle(pull);
+  expect(pull.checks).toMatchObject([{ conclusion: "failure", output: { title: "Not reviewed" } }]);
+  expect(pull.checks[0].output.summary).toContain("src/brightness.c");
 });
 
 test("a submodule supplies the definitions", async () => {

@@ -57,5 +57,15 @@ test("a blob that is absent does not stop the run", () => {
   const blob = damaged.git(["rev-parse", "HEAD:b.c"]);
   damaged.commit("Leak", { "a.c": LEAKY }, on("03"));
   rmSync(join(damaged.root, ".git/objects", blob.slice(0, 2), blob.slice(2)));
-  expect(backtest(damaged).result.totals).toMatchObject({ commits: 2, findings: 1 });
+  expect(backtest(damaged).result).toMatchObject({
+    totals: { commits: 1, findings: 1 },
+    failures: [{ subject: "Edit", reason: expect.stringContaining("could not deliver a version of b.c") }],
+  });
+});
+
+test("a fault is not mended by a commit that makes its function unreadable", () => {
+  const hidden = new Project({ "a.c": SOUND }, on("01"));
+  hidden.commit("Leak", { "a.c": LEAKY }, on("02"));
+  hidden.commit("Hide", { "a.c": LEAKY.replace("bad) {", "bad) BEGIN").replace(/}\n$/, "END\n") }, on("03"));
+  expect(backtest(hidden).result.totals).toMatchObject({ findings: 1, mended: 0, removed: 0 });
 });

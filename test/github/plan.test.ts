@@ -13,7 +13,8 @@ function threadOn(finding, fields = {}) {
   return { id: 1, body, marker: readMarker(body), lines, postedAt: "old", hasReplies: false, ...fields };
 }
 
-const plan = (report, threads) => planComments({ report, head: "new", files: { url: "" }, run: 2 }, threads);
+const plan = (report, threads, fates = {}) =>
+  planComments({ report, fates, head: "new", files: { url: "" }, run: 2 }, threads);
 const reasons = ({ rewrites }) => rewrites.map(({ why }) => why);
 
 describe("the plan", () => {
@@ -27,18 +28,17 @@ describe("the plan", () => {
 
   test("does not take another rule's finding on that line for the same", () => {
     const other = makeFinding({ fingerprint: "v1:other", rule: "double-free" });
-    const result = plan(makeReport([other]), [threadOn(finding)]);
+    const result = plan(makeReport([other]), [threadOn(finding)], { [finding.fingerprint]: "mended" });
     expect([result.unsaid, reasons(result)]).toEqual([[other], ["mended"]]);
   });
 
-  test("calls nothing mended in a file that was skipped", () => {
-    const coverage = { functions: 0, analyzed: 0, skipped: [{ path: finding.path, line: 1, reason: "too large" }] };
-    expect(reasons(plan(makeReport([], { coverage }), [threadOn(finding)]))).toEqual([]);
-  });
-
-  test("does not call a newly suppressed finding mended", () => {
-    const suppressed = { count: 1, added: [{ path: finding.path, line: 11, marker: "tenure-ignore leak" }] };
-    expect(reasons(plan(makeReport([], { suppressed }), [threadOn(finding)]))).toEqual(["suppressed"]);
+  test.each([
+    [undefined, []],
+    ["mended", ["mended"]],
+    ["deleted", ["mended"]],
+    ["suppressed", ["suppressed"]],
+  ])("answers a finding that is no longer reported and whose fate is %s with %j", (fate, expected) => {
+    expect(reasons(plan(makeReport([]), [threadOn(finding)], { [finding.fingerprint]: fate }))).toEqual(expected);
   });
 
   test("deletes a second copy, but never one with replies", () => {

@@ -55,5 +55,7 @@ hostReviewer(async (options) => {
       report.findings.push(makeFinding({ ...at, ...identity, anchor: at, rule, kind, level, fix }));
     });
   }
-  return { report, settings };
+  const isSkipped = (name) => report.coverage.skipped.some((skip) => skip.function === name);
+  const mended = (options.earlier ?? []).filter((finding) => !isSkipped(finding.function));
+  return { report, settings, fates: Object.fromEntries(mended.map(({ fingerprint }) => [fingerprint, "mended"])) };
 });
