@@ -1,7 +1,7 @@
 /** What the check run, or the Action's job summary, says about a review. */
 import type { Finding, Location, Report } from "../core/report.js";
 import type { Settings } from "../core/settings.js";
-import { plural } from "../report/wording.js";
+import { extentOf, plural } from "../report/wording.js";
 import type { Result } from "./analysis-host.js";
 import { describeFinding } from "./comment.js";
 import { code, joinWithin, link, prose } from "./markdown.js";
@@ -47,7 +47,7 @@ export function judge(analysis: Analysis, standing: Standing): Verdict {
     ...section(
       "Skipped",
       coverage.skipped.map((skip) =>
-        item(skip, `${skip.function ? code(skip.function) : "the whole file"}: ${prose(skip.reason)}`),
+        item(skip, `${skip.function ? `${code(skip.function)}: ` : ""}${prose(skip.reason)}${extentOf(skip)}`),
       ),
     ),
     ...section(

@@ -1,7 +1,7 @@
 /** The report as SARIF 2.1.0. */
 import type * as Sarif from "sarif";
 import { groupBy } from "../core/collections.js";
-import type { Edit, Finding, Fix, Location, Report, Step } from "../core/report.js";
+import type { Edit, Finding, Fix, Location, Report, Skip, Step } from "../core/report.js";
 import { RULE_IDS, RULES } from "../core/rules.js";
 import { VERSION } from "./version.js";
 import { unreviewedWork } from "./wording.js";
@@ -17,7 +17,7 @@ export function formatSarif(report: Report, sources: Map<string, Buffer>): strin
         toolConfigurationNotifications: report.configurationProblems.map((step) => notification("warning", step)),
         toolExecutionNotifications: [
           ...unreviewedWork(report).map((text) => ({ level: "warning" as const, message: message(text) })),
-          ...report.coverage.skipped.map((skip) => notification("note", { ...skip, note: `Skipped: ${skip.reason}` })),
+          ...report.coverage.skipped.map(skipNotification),
         ],
       },
     ],
@@ -80,6 +80,11 @@ function replacement({ startLine, endLine, text }: Edit, lineEnd: string): Sarif
 
 function notification(level: Sarif.Notification.level, step: Step): Sarif.Notification {
   return { level, message: message(step.note), locations: [location(step)] };
+}
+
+function skipNotification({ path, line, endLine, reason }: Skip): Sarif.Notification {
+  const physicalLocation = { artifactLocation: artifact(path), region: { startLine: line, endLine } };
+  return { level: "note", message: message(`Skipped: ${reason}`), locations: [{ physicalLocation }] };
 }
 
 function stepLocation(step: Step): Sarif.Location {

@@ -1,5 +1,5 @@
 /** Sentences that more than one format shares. */
-import type { Location, Report } from "../core/report.js";
+import type { Location, Report, Skip } from "../core/report.js";
 
 // A large change can skip hundreds of functions. The JSON lists them all.
 const MAX_LISTED_SKIPS = 10;
@@ -17,6 +17,11 @@ export function place({ path, line }: Location): string {
   return `${path}:${line}`;
 }
 
+/** To follow a skip's reason. Its place already gives the first line. */
+export function extentOf({ line, endLine }: Skip): string {
+  return endLine > line ? ` (lines ${line} to ${endLine})` : "";
+}
+
 export function unreviewedWork({ missingBase }: Pick<Report, "missingBase">): string[] {
   return missingBase ? [`Only uncommitted edits were reviewed, and no committed work: ${missingBase}.`] : [];
 }
@@ -30,7 +35,10 @@ export function caveats({ coverage, suppressed, missingBase }: Report): string[]
     ...suppressed.added.map((added) => `${place(added)}: new suppression: ${added.marker}`),
     ...skips
       .slice(0, MAX_LISTED_SKIPS)
-      .map((skip) => `${place(skip)}: skipped${skip.function ? ` \`${skip.function}\`` : ""}: ${skip.reason}`),
+      .map(
+        (skip) =>
+          `${place(skip)}: skipped${skip.function ? ` \`${skip.function}\`` : ""}: ${skip.reason}${extentOf(skip)}`,
+      ),
     ...(unlisted > 0 ? [`${unlisted} more skipped; --format json lists them.`] : []),
   ].map(printable);
 }

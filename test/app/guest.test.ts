@@ -50,7 +50,7 @@ describeQueues(1, (redisUrl) => {
       await world.settle(pull);
       expect(said(pull)).toEqual(["one: open"]);
       expect(pull.checks).toMatchObject([{ conclusion: "neutral", output: { title: "No findings, 1 skipped" } }]);
-      expect(pull.checks[0].output.summary).toContain("`one`: it does not parse");
+      expect(pull.checks[0].output.summary).toContain("`one`: it does not parse (lines 1 to 3)");
     });
 
     test("20 comments are posted, the worst first, and the check has the rest", async () => {

@@ -10,7 +10,7 @@ test("a finding is annotated at its anchor, with the rest of the report after it
       "%0AWhy: src/grab.c:9: `grab` returns `malloc(n)`.%0AFix: Free `buf` first.",
     "::warning file=.github/tenure.yml,line=2,title=Tenure%3A configuration::`x` is not a known key.",
     "::notice title=Tenure%3A not reported::b.c:3: new suppression: tenure-ignore leak: cached" +
-      "%0Aa.c:7: skipped `f`: does not parse",
+      "%0Aa.c:7: skipped `f`: does not parse (lines 7 to 9)",
     "1 warning (1 suppressed). Analysed 2 of 3 functions.",
     "",
   ]);

@@ -37,7 +37,11 @@ export const LEAK: Finding = {
 };
 
 export const CAVEATS: Partial<Report> = {
-  coverage: { functions: 3, analyzed: 2, skipped: [{ path: "a.c", line: 7, function: "f", reason: "does not parse" }] },
+  coverage: {
+    functions: 3,
+    analyzed: 2,
+    skipped: [{ path: "a.c", line: 7, endLine: 9, function: "f", reason: "does not parse" }],
+  },
   suppressed: { count: 1, added: [{ path: "b.c", line: 3, marker: "tenure-ignore leak: cached" }] },
   configurationProblems: [{ path: ".github/tenure.yml", line: 2, note: "`x` is not a known key." }],
 };

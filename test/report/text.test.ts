@@ -31,7 +31,7 @@ test("mistakes, suppressions and skips are listed", () => {
     ".github/tenure.yml:2: configuration: `x` is not a known key.",
     "",
     "b.c:3: new suppression: tenure-ignore leak: cached",
-    "a.c:7: skipped `f`: does not parse",
+    "a.c:7: skipped `f`: does not parse (lines 7 to 9)",
     "No findings (1 suppressed). Analysed 2 of 3 functions.",
     "",
   ]);

@@ -46,7 +46,8 @@ hostReviewer(async (options) => {
     after.split("\n").forEach((text, index) => {
       const [, word, name, rule = "leak"] = /\/\/ (fault|skip) (\S+)(?: (\S+))?/.exec(text) ?? [];
       const at = { path, line: index + 1 };
-      if (word === "skip") report.coverage.skipped.push({ ...at, function: name, reason: "it does not parse" });
+      if (word === "skip")
+        report.coverage.skipped.push({ ...at, endLine: at.line + 2, function: name, reason: "it does not parse" });
       if (word !== "fault" || before.includes(text)) return;
       const { kind, level } = RULES[rule];
       const edits = [{ path, startLine: at.line, endLine: at.line, text: "mended();" }];
