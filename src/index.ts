@@ -4,7 +4,7 @@ import type { CheckOptions, Outcome, ReviewOptions } from "./review/options.js";
 import { review as reviewChange } from "./review/review.js";
 
 export { UsageError } from "./core/errors.js";
-export type { Coverage, Edit, Finding, Fix, Location, Report, Skip, Step, Suppression } from "./core/report.js";
+export type { Coverage, Edit, Finding, Fix, Lines, Location, Report, Skip, Step, Suppression } from "./core/report.js";
 export { type Kind, type Level, type RuleId, RULES } from "./core/rules.js";
 export type { CheckOptions, Progress, ReviewOptions } from "./review/options.js";
 

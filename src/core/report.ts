@@ -51,10 +51,12 @@ export interface Finding extends Location {
   fix: Fix | null;
 }
 
-/** Lines that were not analysed in full, from `line` to `endLine`. */
-export interface Skip extends Location {
-  /** For a file that could not be read at all, this is 1. */
+export interface Lines extends Location {
   endLine: number;
+}
+
+/** Lines that were not analysed in full. A file that could not be opened has only its line 1. */
+export interface Skip extends Lines {
   /** Absent for a whole file, and for code in which no function was recognised. */
   function?: string;
   reason: string;

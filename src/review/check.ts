@@ -1,6 +1,8 @@
 import type { SourceFile } from "../core/source.js";
 import { readDiskFile } from "../git/disk.js";
-import { admit, coverageOf, reportOf, sourcesOf, unreadable } from "./findings.js";
+import { contain } from "./contain.js";
+import { unreadInFile } from "./coverage.js";
+import { admit, coverageOf, rangeOf, reportOf, sourcesOf, unreadable } from "./findings.js";
 import type { CheckOptions, Outcome } from "./options.js";
 import { Session } from "./session.js";
 import { withFixes } from "./with-fixes.js";
@@ -14,15 +16,25 @@ export function check(options: CheckOptions): Promise<Outcome> {
     const skipped = files.flatMap((path) => unreadable(path, read(path)));
     const readable = files.filter((path) => !skipped.some((skip) => skip.path === path));
     const functions = readable.flatMap((path) => revision.index.file(path)?.functions() ?? []);
-    const verdicts = await session.each("analysis", functions, (definition) => {
-      const { analysis, faults } = revision.examine(definition);
-      return { definition, shortfall: analysis.shortfall, faults };
-    });
+    const unread = session.time("analysis", () => readable.flatMap((path) => unreadInFile(revision.program, path)));
+    const verdicts = await session.each("analysis", functions, (definition) =>
+      contain(
+        () => {
+          const { analysis, faults } = revision.examine(definition);
+          return { definition, shortfall: analysis.shortfall, faults };
+        },
+        (shortfall) => ({ definition, shortfall, faults: [] }),
+      ),
+    );
     const { cases, suppressed } = admit(
       verdicts.flatMap(({ faults }) => faults),
       policy,
     );
-    const { settled, splices } = await withFixes(
+    const {
+      settled,
+      splices,
+      skipped: unfixed,
+    } = await withFixes(
       session,
       cases.map((faults) => ({ faults })),
       {
@@ -31,10 +43,11 @@ export function check(options: CheckOptions): Promise<Outcome> {
         mayEdit: (path) => readable.includes(path) || !policy.whyExcluded(path),
       },
     );
-    const coverage = coverageOf(verdicts, skipped);
+    const coverage = coverageOf(verdicts, [...skipped, ...unread, ...unfixed]);
     const report = reportOf(settled, coverage, { count: suppressed, added: [] }, policy);
     return {
       report,
+      analyzed: verdicts.flatMap(({ definition, shortfall }) => (shortfall ? [] : [rangeOf(definition)])),
       settings: policy.settings,
       root,
       sources: sourcesOf(report, read),

@@ -5,11 +5,12 @@ import { suppressionAt } from "../config/suppressions.js";
 import type { Policy } from "../config/policy.js";
 import { groupBy, uniqueBy } from "../core/collections.js";
 import { MAX_FILE_BYTES } from "../core/limits.js";
-import type { Coverage, Finding, Fix, Location, Report, Skip, Step, Suppression } from "../core/report.js";
+import type { Coverage, Finding, Fix, Lines, Location, Report, Skip, Step, Suppression } from "../core/report.js";
 import { RULES } from "../core/rules.js";
 import { displayText, lastLineOf, lineOf, locationOf, type SourceFile } from "../core/source.js";
 import type { Analysis } from "../engine/analyze.js";
 import type { Evidence } from "../engine/resource.js";
+import type { Definition } from "../index/definition.js";
 import type { Fault } from "../rules/fault.js";
 import { causeKey, eventOf } from "../rules/find-faults.js";
 
@@ -61,24 +62,18 @@ export function skipOfFile(path: string, source: SourceFile | undefined, reason:
   return { path, line: 1, endLine: source?.lineAt(source.text.length - 1) ?? 1, reason };
 }
 
-export function coverageOf(analyses: Pick<Analysis, "definition" | "shortfall">[], skippedFiles: Skip[]): Coverage {
-  const skipped = analyses.flatMap(({ definition, shortfall }) =>
-    shortfall
-      ? [
-          {
-            ...locationOf(definition.span),
-            endLine: lastLineOf(definition.span),
-            function: displayText(definition.qualifiedName),
-            reason: shortfall,
-          },
-        ]
-      : [],
-  );
-  return {
-    functions: analyses.length,
-    analyzed: analyses.length - skipped.length,
-    skipped: [...skippedFiles, ...skipped],
-  };
+export function rangeOf({ span }: Definition): Lines {
+  return { ...locationOf(span), endLine: lastLineOf(span) };
+}
+
+export function skipOf(definition: Definition, reason: string): Skip {
+  return { ...rangeOf(definition), function: displayText(definition.qualifiedName), reason };
+}
+
+/** `others` are the skips that count against no function: whole files, unread code, and lost fixes. */
+export function coverageOf(analyses: Pick<Analysis, "definition" | "shortfall">[], others: Skip[]): Coverage {
+  const skipped = analyses.flatMap(({ definition, shortfall }) => (shortfall ? [skipOf(definition, shortfall)] : []));
+  return { functions: analyses.length, analyzed: analyses.length - skipped.length, skipped: [...others, ...skipped] };
 }
 
 function stepOf({ span, note }: Evidence): Step {

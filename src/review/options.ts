@@ -1,4 +1,4 @@
-import type { Fix, Report } from "../core/report.js";
+import type { Fix, Lines, Report } from "../core/report.js";
 import type { Settings } from "../core/settings.js";
 import type { Splice } from "../fixes/writing/patch.js";
 
@@ -71,6 +71,8 @@ export interface Outcome {
   /** Absent in `check`. */
   compared?: Compared;
   fates?: Fates;
+  /** The functions that `coverage.analyzed` counts. */
+  analyzed: Lines[];
   settings: Settings;
   /** The folder that the report's paths are relative to. */
   root: string;

@@ -6,11 +6,14 @@ import type { Skip, Suppression } from "../core/report.js";
 import { displayText } from "../core/source.js";
 import type { FileChange } from "../diff/file-change.js";
 import type { CodeIndex } from "../index/code-index.js";
+import type { Definition } from "../index/definition.js";
 import { Revision } from "../rules/revision.js";
 import { anchorOf } from "./anchor.js";
 import { Change, textOfLines } from "./change.js";
-import { admit, coverageOf, reportOf, skipOfFile, sourcesOf, unreadable } from "./findings.js";
-import { examineChange } from "./introduced.js";
+import { contain, INTERNAL_ERROR } from "./contain.js";
+import { unreadInChange } from "./coverage.js";
+import { admit, coverageOf, rangeOf, reportOf, skipOf, skipOfFile, sourcesOf, unreadable } from "./findings.js";
+import { examineChange, type Examined } from "./introduced.js";
 import type { Outcome } from "./options.js";
 import { reachedFunctions, touchedFunctions } from "./scope.js";
 import type { Session } from "./session.js";
@@ -28,10 +31,14 @@ interface Request {
   readFile: (path: string) => Buffer | undefined;
 }
 
-type Result = Pick<Outcome, "report" | "sources" | "splices">;
+type Result = Pick<Outcome, "report" | "analyzed" | "sources" | "splices">;
 
 export function reviewOfNothing(policy: Policy): Result {
-  return { report: reportOf([], coverageOf([], []), { count: 0, added: [] }, policy), sources: new Map() };
+  return {
+    report: reportOf([], coverageOf([], []), { count: 0, added: [] }, policy),
+    analyzed: [],
+    sources: new Map(),
+  };
 }
 
 export async function reviewChange(
@@ -50,11 +57,21 @@ export async function reviewChange(
   const skippedPaths = new Set(skipped.map(({ path }) => path));
   const paths = wanted.filter((path) => !skippedPaths.has(path));
   const touched = paths.flatMap((path) => touchedFunctions(change, path));
-  const examined = await session.each("analysis", touched, (definition) => examineChange(change, definition));
+  const unread = session.time("analysis", () => paths.flatMap((path) => unreadInChange(change, path)));
+  const failures: Skip[] = [];
+  const noteFailure = (definition: Definition, reason: string): void => void failures.push(skipOf(definition, reason));
+  const examine = (definition: Definition): Examined =>
+    contain(
+      () => examineChange(change, definition),
+      (shortfall) => ({ definition, shortfall, introduced: [] }),
+    );
+  const examined = await session.each("analysis", touched, examine);
   const reached = session
-    .time("reach", () => reachedFunctions(change, paths, touched))
+    .time("reach", () => reachedFunctions(change, paths, touched, noteFailure))
     .filter(({ definition }) => !policy.whyExcluded(definition.file.path));
-  const indirect = await session.each("reach", reached, ({ definition }) => examineChange(change, definition));
+  const indirect = await session.each("reach", reached, ({ definition }) => examine(definition));
+  for (const { definition, shortfall } of indirect)
+    if (shortfall?.startsWith(INTERNAL_ERROR)) noteFailure(definition, shortfall);
 
   // A caller's path shows more than the comparison of its callee does, and one cause gets one comment.
   const shownByCallers = new Set(
@@ -74,15 +91,17 @@ export async function reviewChange(
     return anchor ? [{ faults, anchor }] : [];
   });
   const mayEdit = (path: string): boolean => !policy.whyExcluded(path);
-  const { settled, splices } = await withFixes(session, anchored, { head: change.head, readFile, mayEdit }, change);
-  const coverage = coverageOf(examined, skipped);
+  const fixed = await withFixes(session, anchored, { head: change.head, readFile, mayEdit }, change);
+  const { settled, splices } = fixed;
+  const coverage = coverageOf(examined, [...skipped, ...unread, ...failures, ...fixed.skipped]);
   const report = reportOf(
     settled,
     coverage,
     { count: suppressed, added: paths.flatMap((path) => addedMarkers(change, path)) },
     policy,
   );
-  return { report, sources: sourcesOf(report, (path) => indexes.head.file(path)?.source), splices };
+  const analyzed = examined.flatMap(({ definition, shortfall }) => (shortfall ? [] : [rangeOf(definition)]));
+  return { report, analyzed, sources: sourcesOf(report, (path) => indexes.head.file(path)?.source), splices };
 }
 
 function addedMarkers(change: Change, path: string): Suppression[] {

@@ -7,6 +7,7 @@ import { suggestsAcquisition, suggestsRelease } from "../sema/naming.js";
 import { callersOf, mentions } from "../sema/usage.js";
 import { tokenize } from "../syntax/tokens.js";
 import type { Change } from "./change.js";
+import { contain } from "./contain.js";
 
 /** A function that the change does not touch, and the changed definition that it depends on. */
 export interface Reached {
@@ -140,15 +141,21 @@ function methodsOf(change: Change, record: Definition): Definition[] {
   );
 }
 
-export function reachedFunctions(change: Change, paths: string[], touched: Definition[]): Reached[] {
+export function reachedFunctions(
+  change: Change,
+  paths: string[],
+  touched: Definition[],
+  onFailure: (through: Definition, reason: string) => void,
+): Reached[] {
   const seen = new Set(touched);
   const reached: Reached[] = [];
   const add = (through: Definition, users: () => Definition[]): void => {
-    for (const definition of reached.length < MAX_REACHED
-      ? users()
-          .filter((user) => !seen.has(user))
-          .slice(0, MAX_CALLERS)
-      : []) {
+    if (reached.length >= MAX_REACHED) return;
+    const found = contain(users, (reason) => {
+      onFailure(through, `the code that depends on it was not analysed: ${reason}`);
+      return [];
+    });
+    for (const definition of found.filter((user) => !seen.has(user)).slice(0, MAX_CALLERS)) {
       if (!seen.has(definition)) reached.push({ definition, through });
       seen.add(definition);
     }

@@ -2,13 +2,13 @@
 import { best, cached, lastOf, remembered } from "../core/collections.js";
 import { LimitExceeded } from "../core/limits.js";
 import type { Settings } from "../core/settings.js";
-import type { Span } from "../core/source.js";
 import type { CodeIndex } from "../index/code-index.js";
 import type { Definition, IndexedFile } from "../index/definition.js";
 import type { FunctionSyntax, Signature } from "../syntax/ast.js";
 import { readAttributes, type Attribute } from "../syntax/attributes.js";
 import { ConditionReader, Configuration } from "../syntax/conditions.js";
 import { parseHeader } from "../syntax/declarations.js";
+import { forkOf, writtenTokens } from "../syntax/forked-heads.js";
 import { fallbackMacro, isModelledMacro, isTestHead, knownMacro } from "../syntax/known-macros.js";
 import { asPrintf, isLoggingMacro } from "../syntax/logging-macros.js";
 import { Expander, parseMacro, type FindMacro, type Macro } from "../syntax/macros.js";
@@ -85,7 +85,17 @@ export class FrontEnd {
   configurations(definition: Definition): { configurations: Configuration[]; isComplete: boolean } {
     const start = this.configurationOf(definition);
     if (!definition.text.includes("#")) return { configurations: [start], isComplete: true };
-    return this.conditions.covering(definition.span, tokenize(definition.span), start);
+    const { span } = definition;
+    const tokens = writtenTokens(definition);
+    const usual = this.conditions.covering(span, tokens, start);
+    const fork = forkOf(definition, tokens);
+    const otherStart = fork && this.configurationOf(fork).assuming(this.conditions.testOf(fork.span), false);
+    if (!otherStart) return usual;
+    const others = this.conditions.covering(span, tokens, otherStart);
+    return {
+      configurations: [...usual.configurations, ...others.configurations],
+      isComplete: usual.isComplete && others.isComplete,
+    };
   }
 
   /** May throw `LimitExceeded`. Undefined if no body can be found. */
@@ -95,7 +105,7 @@ export class FrontEnd {
     const known = cached(parses, definition, () => new Map<string, FunctionSyntax | undefined>());
     const unexpanded = new Set<string>();
     for (;;) {
-      const tokens = this.expand(definition, definition.span, configuration, unexpanded);
+      const tokens = this.expand(definition, writtenTokens(definition), configuration, unexpanded);
       const syntax = cached(known, tokens.map(({ text }) => text).join(" "), () => {
         this.parsed.add(definition);
         this.parsedTokens += tokens.length;
@@ -162,7 +172,7 @@ export class FrontEnd {
   private expandDeclaration(definition: Definition, end: number): Token[] {
     const span = { file: definition.file.source, start: definition.span.start, end };
     try {
-      return this.expand(definition, span, ANNOTATED);
+      return this.expand(definition, tokenize(span), ANNOTATED);
     } catch (error) {
       if (error instanceof LimitExceeded) return tokenize(span);
       throw error;
@@ -175,11 +185,11 @@ export class FrontEnd {
 
   private expand(
     definition: Definition,
-    span: Span,
+    written: Token[],
     configuration: Configuration,
     unexpanded?: ReadonlySet<string>,
   ): Token[] {
-    const active = this.conditions.compiled(span, tokenize(span), configuration);
+    const active = this.conditions.compiled(definition.span, written, configuration);
     const { file } = definition;
     const find: FindMacro = (token, pending) => (this.mayBeMacro(token.text) ? choose(token, pending) : undefined);
     const choose: FindMacro = ({ text: name, start: at }, pending) => {

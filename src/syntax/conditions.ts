@@ -18,7 +18,7 @@ const ALWAYS: Condition = { kind: "constant", value: true };
 
 /** Features are taken to be on, so that their code is read. Debug builds and rarer platforms are taken to be off. */
 const OFF_BY_DEFAULT =
-  /DEBUG|DBG|LEAKCHECK|VALGRIND|MSVC|_TRACE|WIN(32|64|DOWS|_|CE)|_MSC_|MINGW|CYGWIN|APPLE|BSD|__sun|AIX|VMS|AMIGA|MSDOS|OS400|ANDROID|EMSCRIPTEN|DISABLE|(^|_)NO_|WITHOUT|_LITE$|MINIMAL|DOXYGEN|SANITIZE|ANALY[SZ]|COVERITY|CHECKER|FUZZ|CUDA_ARCH|UNITTEST|^__has_/i;
+  /DEBUG|DBG|LEAKCHECK|VALGRIND|MSVC|_TRACE|WIN(32|64|DOWS|_|CE)|_MSC_|MINGW|CYGWIN|APPLE|BSD|__sun|AIX|VMS|AMIGA|MSDOS|OS400|ANDROID|EMSCRIPTEN|DISABLE|(^|_)NO_|WITHOUT|_LITE$|MINIMAL|DOXYGEN|SANITIZE|ANALY[SZ]|COVERITY|CHECKER|FUZZ|CUDA_ARCH|UNITTEST|^__has_(?!.*cleanup)/i;
 
 export class Configuration {
   /** `alsoOn` picks switches that would otherwise be off by default. */
@@ -76,7 +76,7 @@ export class Configuration {
   }
 }
 
-function directiveName(directive: string): string {
+export function directiveName(directive: string): string {
   return /^#\s*(\w*)/.exec(directive)?.[1] ?? "";
 }
 

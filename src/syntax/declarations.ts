@@ -36,7 +36,7 @@ function parseDeclared(tokens: readonly Token[], expectsName: boolean, depth = 0
       if (text !== ":") declared.initializer = tokens.slice(text === "=" ? at + 1 : at);
       break;
     } else if (text === "const") type.isConst ||= type.pointers === 0;
-    else if (SPECIFIERS.has(text)) declared.specifiers.add(text);
+    else if (SPECIFIERS.has(text) && !(expectsName && endsDeclarator(tokens[at + 1]))) declared.specifiers.add(text);
     else if (kind === "name") {
       if (last && tokens[at - 1]?.text === "::")
         words[words.length - 1] = { name: text, scope: last.scope.concat(last.name), args: NONE };
@@ -77,6 +77,11 @@ function parseDeclared(tokens: readonly Token[], expectsName: boolean, depth = 0
   return declared;
 }
 
+/** A specifier never does, so the `class` of `int class;` is a name, as C allows. */
+function endsDeclarator(token: Token | undefined): boolean {
+  return token === undefined || token.text === "=" || token.text === "[" || token.text === ";";
+}
+
 export function parseType(tokens: readonly Token[]): TypeName {
   return parseDeclared(tokens, false).type;
 }
@@ -111,10 +116,16 @@ export function parseParameters(tokens: readonly Token[]): Parameter[] {
     .filter(isParameter)
     .map((part) => {
       const { name, type, initializer } = parseDeclared(part, true);
-      if (type.isArray) type.pointers++;
-      type.isArray = false;
-      return { name, type, hasDefault: initializer !== undefined };
+      return asParameter(name, type, initializer !== undefined);
     });
+}
+
+function asParameter(name: string, type: TypeName, hasDefault: boolean): Parameter {
+  return {
+    name,
+    type: typeNamed(type.name, { ...type, pointers: type.pointers + Number(type.isArray), isArray: false }),
+    hasDefault,
+  };
 }
 
 export interface Header {
@@ -133,6 +144,8 @@ export function parseHeader(tokens: readonly Token[], name: string): Header {
   let nameAt = -1;
   let colon = -1;
   let isNamed = false;
+  let returnsPointer = false;
+  let oldStyle: Parameter[] | undefined;
   for (let at = 0; at < tokens.length && colon < 0; at++) {
     const { text } = tokens[at] as Token;
     const start = at;
@@ -141,7 +154,8 @@ export function parseHeader(tokens: readonly Token[], name: string): Header {
       for (const part of splitAtCommas(tokens.slice(start + 2, at), true))
         templateParameters.push(templateParameterName(part));
       from = at + 1;
-    } else if (text === "operator" && !isNamed) {
+    } else if (text === "(" && !isNamed && holdsDeclarator(tokens, at, word)) returnsPointer = true;
+    else if (text === "operator" && !isNamed && name !== "operator") {
       at += 2;
       while (at < tokens.length && tokens[at]?.text !== "(") at++;
       [nameAt, open, close, isNamed] = [start, at, (at = Math.max(at, closingIndex(tokens, at))), true];
@@ -156,10 +170,11 @@ export function parseHeader(tokens: readonly Token[], name: string): Header {
       close = at;
       isNamed = tokens[nameAt]?.text === word;
     } else if (text === ":" && open >= 0) colon = at;
+    else if (text === ";" && isNamed && (oldStyle = oldStyleParameters(tokens, open, close))) break;
     else if (text === ";" && at < tokens.length - 1) [from, open, isNamed] = [at + 1, -1, false];
   }
   const { type, specifiers } = parseDeclared(tokens.slice(from, Math.max(from, startOfName(tokens, nameAt))), false);
-  const trailing = open < 0 ? [] : tokens.slice(close + 1, colon < 0 ? undefined : colon);
+  const trailing = open < 0 || oldStyle ? [] : tokens.slice(close + 1, colon < 0 ? undefined : colon);
   const arrow = trailing.findIndex(({ text }) => text === "->");
   for (const { text } of arrow < 0 ? trailing : trailing.slice(0, arrow))
     specifiers.add(/NO_?RETURN/.test(text) ? "_Noreturn" : text);
@@ -168,14 +183,42 @@ export function parseHeader(tokens: readonly Token[], name: string): Header {
   const returns = arrow < 0 ? type : parseType(trailing.slice(arrow + 1).filter(({ text }) => text !== "override"));
   return {
     signature: {
-      returns,
-      parameters: parseParameters(list),
+      returns: returnsPointer ? typeNamed("function", { pointers: 1 }) : returns,
+      parameters: oldStyle ?? parseParameters(list),
       isVariadic: list.some(({ text }) => text === "..."),
       specifiers,
       templateParameters,
     },
     colon,
   };
+}
+
+/** Whether the parenthesis at `open` is the first of `void (*name(int))(int)`. */
+function holdsDeclarator(tokens: readonly Token[], open: number, name: string): boolean {
+  const inner = tokens.slice(open + 1, closingIndex(tokens, open));
+  const isPointer = inner.some(({ text }) => text === "*" || text === "&");
+  return isPointer && inner.some(({ text }, at) => text === name && inner[at + 1]?.text === "(");
+}
+
+/** The parameters of `f(a, b) char *b;`, in the style of K&R, where one that is not declared is an `int`. */
+function oldStyleParameters(tokens: readonly Token[], open: number, close: number): Parameter[] | undefined {
+  const list = splitAtCommas(tokens.slice(open + 1, close), false);
+  const declarations: Token[][] = [[]];
+  for (const token of tokens.slice(close + 1)) {
+    if (token.text === ";") declarations.push([]);
+    else if (token.kind === "name" || declarations.length > 1 || declarations[0]?.length)
+      lastOf(declarations)?.push(token);
+  }
+  const names = list.map((part) => (part.length === 1 ? (part[0] as Token).text : ""));
+  const declarationOf = (name: string): Token[] | undefined =>
+    declarations.find((own) =>
+      own.some(({ text }, at) => text === name && own[at - 1]?.text !== "struct" && own[at + 1]?.text !== "]"),
+    );
+  if (names.includes("") || !names.some(declarationOf)) return undefined;
+  return names.map((name) => {
+    const declaration = declarationOf(name);
+    return asParameter(name, declaration ? parseVariable(declaration, name).type : typeNamed("int"), false);
+  });
 }
 
 export function templateParameterName(tokens: Token[]): string {

@@ -1,7 +1,10 @@
 /** Rewrites extensions, dialects and macros with no definition into code that the grammars accept. */
 import { lastOf } from "../core/collections.js";
 import type { SourceFile } from "../core/source.js";
+import { dropDeclarationMacros } from "./declaration-macros.js";
 import { Intrinsic } from "./intrinsics.js";
+import { STATEMENT_KEYWORDS } from "./keywords.js";
+import { completeStatements } from "./statement-macros.js";
 import { closingIndex, isShouted, retext, type Token } from "./tokens.js";
 
 const words = (list: string): Set<string> => new Set(list.split(" "));
@@ -26,16 +29,9 @@ const REWRITTEN = new Set([
   ...STATIC,
   ...words("sizeof [ << ->* . ..."),
 ]);
-export const STATEMENT_KEYWORDS = words(
-  "if else for while do switch case default return goto break continue catch try throw delete new void int",
-);
-export const TYPE_KEYWORDS = words(
-  "struct union enum unsigned signed int char long short float double void bool const",
-);
-const STATEMENT_STARTS = words("; { } else");
 
 export function normalize(tokens: Token[], file: SourceFile): Token[] {
-  return completeStatements(joinNames(dropExtensions(tokens)), file);
+  return dropDeclarationMacros(completeStatements(joinNames(dropExtensions(tokens)), file));
 }
 
 /** Makes one name of `operator->` and `operator T *`, and drops the macros and suffixes that stand beside a name or number. */
@@ -93,9 +89,12 @@ export function dropExtensions(tokens: Token[]): Token[] {
         output.pop();
       if (output.at(-1)?.kind !== "string") output.push(token);
     } else if (token.kind !== "name") {
-      if (text === "[" && next?.text === "[" && tokens[at + 2]?.kind === "name")
-        at = Math.max(at, closingIndex(tokens, at));
-      else if (text === "<<" && next?.text === "<" && previous?.text !== "operator")
+      if (text === "[" && next?.text === "[" && tokens[at + 2]?.kind === "name") {
+        const close = Math.max(at, closingIndex(tokens, at));
+        const cleanup = cleanupIn(tokens.slice(at, close));
+        if (cleanup) output.push(covering(token, tokens[close], cleanup));
+        at = close;
+      } else if (text === "<<" && next?.text === "<" && previous?.text !== "operator")
         at = rewriteLaunch(tokens, at, output);
       // A pointer to a member stands for a member of its own name.
       else if (text === "->*" || (text === "." && next?.text === "*" && ++at))
@@ -107,6 +106,9 @@ export function dropExtensions(tokens: Token[]): Token[] {
     } else if (STATIC.has(text)) {
       if (previous?.text !== "static" && previous?.text !== "extern" && next?.text !== "static")
         output.push(retext(token, "name", "static"));
+    } else if (text === "typename" && next?.kind !== "name" && next?.text !== "::" && next?.text !== "...") {
+      // In C it is a name like any other.
+      output.push(token);
     } else if (!DROPPED.has(text) || previous?.text === "." || previous?.text === "->")
       at = replaceOperator(tokens, at, output);
   }
@@ -126,15 +128,29 @@ function replaceOperator(tokens: Token[], at: number, output: Token[]): number {
     return at;
   }
   const inner = tokens.slice(open + 1, close).map((part) => part.text);
-  const whole = (name: string): Token =>
-    Object.assign(retext(token, "name", name), { end: Math.max(token.end, tokens[close]?.end ?? 0) });
-  const cleanup = inner.findIndex((word) => word === "cleanup" || word === "__cleanup__");
+  const whole = (name: string): Token => covering(token, tokens[close], name);
+  const cleanup = cleanupIn(tokens.slice(open, close));
   if (text === "sizeof") output.push(whole(Intrinsic.size + inner.join("_").replace(/\W/g, "")));
   else if (UNEVALUATED.has(text)) output.push(whole(Intrinsic.unknown));
   else if (TYPE_OF.has(text)) output.push(whole("typeof"));
-  else if (cleanup >= 0) output.push(whole(Intrinsic.cleanup + (inner[cleanup + 2] ?? "")));
+  else if (cleanup) output.push(whole(cleanup));
   else if (inner.some((word) => word.includes("noreturn"))) output.push(whole("_Noreturn"));
   return close;
+}
+
+/** A name that stands for the tokens from `first` to `last`. */
+function covering(first: Token, last: Token | undefined, name: string): Token {
+  return Object.assign(retext(first, "name", name), { end: Math.max(first.end, last?.end ?? 0) });
+}
+
+/** The intrinsic for the `cleanup(f)` in a list of attributes, if it has one. */
+function cleanupIn(list: Token[]): string | undefined {
+  const word = list.findIndex(({ text }, at) => /^(__)?cleanup(__)?$/.test(text) && list[at + 1]?.text === "(");
+  if (word < 0) return undefined;
+  const argument = list.slice(word + 2, closingIndex(list, word + 1));
+  const angle = argument.findIndex(({ text }) => text === "<");
+  const name = argument.slice(0, angle < 0 ? undefined : angle).findLast(({ kind }) => kind === "name");
+  return Intrinsic.cleanup + (name?.text ?? "");
 }
 
 /** Turns `<<<grid, block>>>(` into `(launch(grid, block),`. Returns the index of the last token used. */
@@ -154,73 +170,4 @@ function rewriteLaunch(tokens: Token[], start: number, output: Token[]): number 
 function dropEllipsis(tokens: Token[], at: number, output: Token[]): number {
   if (output.at(-1)?.text === "," && tokens[at + 1]?.text === ")") output.push(tokens[at] as Token);
   return tokens[at + 1]?.kind === "number" ? at + 1 : at;
-}
-
-/** A macro with no definition may head a loop, or stand as a statement without its semicolon. */
-function completeStatements(tokens: Token[], file: SourceFile): Token[] {
-  const output: Token[] = [];
-  const mark = (origin: Token, text: string): Token => retext(origin, /\w/.test(text) ? "name" : "punctuation", text);
-  for (let at = 0; at < tokens.length; at++) {
-    const token = tokens[at] as Token;
-    const next = tokens[at + 1];
-    if (
-      token.kind !== "name" ||
-      !next ||
-      !STATEMENT_STARTS.has(lastOf(output)?.text ?? "") ||
-      STATEMENT_KEYWORDS.has(token.text)
-    ) {
-      output.push(token);
-      continue;
-    }
-    const close = next.text === "(" ? closingIndex(tokens, at + 1) : -1;
-    const after = tokens[close + 1];
-    const last = tokens[close];
-    if (last && after && (after.text === "{" || (after.kind === "name" && /for_?each/i.test(token.text)))) {
-      output.push(
-        mark(token, "while"),
-        mark(token, "("),
-        mark(token, Intrinsic.each),
-        ...tokens.slice(at + 1, close + 1),
-        mark(last, ")"),
-      );
-      at = close;
-    } else if (
-      last &&
-      after &&
-      (after.kind === "name" || after.text === "}") &&
-      isShouted(token.text) &&
-      startsLine(last, after, file)
-    ) {
-      output.push(...tokens.slice(at, close + 1), mark(last, ";"));
-      at = close;
-    } else if (
-      /cleanup|^g_auto/i.test(token.text) &&
-      (last ? after : next)?.kind === "name" &&
-      !token.text.startsWith(Intrinsic.cleanup)
-    ) {
-      // An attribute macro out of reach releases the variable in some way.
-      output.push(
-        mark(token, Intrinsic.cleanup),
-        ...(token.text.startsWith("g_autoptr") ? [mark(token, "void"), mark(token, "*")] : []),
-      );
-      at = Math.max(at, close);
-    } else if (next.text === "{" && isShouted(token.text) && tokens[closingIndex(tokens, at + 1) + 1]?.text === ";") {
-      // `SCOPE_EXIT { ... };` runs its block at some later time, as a lambda would.
-      output.push(...["[", "&", "]"].map((text) => mark(token, text)));
-    } else if (!isBareMacro(token, next, tokens[at + 2], file)) output.push(token);
-  }
-  return output;
-}
-
-function startsLine(before: Token, token: Token, file: SourceFile): boolean {
-  return file.lineAt(token.start) > file.lineAt(before.end - 1);
-}
-
-function isBareMacro(token: Token, next: Token, following: Token | undefined, file: SourceFile): boolean {
-  // `qualifier Type *name`, where the qualifier is a macro.
-  if (/_(const|attr|unused)$/i.test(token.text) && next.kind === "name" && following?.text === "*") return true;
-  if (!/^[A-Z][a-z]?_?[A-Z0-9_]{4,}$/.test(token.text) || next.kind !== "name") return false;
-  const isDeclaration =
-    following !== undefined && [";", "=", ",", "["].includes(following.text) && !STATEMENT_KEYWORDS.has(next.text);
-  return startsLine(token, next, file) ? true : !isDeclaration && following?.kind === "name";
 }

@@ -7,21 +7,44 @@ import { dropExtensions, normalize } from "./normalize.js";
 import { parseAnyway, parseTokens, type Language, type ParseNode, type ParseTree } from "./parser.js";
 import { StatementReader } from "./read-statement.js";
 import { simplify } from "./second-try.js";
-import { retext, type Token } from "./tokens.js";
+import { synthetic, type Token } from "./tokens.js";
 
-function synthetic(origin: Token, words: string): Token[] {
-  return words.split(" ").map((text) => retext(origin, /\w/.test(text) ? "name" : "punctuation", text));
-}
-
-/** The `{` that pairs with the last token, or -1. */
-function bodyIndex(tokens: Token[]): number {
-  let depth = 0;
-  for (let at = tokens.length - 1; at >= 0 && (depth > 0 || at === tokens.length - 1); at--) {
+/** The bracket that pairs with the `)` or `}` at `close`, or -1. */
+function openingIndex(tokens: Token[], close: number): number {
+  const closer = tokens[close]?.text;
+  const opener = closer === ")" ? "(" : "{";
+  if (closer !== ")" && closer !== "}") return -1;
+  for (let at = close, depth = 0; at >= 0; at--) {
     const { text } = tokens[at] as Token;
-    if (text === "}") depth++;
-    else if (text === "{" && --depth === 0) return at;
+    if (text === closer) depth++;
+    else if (text === opener && --depth === 0) return at;
   }
   return -1;
+}
+
+/** The handlers of a function-try-block go into the body, with the `try`. */
+function splitAtBody(tokens: Token[]): { head: Token[]; body: Token[] } | undefined {
+  const last = openingIndex(tokens, tokens.length - 1);
+  let open = last;
+  for (
+    let word;
+    open > 0 && tokens[(word = openingIndex(tokens, open - 1) - 1)]?.text === "catch" && tokens[word - 1]?.text === "}";
+  )
+    open = openingIndex(tokens, word - 1);
+  const brace = tokens[open];
+  if (brace?.text !== "{") return undefined;
+  const [head, body] = [tokens.slice(0, open), tokens.slice(open)];
+  if (open === last) return { head, body };
+  return {
+    head: head.filter(({ text }) => text !== "try"),
+    body: [...synthetic(brace, "{ try"), ...body, ...synthetic(tokens.at(-1) as Token, "}")],
+  };
+}
+
+/** Macros or `#if` may make several functions of what was outlined as one. All but the last would go unread. */
+function earlierBodyIn(head: Token[]): Token | undefined {
+  if (head.some(({ text }) => text === "requires" || text === "[")) return undefined;
+  return head.find(({ text, macro }, at) => text === "{" && head[at - 1]?.text === ")" && macro === undefined);
 }
 
 interface Reading {
@@ -71,16 +94,20 @@ export function parseFunction(
 ): FunctionSyntax | undefined {
   if (tokens.length > MAX_FUNCTION_TOKENS)
     throw new LimitExceeded(`the function has more than ${MAX_FUNCTION_TOKENS} tokens`);
-  const open = bodyIndex(tokens);
-  const brace = tokens[open];
-  if (!brace) return undefined;
-  const head = dropExtensions(tokens.slice(0, open));
+  const parts = splitAtBody(tokens);
+  if (!parts) return undefined;
+  const brace = parts.body[0] as Token;
+  const head = dropExtensions(parts.head);
   const { signature, colon } = parseHeader(head, name);
   const start = colon < 0 ? synthetic(brace, "void f ( )") : [...synthetic(brace, "X :: X ( )"), ...head.slice(colon)];
-  const body = normalize(tokens.slice(open), file);
+  const body = normalize(parts.body, file);
   const { reader, definition, damagedAt } = readBody(start, body, file, language);
   const block = child(definition, "body");
-  const damage = damagedAt < 0 ? undefined : reader.span({ from: damagedAt, to: damagedAt + 1 });
+  const unread = earlierBodyIn(colon < 0 ? head : head.slice(0, colon));
+  const damage =
+    damagedAt < 0
+      ? unread && { file, start: unread.start, end: unread.end }
+      : reader.span({ from: damagedAt, to: damagedAt + 1 });
   return {
     signature,
     initializers: reader.initializers(childOfType(definition, "field_initializer_list")),

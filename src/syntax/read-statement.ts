@@ -5,13 +5,14 @@ import {
   type Declaration,
   type Declarator,
   type Expression,
+  type Lambda,
   type Loop,
   type MemberInitializer,
   type Statement,
   type Try,
   type TypeName,
 } from "./ast.js";
-import { parseParameters, parseType, parseVariable, typeNamed } from "./declarations.js";
+import { parseHeader, parseParameters, parseType, parseVariable, typeNamed } from "./declarations.js";
 import { Intrinsic } from "./intrinsics.js";
 import { child, childOfType } from "./node-reader.js";
 import type { ParseNode } from "./parser.js";
@@ -123,6 +124,8 @@ export class StatementReader extends ExpressionReader {
         return { kind: "continue", span };
       case "try_statement":
         return this.attempt(node);
+      case "function_definition":
+        return { kind: "expression", expression: this.nestedFunction(node), span };
       case "alias_declaration":
         return { kind: "alias", name: this.text(node.from + 1), type: this.type(child(node, "type")), span };
       case "type_definition": {
@@ -150,6 +153,21 @@ export class StatementReader extends ExpressionReader {
       span: this.span({ from: left.to, to: node.to }),
     };
     return { kind: "declaration", declarators: [declarator], isStatic: false, cleanup: undefined, span };
+  }
+
+  /** GNU C's nested function is a lambda in all but its spelling. */
+  private nestedFunction(node: ParseNode): Lambda {
+    const body = child(node, "body") ?? node;
+    const { parameters, returns } = parseHeader(this.slice({ from: node.from, to: body.from }), "").signature;
+    return {
+      kind: "lambda",
+      captureDefault: "&",
+      captures: [],
+      parameters,
+      returns,
+      body: this.block(body),
+      span: this.span(node),
+    };
   }
 
   private condition(node: ParseNode): { setup: Statement[]; condition: Expression } {

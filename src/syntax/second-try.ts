@@ -2,8 +2,8 @@
 import { best, groupBy } from "../core/collections.js";
 import { type Span } from "../core/source.js";
 import { Intrinsic } from "./intrinsics.js";
-import { STATEMENT_KEYWORDS, TYPE_KEYWORDS } from "./normalize.js";
-import { closingIndex, retext, splitAtCommas, type Token } from "./tokens.js";
+import { STATEMENT_KEYWORDS, TYPE_KEYWORDS } from "./keywords.js";
+import { closingIndex, isShouted, retext, splitAtCommas, type Token } from "./tokens.js";
 
 const HIDES_CONTROL = /^(return|goto|break|continue|throw|try|catch)$/;
 const LONG_EXPANSION = 100;
@@ -20,16 +20,17 @@ export function likelyCulprit(tokens: Token[], damage: Span): string | undefined
 }
 
 export function simplify(tokens: Token[]): Token[] {
-  return blankTypeArguments(avoidGrammarGaps(tokens));
+  return blankTypeArguments(dropCastMacros(avoidGrammarGaps(tokens)));
 }
 
-/** Valid C++ that the grammar lacks: `(a = b, c)`, `new (T)` and `p->~T<U>()`. */
+/** Valid C++ that the grammar lacks: `(a = b, c)`, `new (T)`, `p->~T<U>()` and `[&] noexcept {}`. */
 function avoidGrammarGaps(tokens: Token[]): Token[] {
   const text = (at: number): string => tokens[at]?.text ?? "";
   const replacements = new Map<number, string[]>();
   tokens.forEach((token, at) => {
     if (token.text === "<" && text(at - 2) === "~")
       for (let inner = closingIndex(tokens, at); inner >= at; inner--) replacements.set(inner, []);
+    if (token.text === "]" && endsCaptures(tokens, at)) replacements.set(at, ["]", "(", ")"]);
     const isGroup =
       token.text === "(" &&
       (tokens[at - 1]?.kind !== "name" || ["if", "while", "return", "new"].includes(text(at - 1)));
@@ -43,6 +44,29 @@ function avoidGrammarGaps(tokens: Token[]): Token[] {
   return tokens.flatMap(
     (token, at) => replacements.get(at)?.map((mark) => retext(token, "punctuation", mark)) ?? [token],
   );
+}
+
+/** Whether the `]` at `at` is followed by a lambda's specifiers or its return type, and by no parameters. */
+function endsCaptures(tokens: Token[], at: number): boolean {
+  const next = tokens[at + 1]?.text ?? "";
+  if (next !== "->") return next === "mutable" || next === "noexcept";
+  const open = tokens.findLastIndex(({ text }, index) => index < at && text === "[");
+  return ["(", ",", "=", "return"].includes(tokens[open - 1]?.text ?? "");
+}
+
+/** A macro that stands for a cast, as in `compare(AS_BYTES name)`. */
+function dropCastMacros(tokens: Token[]): Token[] {
+  return tokens.filter(({ text }, at) => {
+    const next = tokens[at + 1];
+    const isBeforeOperand = next?.kind === "name" && !STATEMENT_KEYWORDS.has(next.text);
+    return !(
+      isBeforeOperand &&
+      isShouted(text) &&
+      ["(", ",", "=", "return"].includes(tokens[at - 1]?.text ?? "") &&
+      tokens[at - 2]?.text !== "for" &&
+      tokens[at + 2]?.text !== "="
+    );
+  });
 }
 
 /** Arguments that are no expressions, as only macros take, become unknowns. */

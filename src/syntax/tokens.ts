@@ -29,7 +29,14 @@ const SPELLED_OPERATORS = new Map([
   ["and", "&&"],
   ["or", "||"],
   ["not", "!"],
+  ["not_eq", "!="],
+  ["xor", "^"],
+  ["bitand", "&"],
+  ["bitor", "|"],
+  ["compl", "~"],
 ]);
+const AFTER_NO_OPERATOR = /^(?:[)\],;?:.]|->|[-+*/|&^=!]?=|&&|\|\|)$/;
+const BEFORE_NO_BINARY_OPERATOR = /^(?:[([{,;=!.]|->|return|int|void)$/;
 
 function makeToken(kind: TokenKind, text: string, start: number, end: number): Token {
   return { kind, text, start, end, macro: undefined, argumentOf: undefined, expansion: undefined };
@@ -41,10 +48,16 @@ export function retext(origin: Token, kind: TokenKind, text: string): Token {
   return { kind, text, start, end, macro, argumentOf, expansion };
 }
 
+/** Tokens for some words, which are separated by spaces. All stand where `origin` stood. */
+export function synthetic(origin: Token, words: string): Token[] {
+  return words.split(" ").map((text) => retext(origin, /\w/.test(text) ? "name" : "punctuation", text));
+}
+
 /** `>>` comes as two tokens, since it may close two template lists. With `directives`, each is one token. */
 export function tokenize({ file, start, end }: Span, directives = true): Token[] {
   const { bytes, text } = file;
   const tokens: Token[] = [];
+  let hasSpelledOperator = false;
   for (let at = start; at < end;) {
     const from = at;
     const byte = bytes[at] as number;
@@ -69,10 +82,29 @@ export function tokenize({ file, start, end }: Span, directives = true): Token[]
       at = Byte.skipLogicalLine(bytes, at);
     } else at = JOINS[bytes[at + 1] ?? 0] ? matchEnd(OPERATOR, text, at) : at + 1;
     const word = text.slice(from, at);
-    const operator = kind === "name" && at - from <= 3 ? SPELLED_OPERATORS.get(word) : undefined;
-    tokens.push(operator ? makeToken("punctuation", operator, from, at) : makeToken(kind, word, from, at));
+    hasSpelledOperator ||= kind === "name" && SPELLED_OPERATORS.has(word);
+    tokens.push(makeToken(kind, word, from, at));
   }
-  return tokens;
+  return hasSpelledOperator ? withOperators(tokens) : tokens;
+}
+
+/** Reads `not` as `!` and so on, unless the word stands somewhere as only a name can: C does not reserve it. */
+function withOperators(tokens: Token[]): Token[] {
+  const isName = ({ text }: Token, at: number): boolean => {
+    const [before = "", after = ""] = [tokens[at - 1]?.text, tokens[at + 1]?.text];
+    const isPrefix = text === "not" || text === "compl";
+    return (
+      AFTER_NO_OPERATOR.test(after) ||
+      (isPrefix ? before === "." || before === "->" : BEFORE_NO_BINARY_OPERATOR.test(before))
+    );
+  };
+  const names = new Set(
+    tokens.filter((token, at) => SPELLED_OPERATORS.has(token.text) && isName(token, at)).map(({ text }) => text),
+  );
+  return tokens.map((token) => {
+    const operator = names.has(token.text) ? undefined : SPELLED_OPERATORS.get(token.text);
+    return operator ? retext(token, "punctuation", operator) : token;
+  });
 }
 
 function matchEnd(pattern: RegExp, text: string, at: number): number {

@@ -49,3 +49,26 @@ test("only includes that spell out a name are listed", () => {
   const source = '#include <a/b.h>\n# include "c.h" // d\n#include NAME\n#include ""\n';
   expect(fileOf(source).includes()).toEqual(["<a/b.h", '"c.h']);
 });
+
+test.each([
+  "class Dialer SEALED : public Base",
+  "class Dialer SEALED",
+  "class NET_API Dialer final : public Base",
+  "class net_export Dialer sealed",
+  "class VISIBLE(default) Dialer : Base",
+  "class Dialer ALIGNED(8) : public Base",
+  "class Dialer aligned_to(8) : public Base",
+  "struct Dialer ALIGNED(8)",
+  "class alignas(16) Dialer SEALED",
+  'class [[nodiscard, deprecated("old")]] Dialer [[gnu::packed]] SEALED',
+  "class __attribute__((packed)) NET_API net::Dialer SEALED : Base<int>",
+  "template <class T> class Dialer<T *> SEALED : public Base",
+  "template <class T> class Dialer ALIGNED(8) : public Base",
+  "#define last_one final\nclass Dialer last_one : Base",
+])("the class of `%s` is found by its name", (head) => {
+  expect(functionsIn(`${head} { int open() { return 0; } };`)).toEqual(["Dialer::open"]);
+});
+
+test("a function with a macro for its name may return a struct", () => {
+  expect(functionsIn("struct point ORIGIN(int n) { return make(n); }\nint after() {}")).toEqual(["ORIGIN", "after"]);
+});

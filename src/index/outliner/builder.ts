@@ -12,6 +12,8 @@ export const NO_NAME: Range = { start: 0, end: 0 };
 /** Collects the outline of one file. */
 export class OutlineBuilder {
   readonly includes: string[] = [];
+  /** While this is set, rows get no keys. */
+  isLocal = false;
   private readonly rows: number[] = [];
   private readonly keys: number[] = [];
   private readonly mentioned = new Set<number>();
@@ -32,7 +34,7 @@ export class OutlineBuilder {
   }
 
   register(space: number, nameHash: number, row: number): void {
-    this.keys.push(keyOf(space, nameHash), row);
+    if (!this.isLocal) this.keys.push(keyOf(space, nameHash), row);
   }
 
   mention(space: Space, nameHash: number): void {

@@ -48,6 +48,10 @@ export class Directives {
     return this.arms.at(-1)?.row ?? -1;
   }
 
+  get openArms(): number {
+    return this.arms.length;
+  }
+
   endBody(): void {
     if (this.assumed.size > 0) this.assumed.clear();
   }

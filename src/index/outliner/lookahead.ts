@@ -1,4 +1,4 @@
-/** Questions that only the code after a declaration's tokens can answer. */
+/** Questions that only the code around a declaration's tokens can answer. */
 import * as Byte from "../bytes.js";
 import type { Lexer, Token } from "./lexer.js";
 import { shapeOf, type Shape } from "./shape.js";
@@ -6,6 +6,10 @@ import { Statement } from "./statement.js";
 
 const IDENTIFIER_LIST = /^\s*\w+\s*(?:,\s*\w+\s*)*$/;
 const COMMENT_OR_DIRECTIVE = /\/\*[^]*?\*\/|(?:\/\/|#).*/g;
+const ENDS_CLASS_HEAD = Byte.tableOf(";{}()=/#");
+const CLASS_HEAD =
+  /^\s*(?:static\s+|const\s+)*(?:struct|class)\b\s*(?:\w+\s*)?(?:\b(?:final|[A-Z_]+)\s*)?(?::[^]*)?(?![^])/m;
+const MAX_CLASS_HEAD_BYTES = 300;
 /** A block that has shown no definition after this many tokens is taken for a body. */
 const MAX_LOOKAHEAD_TOKENS = 2000;
 
@@ -84,6 +88,19 @@ export function holdsLambda({ bytes }: Lexer, brace: Token): boolean {
     if (next === Byte.OPEN_PAREN || next === Byte.OPEN_BRACE) return true;
   }
   return false;
+}
+
+/** The tokens from `struct` or `class` on, if the brace at `open` in a body opens a class. */
+export function classHeadBefore(lexer: Lexer, open: number): Token[] | undefined {
+  let start = open;
+  while (start > 0 && open - start < MAX_CLASS_HEAD_BYTES && !ENDS_CLASS_HEAD[lexer.bytes[start - 1] as number])
+    start--;
+  const found = open - start < "class".length ? null : CLASS_HEAD.exec(lexer.textOf({ start, end: open }));
+  if (!found) return undefined;
+  const head: Token[] = [];
+  for (let next = lexer.tokenAt(start + found.index); next.start < open; next = lexer.tokenAt(next.end))
+    head.push(next);
+  return head.some(({ kind }) => kind === "classKey") ? head : undefined;
 }
 
 /** The brace of the `catch (...) {` that comes next, if one does. */

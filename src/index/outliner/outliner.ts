@@ -6,7 +6,14 @@ import { Column, Kind } from "../rows.js";
 import { NO_NAME, OutlineBuilder } from "./builder.js";
 import { Directives } from "./directives.js";
 import { Lexer, token, type Token, type TokenKind } from "./lexer.js";
-import { holdsDefinitions, holdsLambda, nextHandler, oldStyleHead, type OldStyleHead } from "./lookahead.js";
+import {
+  classHeadBefore,
+  holdsDefinitions,
+  holdsLambda,
+  nextHandler,
+  oldStyleHead,
+  type OldStyleHead,
+} from "./lookahead.js";
 import { noteCall, noteField } from "./mentions.js";
 import { classNameOf, shapeOf, type Shape } from "./shape.js";
 import { Statement } from "./statement.js";
@@ -24,6 +31,8 @@ interface Scope {
 
 /** Past this many tokens a statement is data, and working out its shape at every brace would be quadratic. */
 const MAX_STATEMENT_TOKENS = 4000;
+/** Classes inside the methods of classes inside functions, and so on. The outliner recurses over them. */
+const MAX_LOCAL_CLASSES = 32;
 /** C may use these words as tags, as in `struct namespace *find(void)`. */
 const MAY_BE_TAGS = new Set<TokenKind>(["classKey", "namespace", "template", "operator", "access", "using", "friend"]);
 
@@ -39,11 +48,12 @@ export class Outliner {
   private listBraces = 0;
   /** A class without a name that the current statement defined: `typedef` may still name it. */
   private unnamed = -1;
+  private localClasses = 0;
   private oldStyle: OldStyleHead | undefined;
 
   constructor(
     private readonly bytes: Buffer,
-    isC: boolean,
+    private readonly isC: boolean,
   ) {
     this.lexer = new Lexer(bytes, isC);
     this.statement = new Statement(this.lexer);
@@ -174,7 +184,11 @@ export class Outliner {
 
   private readFunction(shape: Shape, brace: Token): number {
     const row = this.addFunction(Kind.function, shape, brace.start);
+    const { openArms } = this.directives;
     let end = this.skimBody(brace);
+    // Each arm of an `#if` in the body may have its own closing brace.
+    for (let next; this.directives.openArms > openArms && (next = this.lexer.tokenAt(end)).kind === "#";)
+      end = this.readDirective(next.start, 0);
     if (this.statement.has("try"))
       for (let handler; (handler = nextHandler(this.lexer, end));) end = this.skimBody(handler);
     this.setBody(row, brace, end);
@@ -325,6 +339,23 @@ export class Outliner {
     return row;
   }
 
+  /** Outlines a class inside a body, for its methods. Its names stay out of the index, as no other code can use them. */
+  private readLocalClass(head: Token[], open: number): number {
+    const { statement, rows, parentheses, listBraces, unnamed } = this;
+    const outer = statement.tokens.splice(0, Infinity, ...head);
+    const scopes = this.outerScopes.length;
+    this.parentheses = this.listBraces = 0;
+    rows.isLocal = ++this.localClasses > 0;
+    let at = this.openClass(shapeOf(statement), this.lexer.tokenAt(open));
+    for (let next; this.outerScopes.length > scopes && (next = this.lexer.tokenAt(at)).kind !== "end";)
+      at = this.read(next);
+    rows.isLocal = --this.localClasses > 0;
+    this.clear();
+    for (const kept of outer) statement.tokens.push(kept);
+    [this.parentheses, this.listBraces, this.unnamed] = [parentheses, listBraces, unnamed];
+    return at;
+  }
+
   /** Skips from an opening brace to past its partner, noting the functions called and the fields used. */
   private skimBody(brace: Token): number {
     const { bytes, rows } = this;
@@ -333,9 +364,13 @@ export class Outliner {
       const byte = bytes[at];
       if (byte === Byte.OPEN_PAREN || byte === Byte.LESS) noteCall(bytes, at++, rows);
       else if (byte === Byte.DOT || byte === Byte.GREATER) at = noteField(bytes, at + 1, rows);
-      else if (byte === Byte.OPEN_BRACE || byte === Byte.CLOSE_BRACE) {
+      else if (byte === Byte.OPEN_BRACE) {
+        const head = this.isC || this.localClasses >= MAX_LOCAL_CLASSES ? undefined : classHeadBefore(this.lexer, at);
+        if (head) at = this.readLocalClass(head, at);
+        else [at, depth] = [at + 1, depth + 1];
+      } else if (byte === Byte.CLOSE_BRACE) {
         at++;
-        depth += byte === Byte.OPEN_BRACE ? 1 : -1;
+        depth--;
       } else if (byte === Byte.SLASH) at = Math.max(at + 1, Byte.skipComment(bytes, at));
       else if (byte === Byte.HASH) at = this.readDirective(at, depth);
       else at = Byte.skipQuoted(bytes, at);
