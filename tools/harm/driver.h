@@ -8,13 +8,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Path 0 is also run with its first, second, ... acquisition refused. */
-enum { MAX_REFUSED = 3, MAX_DESCRIPTOR = 32, HANG_AFTER_SECONDS = 20 };
+enum { MAX_DESCRIPTOR = 32, HANG_AFTER_SECONDS = 20 };
 
-static int until_refusal;
+/* Each path is run once as it is, and then once for each acquisition that it makes, with that one refused. */
+static int acquisitions, refused;
 
 static int is_refused(void) {
-  if (until_refusal == 0 || --until_refusal > 0) return 0;
+  if (++acquisitions != refused) return 0;
   errno = ENOMEM;
   return 1;
 }
@@ -65,11 +65,11 @@ static void show_file(const char *name) {
   close(fd);
 }
 
-static void observe(void (*drive)(int), int path, int refused) {
+static void observe(void (*drive)(int), int path) {
   alarm(HANG_AFTER_SECONDS);
   reset_files();
   size_t heap = heap_in_use();
-  until_refusal = refused;
+  acquisitions = 0;
   errno = 0;
   drive(path);
   int error = errno;
@@ -79,20 +79,26 @@ static void observe(void (*drive)(int), int path, int refused) {
   show_file("output.txt");
   show_file("journal.txt");
   printf("@left %d %ld %d\n", error, (long)(heap_in_use() - heap), descriptors_in_use());
-  _exit(0);
+  _exit(acquisitions);
 }
 
-static void run_path(const char *name, void (*drive)(int), int path, int refused) {
+/* Returns how many acquisitions the run made, if it came to its end. */
+static int run_path(const char *name, void (*drive)(int), int path) {
+  int status;
   pid_t child = fork();
   if (child < 0) abort();
-  if (child == 0) observe(drive, path, refused);
-  waitpid(child, NULL, 0);
+  if (child == 0) observe(drive, path);
+  waitpid(child, &status, 0);
   printf("@end %s %d %d\n", name, path, refused);
+  return WEXITSTATUS(status);
 }
 
 static void run_program(const char *name, void (*drive)(int), int paths) {
-  for (int path = 0; path < paths; path++) run_path(name, drive, path, 0);
-  for (int refused = 1; refused <= MAX_REFUSED; refused++) run_path(name, drive, 0, refused);
+  for (int path = 0; path < paths; path++) {
+    refused = 0;
+    int made = run_path(name, drive, path);
+    while (++refused <= made) run_path(name, drive, path);
+  }
 }
 
 static void begin_runs(void) {

@@ -41,7 +41,9 @@ export function referenceRuns(programs: Program[], scratch: string): Map<Program
 
 function compare({ faulty, reference }: Program, before: Run[], after: Behaviour): Pick<Verdict, "harm" | "isIdle"> {
   if ("compileError" in after) return { harm: `does not compile: ${after.compileError}`, isIdle: false };
-  const pairs = before.map((run, at) => [run, after.runs[at]!] as const);
+  const pairs = before.flatMap((old) =>
+    after.runs.filter(({ path }) => path === old.path).map((run) => [old, run] as const),
+  );
   const [harm] = pairs.flatMap(([old, run]) => {
     const found = difference(old, run);
     return found ? [`on ${run.path}, ${found}`] : [];

@@ -151,7 +151,7 @@ const unnamedTokenized = inEither((kit) => ({
       ${effects(kit)}
       return @total + atoi(strtok(NULL, ":"));
     }`,
-  drive: "until_refusal = 0; show($run(path));",
+  drive: "refused = 0; show($run(path));",
 }));
 
 export const DERIVED_HANDLES: Shape[] = [
