@@ -36,7 +36,7 @@ const nextOfReleased = inEither((kit) => ({
   drive: `
     struct $link *head = NULL;
     for (int i = 0; i < path; i++) {
-      struct $link *link = (struct $link *)calloc(1, sizeof *link);
+      struct $link *link = (struct $link *)__real_calloc(1, sizeof *link);
       link->next = head, link->weight = i + 3, head = link;
     }
     show($drain(head, path));`,
