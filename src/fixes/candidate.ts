@@ -1,7 +1,4 @@
-import type { Pass } from "../engine/analyze.js";
-import type { Incident } from "../engine/incidents.js";
 import type { Fault } from "../rules/fault.js";
-import type { Revision } from "../rules/revision.js";
 import type { History } from "./history.js";
 import type { Body } from "./reading/body.js";
 import type { Rewrite } from "./writing/rewrite.js";
@@ -9,20 +6,23 @@ import type { Rewrite } from "./writing/rewrite.js";
 /** The faults of one cause. */
 export type Case = [Fault, ...Fault[]];
 
-export type StaleUse = Extract<Incident, { kind: "stale-use" }>;
+export type Cause<Kind extends Fault["cause"]["kind"]> = Extract<Fault["cause"], { kind: Kind }>;
 
-/** A release that a candidate writes. On every path to it, the function must own what the pointer holds. */
+/** A release that a candidate writes, and what the proof must show of it. */
 export interface AddedRelease {
   /** As `spell` gives it. */
   pointer: string;
-  /** Whether the function shows that the pointer may be null. */
-  isNullable: boolean;
+  /** As `releaserName` gives it. Undefined for any call that is given the pointer. */
+  by: string | undefined;
+  /**
+   * A new release must meet an owned object on every path, and leave nothing behind that is derived from it. The
+   * author vouches for the first where it is moved, and for the second where it is replaced or restored.
+   */
+  origin: "new" | "moved" | "replaced" | "restored";
   /** Whether a value that the analysis knows nothing of is null or owned all the same. */
-  trustsUnknown: boolean;
+  trustsUnknown?: boolean;
   /** Unknown callees that are known not to keep the object. */
-  borrowers: ReadonlySet<string>;
-  /** The base had these lines. They may mend a leak without releasing anything. */
-  isRestored?: boolean;
+  borrowers?: ReadonlySet<string>;
 }
 
 /** A fix that has not been proven yet. */
@@ -41,9 +41,7 @@ export interface Candidate {
 export interface Workbench {
   /** The function that holds the first fault. */
   body: Body;
-  head: Revision;
   history: History | undefined;
-  bodyOf(pass: Pass): Body;
 }
 
 /** Every one of the results, or undefined if any is missing: half of a fix is none. */

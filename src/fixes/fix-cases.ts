@@ -2,13 +2,13 @@
 import { cached } from "../core/collections.js";
 import type { Edit, Fix } from "../core/report.js";
 import { contains, displayText, type SourceFile } from "../core/source.js";
-import type { Pass } from "../engine/analyze.js";
 import type { Definition } from "../index/definition.js";
 import type { Fault } from "../rules/fault.js";
 import type { Revision } from "../rules/revision.js";
 import { mentions } from "../sema/usage.js";
 import type { Candidate, Case } from "./candidate.js";
 import { candidatesFor } from "./candidates.js";
+import { observedIn, type Observed } from "./engine.js";
 import type { History } from "./history.js";
 import { concernedBy, prove, type Claim } from "./proof/prove.js";
 import { Body } from "./reading/body.js";
@@ -86,12 +86,11 @@ function inMendingOrder(cases: Case[]): Case[] {
   );
 }
 
-function deliver({ candidates, patch, edits, oneClick }: Draft): ProvenFix {
+function deliver({ candidates, patch, edits, oneClick, onlyUndoes: undoesEdit }: Draft): ProvenFix {
   const titles = [...new Set(candidates.map((candidate) => candidate.title))];
   const title = displayText(
     titles.length > MAX_JOINED_TITLES ? `Mend ${titles.length} faults that need the same lines.` : titles.join(" "),
   );
-  const undoesEdit = candidates.every((candidate) => candidate.undoesEdit);
   return {
     fix: { title, oneClick, edits, patch: unifiedDiff(patch), undoesEdit },
     splices: patch.splices,
@@ -122,6 +121,7 @@ function batchOf(drafts: Draft[]): Claim {
     patch: new Patch(drafts.flatMap(({ patch }) => patch.splices)),
     faults: drafts.flatMap(({ faults }) => faults),
     releases: drafts.flatMap(({ releases }) => releases),
+    onlyUndoes: false,
   };
 }
 
@@ -145,13 +145,7 @@ class Fixer {
     const cure = this.cureFor(faults);
     if (cure) return void cure.faults.push(...faults);
     if (!pass) return;
-    const { head, history } = this.surroundings;
-    const drafts = candidatesFor(faults, {
-      body: this.bodyOf(pass),
-      head,
-      history,
-      bodyOf: (other) => this.bodyOf(other),
-    })
+    const drafts = candidatesFor(faults, { body: this.bodyOf(observedIn(pass)), history: this.surroundings.history })
       .flatMap((candidate) => this.draft([candidate], faults) ?? [])
       .sort((a, b) => rankOf(a) - rankOf(b) || Number(b.oneClick) - Number(a.oneClick));
     for (const draft of drafts.slice(0, MAX_TRIES_PER_CASE))
@@ -201,18 +195,24 @@ class Fixer {
     const patch = new Patch(rewrap(splices ?? [], (file) => this.styles.get(file)));
     if (!splices?.length || !patch.isConsistent || !splices.every(({ file }) => this.surroundings.mayEdit(file.path)))
       return undefined;
-    const claim = { patch, faults: [...faults], releases: candidates.flatMap(({ releases }) => releases ?? []) };
+    const releases = candidates.flatMap((candidate) => candidate.releases ?? []);
+    const claim = {
+      patch,
+      faults: [...faults],
+      releases,
+      onlyUndoes: candidates.every(({ undoesEdit }) => undoesEdit),
+    };
     const lines = lineEdits(patch, (path, range) => history?.changeOf(path)?.acceptsSuggestion(range) ?? false);
     return { ...claim, ...lines, candidates, functions: concernedBy(claim, head) };
   }
 
-  private bodyOf(pass: Pass): Body {
-    const { definition, isCpp } = pass.run.ir;
+  private bodyOf(observed: Observed): Body {
+    const { definition, isCpp } = observed.ir;
     const { source } = definition.file;
     const style = cached(this.styles, source, () => new Style(source, isCpp, this.surroundings.readFile));
     const neighbours = [...this.accepted.keys()].filter(({ functions }) => functions.includes(definition));
     return new Body(
-      pass,
+      observed,
       style,
       neighbours.flatMap(({ candidates }) => candidates.flatMap(({ names }) => names ?? [])),
     );

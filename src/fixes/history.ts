@@ -9,6 +9,8 @@ export interface History {
   changeOf(path: string): FileChange | undefined;
   baseOf(path: string): SourceFile | undefined;
   wasDefined(name: string): boolean;
+  /** Whether a line that the change added, in any file, has this word. */
+  addsWord(word: string): boolean;
   compare: Compare;
 }
 

@@ -1,99 +1,77 @@
 /** Puts back lines that the change removed: a release, a reset, or a test. */
 import { contains, lastLineOf, lineOf, wordsIn, type SourceFile, type Span } from "../core/source.js";
-import { size } from "../diff/file-change.js";
-import type { Acquisition } from "../engine/resource.js";
-import type { Detail, Fault } from "../rules/fault.js";
+import { size, type LineRange } from "../diff/file-change.js";
+import type { Fault } from "../rules/fault.js";
 import { code } from "../rules/wording.js";
-import { suggestsRelease } from "../sema/naming.js";
 import { tokenize } from "../syntax/tokens.js";
-import type { Candidate, Workbench } from "./candidate.js";
+import type { AddedRelease, Candidate, Cause, Workbench } from "./candidate.js";
+import type { Acquisition } from "./engine.js";
 import { isDefinedIn, removedFrom, type History, type Removal } from "./history.js";
-import { addedRelease } from "./leaks/added-release.js";
 import type { Body } from "./reading/body.js";
 import { holdersOf, type Holder } from "./reading/holder.js";
 import { findAll, isAlwaysEvaluated, isChanged, usesOf } from "./reading/tree.js";
+import { isOwnedAsBefore } from "./same-owner.js";
 import type { Splice } from "./writing/patch.js";
 
 const MAX_RESTORED_LINES = 12;
-/** Undoing anything but the removal of a release or a reset most likely undoes what the author wanted. */
-const LAST_RESORT = 100;
-const KEYWORDS = new Set(
-  wordsIn(
-    "if else for while do return goto break continue delete sizeof NULL nullptr true false this auto const int void struct static char",
-  ),
-);
 
 function spliceFor(file: SourceFile, { block, text }: Removal): Splice {
   return { file, start: file.offsetOf(block.new.first), end: file.offsetOf(block.new.last + 1), text };
 }
 
-function tokensOf(file: SourceFile, first: number, last: number): string[] {
+function tokensOf(file: SourceFile, { first, last }: LineRange): string[] {
   return tokenize({ file, start: file.offsetOf(first), end: file.offsetOf(last + 1) }).map(({ text }) => text);
 }
 
-/** The change may have removed or renamed what the old lines speak of. */
-function stillExists(body: Body, history: History, words: string[]): boolean {
-  const { index, types } = body.program;
-  const { record } = types.contextOf(body.definition);
-  const own = new Set(wordsIn(body.definition.text));
-  const isDeclaredAt = (word: string, at: number): boolean =>
-    /^[\w*&]/.test(words[at - 1] ?? "") && words[at] === word && ["=", ";", ":"].includes(words[at + 1] ?? "");
-  return words.every((word, at) => {
-    const [before, after] = [words[at - 1] ?? "", words[at + 1] ?? ""];
-    if (!/^[a-z_]\w*$/i.test(word)) return !word.startsWith("#");
-    if (KEYWORDS.has(word) || own.has(word) || isDefinedIn(index, word)) return true;
-    // What neither revision defines belongs to a library.
-    if (after === "(" || after === "::" || before === "::" || /^[A-Z]/.test(word)) return !history.wasDefined(word);
-    if (before === "->" || before === ".") return body.style.uses(word) || index.filesUsingField(word).length > 0;
-    return (
-      words.some((_, other) => isDeclaredAt(word, other)) ||
-      (record && types.field(types.typeOfClass(record), word)) !== undefined
-    );
-  });
+/** The proof reads the restored lines after macro expansion, and knows no library. So what the change removed is seen to here. */
+function stillExists({ program }: Body, history: History, words: string[]): boolean {
+  const isCalled = (word: string, at: number): boolean => words[at + 1] === "(" || /^[A-Z]/.test(word);
+  return words.every(
+    (word, at) =>
+      !word.startsWith("#") && (!isCalled(word, at) || isDefinedIn(program.index, word) || !history.wasDefined(word)),
+  );
 }
 
 function restoration({ body, history }: Workbench, removals: Removal[], title: string): Candidate[] {
   const base = history?.baseOf(body.file.path);
   const lines = removals.reduce((sum, { block }) => sum + size(block.old), 0);
   if (!history || !base || lines === 0 || lines > MAX_RESTORED_LINES) return [];
-  if (!removals.every(({ block }) => stillExists(body, history, tokensOf(base, block.old.first, block.old.last))))
-    return [];
+  if (!removals.every(({ block }) => stillExists(body, history, tokensOf(base, block.old)))) return [];
   return [{ title, rewrites: removals.map((removal) => spliceFor(body.file, removal)), undoesEdit: true }];
 }
 
-/** The blocks in which the change only took something away from the handling of the fault's object. */
+/** The blocks in which the change only took something from the handling of the fault's object, or swapped its releaser. */
 export function restoreRemoved({ subject, cause }: Fault, bench: Workbench): Candidate[] {
   const { body, history } = bench;
   const base = history?.baseOf(body.file.path);
-  const name = /\w+(?=\W*$)/.exec(subject)?.[0] ?? "";
+  const names = wordsIn(subject);
   if (!base) return [];
   const removals = removedFrom(body.definition, history).filter(({ block }) => {
-    const old = tokensOf(base, block.old.first, block.old.last);
-    const words = wordsIn(old.join(" "));
+    const [old, now] = [tokensOf(base, block.old), tokensOf(body.file, block.new)];
     let at = 0;
-    const losesNothing = tokensOf(body.file, block.new.first, block.new.last).every(
-      (token) => (at = old.indexOf(token, at) + 1) > 0,
-    );
-    return losesNothing && words.includes(name);
+    const losesNothing = now.every((token) => (at = old.indexOf(token, at) + 1) > 0);
+    const isSwap = now[1] === "(" && now.slice(1).join() === old.slice(1).join();
+    return (losesNothing && old.includes(names.at(-1) ?? "")) || (isSwap && old.includes(names[0] ?? ""));
   });
   const choices = removals.length > 1 ? [...removals.map((removal) => [removal]), removals] : [removals];
-  const releases =
-    cause.kind === "lost"
-      ? holdersOf(body, cause.acquisition).map((holder) => ({
-          ...addedRelease(body, holder, cause.acquisition),
-          ...(isSetOnlyBy(body, holder, cause.acquisition) && { trustsUnknown: true }),
-          isRestored: true,
-        }))
-      : [];
-  const isAboutRelease = ({ text }: Removal): boolean =>
-    wordsIn(text).some((word) => suggestsRelease(word) || /^(NULL|nullptr)$/.test(word));
-  return choices.flatMap((chosen) =>
-    restoration(bench, chosen, titleFor(chosen)).map((one) => ({
-      ...one,
-      releases,
-      rank: chosen.every(isAboutRelease) ? 0 : LAST_RESORT,
-    })),
-  );
+  const { span } = body.definition;
+  const changes = history?.changeOf(body.file.path)?.blocksIn({ first: lineOf(span), last: lastLineOf(span) }) ?? [];
+  return choices.flatMap((chosen) => {
+    const undone = chosen.map(({ block }) => block);
+    if (cause.kind === "lost" && !isOwnedAsBefore(bench, cause.acquisition, undone)) return [];
+    // A function that is the base's again has no new path on which the release could go wrong.
+    const releases = cause.kind === "lost" && undone.length < changes.length ? releasesOf(body, cause.acquisition) : [];
+    return restoration(bench, chosen, titleFor(chosen)).map((one) => ({ ...one, releases }));
+  });
+}
+
+function releasesOf(body: Body, acquisition: Acquisition): AddedRelease[] {
+  return holdersOf(body, acquisition).map((holder) => ({
+    pointer: holder.spelling,
+    by: undefined,
+    origin: "restored",
+    trustsUnknown: isSetOnlyBy(body, holder, acquisition),
+  }));
 }
 
 /** The pointer holds what the acquirer gave wherever it is in scope, even on a path where the analysis lost sight of that. */
@@ -118,13 +96,19 @@ function titleFor([first, ...others]: Removal[]): string {
 }
 
 /** The base's own lines, in place of whatever the change made of them. */
-export function restoreAround(before: Span, bench: Workbench, title: string): Candidate[] {
+function restoreAround(before: Span, bench: Workbench, title: string): Candidate[] {
   const removals = removedFrom(bench.body.definition, bench.history);
   const own = removals.filter(({ block }) => block.old.first <= lastLineOf(before) && lineOf(before) <= block.old.last);
   return restoration(bench, own, title);
 }
 
-export function restoreTest({ before, after }: Extract<Detail, { kind: "lost-test" }>, bench: Workbench): Candidate[] {
+/** A field or an argument has no new owner if the change writes no line that names it. */
+export function restoreRelease({ subject }: Fault, before: Span, bench: Workbench): Candidate[] {
+  const name = /\w+(?=\W*$)/.exec(subject)?.[0] ?? "";
+  return bench.history?.addsWord(name) ? [] : restoreAround(before, bench, "Put back what this change removed.");
+}
+
+export function restoreTest({ before, after }: Cause<"lost-test">, bench: Workbench): Candidate[] {
   const title = "Restore the test as it was.";
   const { file } = before;
   const old = { first: lineOf(before), last: lastLineOf(before) };

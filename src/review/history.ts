@@ -1,8 +1,9 @@
 /** What the fixes need to know about the base of a review. */
 import { diffArrays } from "diff";
+import { wordsIn } from "../core/source.js";
 import { FileChange, type Block } from "../diff/file-change.js";
 import { isDefinedIn, type History } from "../fixes/history.js";
-import { Change } from "./change.js";
+import { Change, textOfLines } from "./change.js";
 import { examineChange } from "./introduced.js";
 
 export function historyOf(change: Change): History {
@@ -10,6 +11,11 @@ export function historyOf(change: Change): History {
     changeOf: (path) => change.fileAt(path),
     baseOf: (path) => change.baseFileOf(path)?.source,
     wasDefined: (name) => isDefinedIn(change.base.index, name),
+    addsWord: (word) =>
+      change.files.some(({ after, blocks }) => {
+        const source = after && change.head.index.file(after.path)?.source;
+        return source && blocks.some((block) => wordsIn(textOfLines(source, block.new)).includes(word));
+      }),
     compare(patched, definition) {
       const { path, source } = definition.file;
       const blocks = blocksBetween(change.baseFileOf(path)?.source.lines ?? [], source.lines);

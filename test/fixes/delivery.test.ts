@@ -92,7 +92,7 @@ describe("in a review", () => {
   });
 
   test("a release that is put back on one path does not pass for the others", async () => {
-    const { head, fixes } = await reviewDiff(`
+    const { fixes } = await reviewDiff(`
  struct text { char *bytes; };
  void text_put(struct text *text, const char *more);
  char *text_detach(struct text *text);
@@ -117,7 +117,7 @@ describe("in a review", () => {
    return 0;
  }
 `);
-    expect(applyEdits(head, fixes[0].edits)).toMatch(/break;|text_free\(&name\);\s+return valid;/);
+    expect(fixes).toEqual([null]);
   });
 
   test("an old fault may stay", async () => {

@@ -54,24 +54,6 @@ describe("takes another way", () => {
 `,
     ));
 
-  test("when the destructor forgets the field before its end", () =>
-    expectFix(
-      "a.cc",
-      `
- class Kiln {
-  public:
-   Kiln() : heat_(new int) {}
-   ~Kiln() {
-+    delete heat_;
-     heat_ = nullptr;
-   }
-
-  private:
-   int* heat_;
- };
-`,
-    ));
-
   test("when the struct's own free function would meet a borrowed field", () =>
     expectFix(
       "a.c",
@@ -137,22 +119,6 @@ describe("takes another way", () => {
 +      ++it;
      }
    }
- }
-`,
-    ));
-
-  test("when a function throws for its caller", () =>
-    expectFix(
-      "a.cc",
-      `
- static void ThrowRefusal() { throw 1; }
- int* Count(int limit) {
-   int* count = new int(0);
-   if (limit < 0) {
-+    delete count;
-     ThrowRefusal();
-   }
-   return count;
  }
 `,
     ));
@@ -270,10 +236,10 @@ describe("takes another way", () => {
    char *cup = pot;
    if (leaves > 9)
      pour(&cup);
--  free(pot);
-+  if (pot != cup)
-+    free(pot);
-   free(cup);
+   free(pot);
+-  free(cup);
++  if (cup != pot)
++    free(cup);
  }
 `,
     ));
@@ -290,24 +256,6 @@ describe("takes another way", () => {
 +    free(line);
    }
    free(lines);
- }
-`,
-    ));
-
-  test("when the lost struct already holds an object", () =>
-    expectFix(
-      "a.c",
-      `
- struct pot { char *lid; };
- struct pot *pot_new(int size) {
-   struct pot *pot = malloc(sizeof *pot);
-   pot->lid = malloc(8);
-   if (size < 0) {
-+    free(pot->lid);
-+    free(pot);
-     return NULL;
-   }
-   return pot;
  }
 `,
     ));
@@ -377,24 +325,6 @@ describe("takes another way", () => {
 `,
     ),
   );
-
-  test("when a field is released before its holder, by a releaser that accepts null", () =>
-    expectFix(
-      "a.c",
-      `
- struct crate { char *label; };
- struct cart { struct crate *crate; };
- static void crate_free(struct crate *crate) { if (!crate) return; free(crate->label); free(crate); }
- static void cart_free(struct cart *cart) { crate_free(cart->crate); free(cart); }
- void ship(struct cart *cart, int is_torn) {
-   if (is_torn) {
-     crate_free(cart->crate);
-+    cart->crate = NULL;
-   }
-   cart_free(cart);
- }
-`,
-    ));
 });
 
 test.each([
@@ -662,16 +592,4 @@ void Stock(Shelf* shelf) {
 `;
   const patches = await patchesFor("a.cc", source("if (!shelf->Take(jar)) delete jar;"), source("shelf->Take(jar);"));
   expect(patches).not.toMatch(/^\+ *delete jar/m);
-});
-
-test("releases a consumed argument before a new return, as the other paths do", async () => {
-  const source = (test: string) => `int post(char *letter, int is_open) {
-${test}  int status = strlen(letter);
-  free(letter);
-  return status;
-}
-`;
-  expect(await patchesFor("a.c", source(""), source("  if (!is_open) {\n    return -1;\n  }\n"))).toContain(
-    "+    free(letter);",
-  );
 });

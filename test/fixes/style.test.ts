@@ -218,10 +218,11 @@ test("makes no reserved name from one that ends in an underscore", () =>
     "a.cc",
     `
  #include <memory>
+ #define NEED(fact) if (!(fact)) throw 1
  int* Count(int limit) {
    auto count_ = new int(0);
 +  std::unique_ptr<int> count_owner(count_);
-   if (limit < 0) throw limit;
+   NEED(limit > 0);
 -  return count_;
 +  return count_owner.release();
  }

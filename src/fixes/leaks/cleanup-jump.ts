@@ -1,155 +1,128 @@
-/** Sends the paths that lose an object through the cleanup that the function already has behind a label. */
+/** Sends a path through the function's own cleanup, where all that this adds to the path is the missing release. */
 import { uniqueBy } from "../../core/collections.js";
-import { contains, textOf, type Span } from "../../core/source.js";
-import type { Lost } from "../../engine/incidents.js";
+import { contains } from "../../core/source.js";
 import { code } from "../../rules/wording.js";
-import type { Expression } from "../../syntax/ast.js";
+import { showType } from "../../sema/type.js";
+import type { Statement } from "../../syntax/ast.js";
 import { spell } from "../../syntax/walk.js";
-import { allOf, type AddedRelease, type Candidate } from "../candidate.js";
+import { allOf, type Candidate, type Cause } from "../candidate.js";
 import type { Body, Place } from "../reading/body.js";
-import { findAll, isChanged, isCleanup, isJump, isWritten, namesIn, usesOf, type Of } from "../reading/tree.js";
+import { armsAround } from "../reading/conditional-code.js";
+import { dependentsOf } from "../reading/dependents.js";
+import { commutes } from "../reading/effects.js";
+import { acceptsNull, truthIfNull } from "../reading/null-safety.js";
+import { findAll, inputsOf, isChanged, isConstant, isWritten, statementsOf, usesOf } from "../reading/tree.js";
 import type { Rewrite } from "../writing/rewrite.js";
-import { jumpingVariant } from "./hidden-exit.js";
+import { mustKeepErrno } from "./errno.js";
+import { isFitAt } from "./fitness.js";
 import type { Losses } from "./leak.js";
-import { isHidden } from "./place-release.js";
-import { releasesIn, type Releaser } from "./releasers.js";
+import type { Releaser } from "./releasers.js";
 
-/** What runs from a label to the function's return. */
-interface Cleanup {
-  label: string;
-  start: Place;
-  steps: Place[];
-  exit: Place | undefined;
-  result: Expression | undefined;
-  /** The path of success runs through it too. */
-  isCommon: boolean;
-}
-
-const MAX_LABELS = 2;
-
-export function throughCleanup(body: Body, losses: Losses, releaser: Releaser, releases: AddedRelease[]): Candidate[] {
-  const [{ acquisition }] = losses;
-  if (body.pass.run.ir.isLambda || losses.some(({ how }) => how !== "return")) return [];
-  const existing = releasesIn(body, releaser.holder, acquisition);
-  return cleanupsOf(body)
-    .flatMap((cleanup): Candidate[] => {
-      const isReleased = existing.some(({ node }) => cleanup.steps.some(({ span }) => contains(span, node.span)));
-      const isOutside = ({ at, jump }: Lost): boolean =>
-        (isReleased && jump !== undefined) || at.start < cleanup.start.span.start;
-      const strays = uniqueBy(losses.filter(isOutside), ({ at, jump }) => (jump ?? at).start);
-      const jumps = allOf(strays.map((lost) => reroute(body, lost, cleanup)));
-      const [next] = cleanup.steps;
-      const needsVariant = strays.some(({ at }) => isHidden(body, at));
-      if (!jumps || strays.length === 0 || !next || (!isReleased && !needsVariant)) return [];
-      const title = `Leave through ${code(cleanup.label)}, ${isReleased ? "which releases" : "and there release"} ${code(releaser.holder.text.replace(/^&/, ""))}.`;
-      return isReleased
-        ? [{ title, rewrites: jumps }]
-        : [
-            {
-              title,
-              rewrites: [...jumps, { place: next, before: [releaser.statement] }, ...releaser.includes],
-              releases,
-            },
-          ];
-    })
-    .slice(0, MAX_LABELS);
-}
-
-/** The last label first: it undoes the least. */
-function cleanupsOf(body: Body): Cleanup[] {
+export function throughCleanup(body: Body, losses: Losses, releaser: Releaser): Candidate[] {
   const places = body.placesIn(body.root);
-  const indexOf = (label: string): number =>
-    places.findIndex(({ statement }) => statement.kind === "label" && statement.label === label);
-  return places
-    .flatMap((start, index): Cleanup[] => {
-      if (start.statement.kind !== "label") return [];
-      const steps: Place[] = [];
-      let at = index + 1;
-      for (let place = places[at]; place && place.statement.kind !== "return"; place = places[++at]) {
-        if (steps.includes(place)) return [];
-        if (place.statement.kind !== "label") steps.push(place);
-        if (place.statement.kind === "goto") at = indexOf(place.statement.label);
-      }
-      const exit = places[at];
-      const result = exit?.statement.kind === "return" ? exit.statement.value : undefined;
-      const work = steps.filter(({ statement }) => findAll(statement, "call").length > 0 && !isCleanup(statement));
-      const isCommon = !isJump(places[index - 1]?.statement);
-      return work.length > 0 ? [] : [{ label: start.statement.label, start, steps, exit, result, isCommon }];
-    })
-    .reverse();
+  const strays = uniqueBy(losses, ({ at, jump }) => (jump ?? at).start);
+  const subject = code(releaser.holder.text.replace(/^&/, ""));
+  // The last label first: it undoes the least.
+  return places.toReversed().flatMap(({ statement, span }) => {
+    if (statement.kind !== "label" || armsAround(body.definition, span).length > 0) return [];
+    const tail = places.filter((place) => place.span.start > span.start);
+    const rewrites = allOf(strays.map((lost) => reroute(body, lost, releaser, statement.label, tail)));
+    return rewrites ? [{ title: `Leave through ${code(statement.label)}, which releases ${subject}.`, rewrites }] : [];
+  });
 }
 
-function reroute(body: Body, { at, jump }: Lost, cleanup: Cleanup): Rewrite[] | undefined {
-  const from = jump ?? at;
-  const place = body.placeOf(from);
-  if (!place || from.start > cleanup.start.span.start || !isReadyFor(body, place, cleanup)) return undefined;
-  const { statement } = place;
-  const go = `goto ${cleanup.label};`;
-  const status = statusOf(body, cleanup);
-  if (jump) {
-    const old = cleanupsOf(body).find(({ label }) => statement.kind === "goto" && label === statement.label);
-    const keepsAll =
-      old &&
-      old.exit?.span.start === cleanup.exit?.span.start &&
-      old.steps.every(({ span }) => cleanup.steps.some((step) => step.span.start === span.start));
-    return keepsAll && isWritten(statement) ? [{ place, instead: [go] }] : undefined;
-  }
-  if (isHidden(body, at)) return status === undefined ? undefined : jumpingVariant(place, status, cleanup.label);
-  if (statement.kind !== "return" || !isWritten(statement)) return undefined;
-  const { value } = statement;
-  const isSame =
-    (!value && !cleanup.result) ||
-    (value && cleanup.result && isConstant(value) && spell(value) === spell(cleanup.result));
-  if (isSame) return value || cleanup.isCommon ? [{ place, instead: [go] }] : undefined;
-  if (!value || status === undefined) return undefined;
+function reroute(
+  body: Body,
+  lost: Cause<"lost">,
+  releaser: Releaser,
+  label: string,
+  tail: Place[],
+): Rewrite[] | undefined {
+  const place = body.placeOf(lost.jump ?? lost.at);
+  const from = place?.statement;
+  if (!place || !from || !isWritten(from) || lost.how !== "return" || (tail[0]?.span.start ?? 0) < place.span.start)
+    return undefined;
+  const joinsAt = tail.findIndex(({ statement }) =>
+    from.kind === "goto" ? statement.kind === "label" && statement.label === from.label : statement.kind === "return",
+  );
+  const added = tail.slice(0, joinsAt < 0 ? undefined : joinsAt).filter(({ statement }) => statement.kind !== "label");
+  const [release, ...others] = added.filter(({ statement }) => !isIdleAt(body, statement, place));
+  const { holder, effects } = releaser;
+  const isRelease = release && body.copyOf(release) === releaser.statement;
+  const isPlain = added.every(({ span }) => armsAround(body.definition, span).length === 0);
+  if (!isRelease || others.length > 0 || !isPlain || !body.meansTheSame([holder.root], place.span, release.span))
+    return undefined;
+  if (!isFitAt(body, lost.acquisition, releaser, place.span) || mustKeepErrno(body, releaser, place)) return undefined;
+  if (!isSafeAt(body, release.statement, place, releaser)) return undefined;
+  const go = `goto ${label};`;
+  if (from.kind === "goto") return joinsAt < 0 ? undefined : [{ place, instead: [go] }];
+  const exit = tail[joinsAt]?.statement;
+  const result = exit?.kind === "return" ? exit.value : undefined;
+  if (from.kind !== "return") return undefined;
+  if (!from.value || !result) return from.value || result ? undefined : [{ place, instead: [go] }];
+  const dependents = dependentsOf(body, { pointer: holder.spelling, release: effects });
+  if (dependents.has(from.value)) return undefined;
+  if (
+    isConstant(from.value) &&
+    spell(from.value) === spell(result) &&
+    commutes(body, effects, result) &&
+    !spell(result).includes("?")
+  )
+    return [{ place, instead: [go] }];
+  const status = result.kind === "name" && body.isAutomatic(result.name, result.span) ? result : undefined;
+  const type = status && body.typeOf(status);
+  const isOfResultType = type && type.name !== "" && showType(type) === showType(body.ir.result.type);
+  if (!isOfResultType || !body.meansTheSame([status.name], place.span, status.span)) return undefined;
   const text = body.copyOf(place).replace(/^return\s*|\s*;$/g, "");
-  const isFailure = value.kind === "unary" || /err|fail|inval|memory|^E[A-Z]+$/i.test(text) || text === status;
-  if (!cleanup.isCommon && !isFailure) return undefined;
-  return [{ place, instead: text === status ? [go] : [`${status} = ${text};`, go] }];
+  return [{ place, instead: text === status.name ? [go] : [`${status.name} = ${text};`, go] }];
 }
 
-function isConstant(value: Expression): boolean {
-  return findAll(value, "name", "call").every(({ node }) => node.kind === "name" && /^[A-Z]/.test(node.name));
-}
-
-/** The variable that the cleanup returns and leaves alone. */
-function statusOf(body: Body, { result, steps }: Cleanup): string | undefined {
-  if (result?.kind !== "name") return undefined;
-  const local = body.local(result.name, result.span);
-  const isOverwritten = usesOf(
-    steps.map(({ statement }) => statement),
-    result.name,
-  ).some(isChanged);
-  return local && !local.declarator.type.isConst && !isOverwritten ? result.name : undefined;
-}
-
-/** The cleanup may only undo what this path has done, and read what this path has set. */
-function isReadyFor(body: Body, place: Place, cleanup: Cleanup): boolean {
-  const steps = cleanup.steps.map(({ statement }) => statement);
-  const isBefore = (span: Span): boolean => span.start < place.span.start;
-  const neighbour = findAll(body.root, "goto").findLast(
-    ({ node }) => node.label === cleanup.label && isBefore(node.span),
+/** The proof watches only releases that a fix writes, so what it would show of this one is shown here. */
+function isSafeAt(body: Body, release: Statement, { statement }: Place, { holder, effects }: Releaser): boolean {
+  const dependents = dependentsOf(body, { pointer: holder.spelling, release: effects });
+  const local = body.local(holder.text, release.span);
+  const [call] = findAll(release, "call", "delete");
+  const stores = usesOf(body.root, holder.spelling).filter(isChanged).length;
+  const { initializer } = local?.declarator ?? {};
+  const isSetOnce = initializer
+    ? stores <= Number(isConstant(initializer))
+    : stores === 1 && isSetAbove(body, holder.spelling, statement);
+  return (
+    call !== undefined &&
+    local !== undefined &&
+    isSetOnce &&
+    acceptsNull(body, call.node, holder.spelling) &&
+    !dependents.isHandedOnBefore(statement)
   );
-  const isOnTheWay = ({ node, ancestors }: { node: { span: Span }; ancestors: Place["ancestors"] }): boolean =>
-    isBefore(node.span) && contains((ancestors.findLast(({ kind }) => kind === "block") ?? body.root).span, place.span);
-  const calls = (roots: Place["ancestors"]): Of<"call">[] => findAll(roots, "call").map(({ node }) => node);
-  const undone = new Set(calls(steps).map(spell));
-  const isRepeated = findAll(body.root, "call").some(
-    (found) =>
-      undone.has(spell(found.node)) && isOnTheWay(found) && found.node.span.start > (neighbour?.node.span.start ?? 0),
+}
+
+function isSetAbove(body: Body, pointer: string, { span }: Statement): boolean {
+  const store = usesOf(body.root, pointer).find(isChanged);
+  const place = store && body.placeOf(store.node.span);
+  const jumps = findAll(body.root, "goto").filter(({ node }) => node.span.start < (place?.span.start ?? 0));
+  const labels = findAll(body.root, "label").filter(({ node }) => node.span.start < span.start);
+  return (
+    place?.statement.kind === "expression" &&
+    place.block !== undefined &&
+    place.span.end <= span.start &&
+    contains(place.block.span, span) &&
+    (jumps.length === 0 || labels.length === 0)
   );
-  if (isRepeated) return false;
-  if (neighbour) return true;
-  const isSet = (name: string): boolean => {
-    const local = body.local(name, cleanup.start.span);
-    if (!local) return false;
-    return (
-      (isBefore(local.declarator.span) && local.declarator.initializer !== undefined) ||
-      usesOf(body.root, name).some((use) => isChanged(use) && isOnTheWay(use))
-    );
-  };
-  // With no earlier jump to go by, only the releases of locals are known to be harmless here.
-  return calls(steps).every(
-    ({ args, span }) => !/unlock/i.test(textOf(span)) && namesIn(args).length > 0 && namesIn(args).every(isSet),
+}
+
+/** It releases a local that is still null wherever the path comes from. */
+function isIdleAt(body: Body, statement: Statement, from: Place): boolean {
+  const test = statement.kind === "if" && !statement.otherwise ? statement : undefined;
+  const [only, ...more] = test ? statementsOf(test.then) : [statement];
+  const call = only?.kind === "expression" && more.length === 0 ? only.expression : undefined;
+  const [pointer, ...others] = call?.kind === "call" || call?.kind === "delete" ? inputsOf(call).map(spell) : [];
+  const local = body.local(pointer, statement.span);
+  const { initializer } = local?.declarator ?? {};
+  if (!call || pointer === undefined || others.length > 0 || !initializer || spell(initializer) !== "0") return false;
+  return (
+    local?.isStatic === false &&
+    body.meansTheSame([pointer], from.span, statement.span) &&
+    (test ? truthIfNull(test.condition, pointer) === false : acceptsNull(body, call, pointer)) &&
+    usesOf(body.root, pointer).every(({ node }) => !body.flow.after(node).has(from.statement))
   );
 }

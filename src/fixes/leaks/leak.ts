@@ -1,156 +1,86 @@
-/** Candidates for a leak: a release on each path that loses the object, the function's own cleanup, or an owner. */
+/** Candidates for a leak: the function's own cleanup, a release on each path that loses the object, or an owner. */
 import { uniqueBy } from "../../core/collections.js";
-import { wordsIn } from "../../core/source.js";
-import type { Lost } from "../../engine/incidents.js";
-import type { Acquisition } from "../../engine/resource.js";
 import { code } from "../../rules/wording.js";
-import { suggestsLookup, suggestsRelease, wordsOf } from "../../sema/naming.js";
-import { allOf, type Candidate, type Workbench } from "../candidate.js";
-import { removedFrom } from "../history.js";
+import { allOf, type AddedRelease, type Candidate, type Cause, type Workbench } from "../candidate.js";
 import type { Body } from "../reading/body.js";
-import { holdersOf, type Holder } from "../reading/holder.js";
+import { holdersOf } from "../reading/holder.js";
 import type { Rewrite } from "../writing/rewrite.js";
-import { addedRelease } from "./added-release.js";
 import { throughCleanup } from "./cleanup-jump.js";
-import { spellOut } from "./hidden-exit.js";
-import { onIdleBranches } from "./idle-branches.js";
+import { keepOwner } from "./dropped-owner.js";
 import { withOwner } from "./owner.js";
-import { isHidden, lastUseOf, MAX_REWRITES, releaseFor, releasesFor, type Placing } from "./place-release.js";
-import { keepOldBlock } from "./realloc.js";
-import { quoted, releasersFor, type Releaser } from "./releasers.js";
-import { releaseWhole } from "./release-whole.js";
-import { withoutHolder } from "./unnamed-leak.js";
+import { afterLastUse, releaseFor, type Placing } from "./place-release.js";
+import { quoted, releasersFor, removedReleasers, type Releaser } from "./releasers.js";
 
+type Lost = Cause<"lost">;
 export type Losses = [Lost, ...Lost[]];
 
-const MAX_RELEASERS = 3;
+const MAX_RELEASERS = 2;
+/** An author would not write one release more often than this. */
+const MAX_COPIES = 5;
 
-export function leakCandidates(losses: Losses, bench: Workbench): Candidate[] {
-  const { body, history } = bench;
+/** With `onlyRemoved`, the one release that may be written is the one that the change took out. */
+export function leakCandidates(bench: Workbench, losses: Losses, onlyRemoved: boolean): Candidate[] {
+  const { body } = bench;
   const [{ acquisition, at, how }] = losses;
-  if (mayBeLookedUp(body, acquisition)) return [];
   const holders = holdersOf(body, acquisition).filter(({ isContainer }) => !isContainer || how !== "parent-released");
-  if (holders.length === 0) return withoutHolder(losses, bench);
-  if (holders.some((holder) => wasReleasedOnRefusal(bench, holder))) return [];
-  const releasers = holders.flatMap((holder) => releasersFor(body, holder, { body, acquisition }, at, history));
-  const [usual] = releasers;
-  const candidates = releasers.slice(0, MAX_RELEASERS).map((releaser) => withReleaser(body, losses, releaser));
-  if (usual) candidates.push(withContents(bench, losses, usual));
-  return [
-    ...releaseWhole(body, losses),
-    ...candidates.flatMap((own, position) => own.map((one) => ({ ...one, rank: position * 3 + (one.rank ?? 0) }))),
-  ];
-}
-
-/** The base released it only when a callee had refused it, so on the other paths that callee keeps it. */
-function wasReleasedOnRefusal({ body, history }: Workbench, { root }: Holder): boolean {
-  const offer = new RegExp(`\\bif ?\\(.*\\w\\((?:[^()]*, *)?${root} *[,)]`);
-  return removedFrom(body.definition, history).some(
-    ({ text }) => offer.test(text) && wordsIn(text).some(suggestsRelease),
-  );
-}
-
-/** Only habit says that this getter's result is owned. Releasing what is borrowed is far worse than a leak. */
-function mayBeLookedUp({ pass }: Body, acquisition: Acquisition): boolean {
-  const { by, argument, presumedReleaser } = acquisition;
-  return (
-    presumedReleaser !== undefined &&
-    !argument &&
-    (suggestsLookup(by) || wordsOf(by).includes("get")) &&
-    pass.run.releases.every((event) => event.acquisition !== acquisition)
-  );
-}
-
-/** A struct that is lost together with what the function has already put into its fields. */
-function withContents({ body, history }: Workbench, losses: Losses, whole: Releaser): Candidate[] {
-  const [{ at }] = losses;
-  const parts = body.pass.run
-    .acquired()
-    .filter(({ source }) => losses.every((lost) => source.span.start < (lost.jump ?? lost.at).start))
-    .sort((a, b) => b.source.span.start - a.source.span.start)
-    .flatMap((acquisition) =>
-      holdersOf(body, acquisition)
-        .filter(({ spelling }) => spelling.startsWith(`${whole.holder.spelling}->`))
-        .flatMap((holder) => releasersFor(body, holder, { body, acquisition }, at, history).slice(0, 1))
-        .map((releaser) => ({ releaser, release: addedRelease(body, releaser.holder, acquisition) })),
+  if (holders.length === 0) return onlyRemoved ? [] : keepOwner(body, acquisition);
+  return holders
+    .flatMap((holder) => {
+      const known = onlyRemoved ? [] : releasersFor(body, holder, acquisition, at);
+      return known.length > 0 ? known : removedReleasers(bench, holder, acquisition);
+    })
+    .slice(0, MAX_RELEASERS)
+    .flatMap((releaser, position) =>
+      withReleaser(body, losses, releaser).map((one) => ({ ...one, rank: position * 2 + (one.rank ?? 0) })),
     );
-  const statement = [...parts.map(({ releaser }) => releaser), whole].map((releaser) => releaser.statement).join("\n");
-  const placing = { body, holder: whole.holder, statement, names: [] };
-  const rewrites = parts.length > 0 ? allOf(losses.map((lost) => releaseFor(placing, lost, lost.jump))) : undefined;
-  if (!rewrites) return [];
-  const releases = [addedRelease(body, whole.holder, losses[0].acquisition), ...parts.map(({ release }) => release)];
-  const title = `Release ${code(whole.holder.text)} and what it holds.`;
-  return [{ title, rewrites: [...rewrites, ...whole.includes], names: placing.names, releases }];
 }
 
 function withReleaser(body: Body, losses: Losses, releaser: Releaser): Candidate[] {
-  const { holder, statement, includes } = releaser;
-  const [first] = losses;
-  const releases = [addedRelease(body, holder, first.acquisition)];
-  const grown = keepOldBlock(body, losses, releaser);
-  if (grown.length > 0) return grown;
-
-  const mayNeedGuard = !holder.text.startsWith("&") && first.acquisition.family !== "descriptor";
-  const guarded = mayNeedGuard ? [body.style.when(body.style.isSet(holder.text), [statement])] : [];
+  const { holder, statement, includes, by } = releaser;
+  const [{ acquisition }] = losses;
+  const borrowers = body.observed.borrowersOf(acquisition);
+  const releases: AddedRelease[] = [{ pointer: holder.spelling, by, origin: "new", borrowers }];
+  const isValid = acquisition.family === "descriptor" ? `${holder.text} >= 0` : body.style.isSet(holder.text);
+  const guarded = holder.text.startsWith("&") ? [] : [body.style.when(isValid, [statement])];
+  const title = `Release ${code(holder.text.replace(/^&/, ""))} with ${quoted(releaser)}.`;
   const direct = [statement, ...guarded].flatMap((written) =>
     PLANS.flatMap((plan): Candidate[] => {
-      const placing = { body, holder, statement: written, names: [] };
+      const placing = { body, acquisition, releaser, statement: written, names: [] };
       const rewrites = plan(placing, losses);
-      if (!rewrites || rewrites.length > MAX_REWRITES) return [];
-      const title = `Release ${code(holder.text.replace(/^&/, ""))} with ${quoted(releaser)}.`;
-      return [{ title, rewrites: [...rewrites, ...includes], names: placing.names, releases }];
+      return rewrites ? [{ title, rewrites: [...rewrites, ...includes], names: placing.names, releases }] : [];
     }),
   );
-  const distinct = uniqueBy(direct, ({ rewrites }) => fingerprintOf(rewrites));
-  const owner = withOwner(body, first.acquisition, releaser, releases);
-  const prefersOwner = losses.length > 2 || losses.some(({ how, at }) => how === "throw" || isHidden(body, at));
-  const names: string[] = [];
-  const spelledOut = losses.some(({ at }) => isHidden(body, at))
-    ? allOf(
-        losses.map((lost) =>
-          (isHidden(body, lost.at) ? spellOut : releaseFor)({ body, holder, statement, names }, lost),
-        ),
-      )
-    : undefined;
   return [
-    ...throughCleanup(body, losses, releaser, releases),
-    ...(prefersOwner ? [...owner, ...distinct] : [...distinct, ...owner.map((one) => ({ ...one, rank: 1 }))]),
-    ...(spelledOut
-      ? [
-          {
-            title: `Write the check out, and release ${code(holder.text)} when it fails.`,
-            rewrites: [...spelledOut, ...includes],
-            names,
-            releases,
-            rank: 1,
-          },
-        ]
-      : []),
+    ...throughCleanup(body, losses, releaser),
+    ...uniqueBy(direct, ({ rewrites }) => fingerprintOf(rewrites)),
+    ...withOwner(body, acquisition, releaser).map((one) => ({ ...one, rank: 1 })),
   ];
 }
 
-const PLANS: ((placing: Placing, losses: Losses) => Rewrite[] | undefined)[] = [
-  (placing, losses) => (new Set(losses.map(({ at }) => at.start)).size > 1 ? afterLastUse(placing, losses) : undefined),
+const PLANS: ((placing: Placing, losses: Lost[]) => Rewrite[] | undefined)[] = [
+  (placing, losses) => (new Set(losses.map(({ at }) => at.start)).size > 1 ? once(placing, losses) : undefined),
   (placing, losses) =>
-    releasesFor(
+    onEach(
       placing,
-      uniqueBy(losses, ({ at }) => at.start).map((lost) => ({ ...lost, jump: undefined })),
+      losses.map((lost) => ({ ...lost, jump: undefined })),
     ),
-  releasesFor,
-  afterLastUse,
-  onIdleBranches,
+  onEach,
+  once,
 ];
 
-/** One release serves all the exits that come after the object's last use. */
-function afterLastUse(placing: Placing, losses: Losses): Rewrite[] | undefined {
-  const { span: acquired } = losses[0].acquisition.source;
-  const place = lastUseOf(placing, acquired);
+function onEach(placing: Placing, losses: Lost[]): Rewrite[] | undefined {
+  const distinct = uniqueBy(losses, ({ at, jump }) => (jump ?? at).start);
+  return distinct.length > MAX_COPIES ? undefined : allOf(distinct.map((lost) => releaseFor(placing, lost)));
+}
+
+function once(placing: Placing, losses: Lost[]): Rewrite[] | undefined {
+  const release = afterLastUse(placing);
   // What lies above the acquisition is reached only in a later turn of a loop.
-  const earlier = losses.filter(
-    ({ at, jump }) => (jump ?? at).start > acquired.start && (jump ?? at).start < (place?.span.end ?? 0),
-  );
-  if (!place || earlier.length === losses.length) return undefined;
-  return allOf([releasesFor(placing, earlier), [{ place, after: [placing.statement] }]]);
+  const earlier = losses.filter(({ at, jump }) => {
+    const { start } = jump ?? at;
+    return start > placing.acquisition.source.span.start && start < (release?.place.span.end ?? 0);
+  });
+  return release && earlier.length < losses.length ? allOf([onEach(placing, earlier), [release]]) : undefined;
 }
 
 function fingerprintOf(rewrites: Rewrite[]): string {

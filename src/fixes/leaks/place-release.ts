@@ -1,229 +1,173 @@
 /** Where a release goes, for each way in which a leak loses its object. */
 import { contains, lineOf, type Span } from "../../core/source.js";
-import type { Lost } from "../../engine/incidents.js";
-import { categoryOf, isObject } from "../../sema/type.js";
-import type { Expression } from "../../syntax/ast.js";
-import { spell, withoutCasts, type SyntaxNode } from "../../syntax/walk.js";
-import { allOf } from "../candidate.js";
+import { spell, type SyntaxNode } from "../../syntax/walk.js";
+import type { Cause } from "../candidate.js";
+import type { Acquisition } from "../engine.js";
 import type { Body, Place } from "../reading/body.js";
 import { armsAround, compiledWith, missingArms } from "../reading/conditional-code.js";
-import { holdersOf, type Holder } from "../reading/holder.js";
+import { dependentsOf } from "../reading/dependents.js";
+import { commutes, effectsOf } from "../reading/effects.js";
 import { indentAt } from "../reading/style.js";
 import {
   findAll,
   hasJump,
-  isChanged,
+  isAlwaysEvaluated,
   isCleanup,
   isJump,
   isWritten,
   namesIn,
   parentOf,
   usesOf,
-  type Found,
-  type Of,
 } from "../reading/tree.js";
-import { borrowersOf } from "../reading/values.js";
-import { declareBefore, typeOfDefinition, typeOfVariable } from "../writing/declare.js";
+import { declareBefore, include, resultFirst } from "../writing/declare.js";
 import { insert } from "../writing/patch.js";
 import { startsLine, type Rewrite } from "../writing/rewrite.js";
+import { mustKeepErrno } from "./errno.js";
+import { isFitAt } from "./fitness.js";
+import type { Releaser } from "./releasers.js";
 
 export interface Placing {
   body: Body;
-  holder: Holder;
+  acquisition: Acquisition;
+  releaser: Releaser;
   /** The release, with its guard if it has one. */
   statement: string;
   /** The variables that the rewrites declare are added here. */
   names: string[];
 }
 
-/** More copies of one release than this, at two rewrites each, are no longer something that an author would write. */
-export const MAX_REWRITES = 16;
-
 /** Whether a way out lies inside a macro that does not always take it. */
-export function isHidden(body: Body, exit: Span): boolean {
+function isHidden(body: Body, exit: Span): boolean {
   const place = exit.macro === undefined ? undefined : body.placeOf(exit);
   if (!place) return exit.macro !== undefined;
-  return findAll(place.statement, "return", "throw", "goto", "break", "continue").some(({ ancestors }) =>
-    ancestors.some(({ kind }) => kind === "if" || kind === "switch"),
-  );
+  const twins = place.block?.statements.filter(({ span }) => span.start === place.span.start) ?? [place.statement];
+  return findAll(twins, "if", "switch", "try").some(({ node }) => hasJump(node));
 }
 
-/** A release on the way to each loss, unless there are too many. */
-export function releasesFor(placing: Placing, losses: Lost[]): Rewrite[] | undefined {
-  return losses.length > MAX_REWRITES ? undefined : allOf(losses.map((lost) => releaseFor(placing, lost, lost.jump)));
-}
-
-export function releaseFor(wanted: Placing, { how, at, acquisition }: Lost, jump?: Span): Rewrite[] | undefined {
-  const { body } = wanted;
-  const statement = compiledWith(body.definition, acquisition.source.span, jump ?? at, wanted.statement);
-  if (statement === undefined) return undefined;
-  const placing = { ...wanted, statement };
-  const ended = jump
-    ? undefined
-    : body.pathTo(at).findLast(({ kind, span }) => kind === "block" && span.end === at.end && span.start < at.start);
-  const isAtBrace = (how === "return" || how === "parent-released") && body.file.text[at.start] === "}";
-  if (ended?.kind === "block" && (how === "scope" || isAtBrace)) {
-    const last = body.placesIn(ended).at(-1);
-    if (!last) return undefined;
-    if (missingArms(body.definition, last.span, at).length > 0) {
-      const lines = `${body.style.layOut([statement], indentAt(body.file, last.span.start))}\n`;
-      return startsLine(at) ? [insert(body.file, body.file.offsetOf(lineOf(at)), lines)] : undefined;
-    }
-    const place = aheadOfCleanup(placing, [...body.around(last).earlier, last], acquisition.source.span);
-    return [place ? { place, before: [statement] } : { place: last, after: [statement] }];
-  }
+/** With a `jump`, the release goes ahead of the `goto` that led to the loss. */
+export function releaseFor(wanted: Placing, { how, at, jump }: Cause<"lost">): Rewrite[] | undefined {
+  const { body, acquisition, releaser } = wanted;
   const exit = jump ?? at;
+  const statement = compiledWith(body.definition, acquisition.source.span, exit, wanted.statement);
+  if (statement === undefined || how === "statement" || !isFitAt(body, acquisition, releaser, exit)) return undefined;
+  const placing = { ...wanted, statement };
+  const ended = body
+    .pathTo(at)
+    .findLast(({ kind, span }) => kind === "block" && span.end === at.end && span.start < at.start);
+  if (!jump && ended?.kind === "block" && (how === "scope" || body.file.text[at.start] === "}"))
+    return atEndOf(placing, body.placesIn(ended), at);
   const place = body.placeOf(exit);
-  if (!place || how === "statement" || how === "scope") return undefined;
-  if (!jump && how === "overwrite") return beforeOverwrite(placing, place, at);
-  if (!jump && how === "parent-released" && !isJump(place.statement)) return [{ place, before: [statement] }];
-  const callsThrower =
-    how === "throw" && place.statement.kind === "expression" && place.statement.expression.kind === "call";
-  if (isHidden(body, exit) || (isWritten({ span: exit }) && !isJump(place.statement) && !callsThrower))
-    return undefined;
-  if (isAffected(placing, place.statement))
-    return place.statement.kind === "return" && isWritten(place.statement)
-      ? afterResult(placing, place, place.statement)
-      : undefined;
-  return [
-    {
-      place: aheadOfCleanup(placing, body.around(place).earlier, acquisition.source.span) ?? place,
-      before: [statement],
-    },
-  ];
+  if (!place || how === "scope") return undefined;
+  if (!jump && how === "overwrite") return mayPrecedeOverwrite(placing, place, at) ? before(placing, place) : undefined;
+  if (!jump && how === "parent-released" && !isJump(place.statement))
+    return place.statement.kind === "expression" ? before(placing, place) : undefined;
+  if (isHidden(body, exit) || (isWritten({ span: exit }) && !isJump(place.statement))) return undefined;
+  if (mayPrecede(placing, place.statement))
+    return before(placing, aheadOfCleanup(placing, body.around(place).earlier) ?? place, place);
+  const result = resultFirst(place, placing.names);
+  return result && [...result, ...before(placing, place, place)];
 }
 
-/** Whether the code may need the object, or what its release could change. */
-function isAffected({ body, holder }: Placing, node: SyntaxNode): boolean {
-  const returned =
-    node.kind === "return" && node.value?.kind === "name" ? body.variable(node.value.name, node.span) : undefined;
-  if (returned && isObject(returned.type) && !returned.type.isArray) return false;
-  const names = namesIn(node);
-  const borrowers = names.length > 0 ? borrowersOf(body, holder.root) : undefined;
-  return names.some((name) => borrowers?.has(name) || name === "errno");
+function mayPrecede({ body, releaser: { holder, effects } }: Placing, node: SyntaxNode): boolean {
+  const dependents = dependentsOf(body, { pointer: holder.spelling, release: effects });
+  return !dependents.isMentionedIn(node) && !namesIn(node).includes(holder.root) && commutes(body, effects, node);
+}
+
+/** Fixes on one statement share the variable, so it is not among the reserved names. */
+function savedErrno({ body, releaser }: Placing, exit?: Place): { name: string; includes: Rewrite[] } | undefined {
+  if (!mustKeepErrno(body, releaser, exit)) return undefined;
+  const includes = body.style.uses("errno") ? [] : include(body, body.isCpp ? "<cerrno>" : "<errno.h>", "<errno.h>");
+  return { name: body.freeName("saved_errno"), includes };
+}
+
+function before(placing: Placing, place: Place, exit?: Place): Rewrite[] {
+  const saved = savedErrno(placing, exit);
+  const release = { place, before: [placing.statement] };
+  if (!saved) return [release];
+  const { name, includes } = saved;
+  return [...declareBefore(place, "int ", name, "errno"), { ...release, last: [`errno = ${name};`] }, ...includes];
+}
+
+function atEndOf(placing: Placing, places: readonly Place[], brace: Span): Rewrite[] | undefined {
+  const { body, statement } = placing;
+  const last = places.at(-1);
+  if (!last) return undefined;
+  const isBelowDirective = missingArms(body.definition, last.span, brace).length > 0;
+  const cleanup = isBelowDirective ? undefined : aheadOfCleanup(placing, places);
+  if (cleanup) return before(placing, cleanup);
+  const saved = savedErrno(placing);
+  const text = saved ? `int ${saved.name} = errno;\n${statement}\nerrno = ${saved.name};` : statement;
+  const lines = `${body.style.layOut([text], indentAt(body.file, last.span.start))}\n`;
+  if (isBelowDirective && !startsLine(brace)) return undefined;
+  const release = isBelowDirective
+    ? insert(body.file, body.file.offsetOf(lineOf(brace)), lines)
+    : { place: last, after: [text] };
+  return [release, ...(saved?.includes ?? [])];
 }
 
 /** The object may depend on what was acquired before it, so its release goes ahead of theirs. */
-function aheadOfCleanup({ body, holder }: Placing, earlier: Place[], acquired: Span): Place | undefined {
-  const isYounger = (name: string): boolean =>
-    name === holder.root ||
-    body.pass.run
-      .acquired()
-      .some(
-        (other) =>
-          other.source.span.start > acquired.start &&
-          namesIn([other.holder ?? other.argument ?? []].flat()).includes(name),
-      );
+function aheadOfCleanup(placing: Placing, earlier: readonly Place[]): Place | undefined {
+  const { body, acquisition } = placing;
+  const { start } = acquisition.source.span;
+  const younger = body.observed.acquisitions
+    .filter(({ source }) => source.span.start > start)
+    .flatMap(({ holder, argument }) => namesIn([holder ?? argument ?? []].flat()));
   const stop = earlier.findLastIndex(
     ({ statement, span }) =>
-      span.start <= acquired.start ||
+      span.start <= start ||
       armsAround(body.definition, span).length > 0 ||
       statement.kind === "declaration" ||
       !isCleanup(statement) ||
       hasJump(statement) ||
-      namesIn(statement).some(isYounger) ||
-      body.pass.run.releases.every(({ release }) => !contains(span, release.source.span)),
+      namesIn(statement).some((name) => younger.includes(name) || name === placing.releaser.holder.root) ||
+      (placing.releaser.effects.isVisible && effectsOf(body, statement).has("writes")) ||
+      dependentsOf(body, {
+        pointer: placing.releaser.holder.spelling,
+        release: placing.releaser.effects,
+      }).isMentionedIn(statement),
   );
   return earlier[stop + 1];
 }
 
-/** `return f(p);` keeps its result in a variable while `p` is released. */
-export function afterResult(
-  { body, statement, names }: Omit<Placing, "holder">,
-  place: Place,
-  { value }: Of<"return">,
-): Rewrite[] | undefined {
-  const { result, isLambda } = body.pass.run.ir;
-  if (!value || result.type.reference || value.kind === "list") return undefined;
-  if (["pointer", "view"].includes(categoryOf(result.type)) && value.kind !== "call") return undefined;
-  const text = body.copyOf(place).replace(/^return\s*|\s*;$/g, "");
-  if (result.type.name === "void" && result.type.pointers === 0)
-    return [{ place, first: [`${text};`], before: [statement], instead: ["return;"] }];
-  const type = isLambda ? "auto " : typeOfDefinition(body.definition);
-  if (type === undefined) return undefined;
-  const name = body.freeName("result", "outcome");
-  names.push(name);
-  return [...declareBefore(place, type, name, text), { place, before: [statement], instead: [`return ${name};`] }];
-}
-
-function readsWhatItReplaces(body: Body, call: Of<"call">): boolean {
-  const step = body.callAt(call);
-  const { exits = [], used } = (step && body.pass.run.summaries.get(step)) ?? {};
-  const olds = exits.flatMap(({ writes }) => [...writes.keys()].map(({ content }) => content));
-  const isByReference = step?.callee.signature?.parameters.some(
-    ({ type }) => type.pointers > 0 && type.reference !== "",
+/** The old object must go exactly when the new value comes, and play no part in working that out. */
+function mayPrecedeOverwrite({ body, releaser: { holder } }: Placing, { statement }: Place, at: Span): boolean {
+  const store = findAll(statement, "assign").find(
+    ({ node }) => contains(node.span, at) && spell(node.target) === holder.spelling,
   );
-  return isByReference === true || olds.some((old) => used?.has(old) || exits.some(({ facts }) => facts.has(old)));
+  if (!store || statement.kind === "loop" || !isAlwaysEvaluated([...store.ancestors, store.node], statement))
+    return false;
+  const { value } = store.node;
+  const readsOnlySiblings = usesOf(value, holder.root).every((use) => parentOf(use)?.kind === "member");
+  // A callee of the project may reach the old object through a global, or through `this`.
+  const isPrivate =
+    body.isAutomatic(holder.root, at) || findAll(value, "call").every(({ node }) => body.callAt(node)?.callee.model);
+  return readsOnlySiblings && isPrivate;
 }
 
-/** A variable that is only ever filled with new objects cannot point into an older one. */
-function isAnotherObject(body: Body, value: Expression): boolean {
-  const name = spell(value);
-  const local = body.local(name, value.span);
-  const fillings = body.pass.run
-    .acquired()
-    .filter((one) => holdersOf(body, one).some(({ spelling }) => spelling === name));
-  const { initializer } = local?.declarator ?? {};
-  const stores = [
-    ...usesOf(body.root, name)
-      .filter(isChanged)
-      .map(({ node }) => node),
-    ...(initializer && withoutCasts(initializer).kind !== "number" ? [initializer] : []),
-  ];
-  const isFilling = ({ span }: Expression): boolean =>
-    fillings.some(({ source }) => body.placeOf(source.span)?.statement === body.placeOf(span)?.statement);
-  return local !== undefined && stores.length > 0 && stores.every(isFilling);
-}
-
-function beforeOverwrite(placing: Placing, place: Place, at: Span): Rewrite[] | undefined {
-  const { body, holder, statement, names } = placing;
-  const own = place.statement;
-  // The head of a loop runs again without passing what stands before the loop.
-  if (own.kind === "loop" && isWritten(own)) return undefined;
-  const assignment = findAll(own, "assign").find(({ node }) => contains(node.span, at))?.node;
-  if (findAll(own, "call").some(({ node }) => node.span === at && readsWhatItReplaces(body, node))) return undefined;
-  // A callee that fails may leave the variable as it was.
-  if (!assignment || spell(assignment.target) !== holder.spelling) {
-    const mayStay = holder.type?.pointers && !holder.isContainer && assignment?.span.start !== at.start;
-    return [{ place, before: mayStay ? [statement, `${holder.text} = ${body.style.null};`] : [statement] }];
-  }
-  // Reading another field of the same struct is no use of this one.
-  const isSibling = (use: Found): boolean =>
-    parentOf(use)?.kind === "member" && usesOf(assignment.value, holder.spelling).length === 0;
-  const usesSiblings =
-    holder.text !== holder.root &&
-    namesIn(assignment.value).includes(holder.root) &&
-    usesOf(assignment.value, holder.root).every(isSibling);
-  if (usesSiblings || isAnotherObject(body, assignment.value) || !isAffected(placing, assignment.value))
-    return [{ place, before: [statement] }];
-  // Anything but a new object may be the old one again.
-  const isNew = body.pass.run.acquired().some(({ source }) => source === withoutCasts(assignment.value));
-  if (!isNew || usesOf(assignment.value, holder.spelling).some(isChanged)) return undefined;
-  const type = typeOfVariable(body, holder.text, at) ?? (body.style.isModern ? "auto " : undefined);
-  if (own.kind !== "expression" || own.expression !== assignment || !isWritten(own) || type === undefined)
-    return undefined;
-  const name = body.freeName(`new_${/\w+$/.exec(holder.text)?.[0] ?? "value"}`);
-  names.push(name);
-  const value = body.copyOf(place).replace(/^[^=]*=\s*|\s*;$/g, "");
-  return [
-    ...declareBefore(place, type, name, value),
-    { place, before: [statement], instead: [`${holder.text} = ${name};`] },
-  ];
-}
-
-/** The last statement that can need a buffer, in the innermost block around its acquisition that has all its uses. */
-export function lastUseOf({ body, holder }: Placing, acquired: Span): Place | undefined {
-  if (!body.local(holder.root, acquired) || holder.text !== holder.root || holder.type?.base !== "scalar")
-    return undefined;
-  const borrowers = borrowersOf(body, holder.root);
-  const isLocal = (name: string): boolean => body.locals.some(({ declarator }) => declarator.name === name);
-  const uses = findAll(body.root, "name").flatMap(({ node }) => (borrowers.has(node.name) ? [node.span] : []));
+/** One release of a buffer, after the last statement that needs it, serves all the exits below. */
+export function afterLastUse({
+  body,
+  acquisition,
+  releaser,
+  statement,
+}: Placing): { place: Place; after: string[] } | undefined {
+  const { holder, effects } = releaser;
+  const { span: acquired } = acquisition.source;
+  if (!body.local(holder.text, acquired) || holder.type?.base !== "scalar" || effects.isVisible) return undefined;
+  const { variables } = dependentsOf(body, { pointer: holder.spelling, release: effects });
+  const uses = [holder.text, ...variables.keys()].flatMap((name) =>
+    usesOf(body.root, name).map(({ node }) => node.span),
+  );
   const block = body
     .pathTo(acquired)
     .findLast((node) => node.kind === "block" && uses.every((use) => contains(node.span, use)));
-  if (block?.kind !== "block" || ![...borrowers].every(isLocal)) return undefined;
-  const last = body.placesIn(block).findLast(({ span }) => [acquired, ...uses].some((use) => contains(span, use)));
+  const place =
+    block?.kind === "block"
+      ? body.placesIn(block).findLast(({ span }) => [acquired, ...uses].some((use) => contains(span, use)))
+      : undefined;
+  if (!place || isJump(place.statement) || mustKeepErrno(body, releaser, undefined)) return undefined;
   const isAlwaysCompiled =
-    last && armsAround(body.definition, last.span).join() === armsAround(body.definition, acquired).join();
-  return isAlwaysCompiled && !isJump(last.statement) ? last : undefined;
+    armsAround(body.definition, place.span).join() === armsAround(body.definition, acquired).join();
+  const end = { ...place.span, start: place.span.end };
+  return isAlwaysCompiled && isFitAt(body, acquisition, releaser, end) ? { place, after: [statement] } : undefined;
 }

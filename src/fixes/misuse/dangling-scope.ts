@@ -1,129 +1,121 @@
-/** Candidates for a reference that outlives a local: capture or return by value, or declare the local further out. */
+/** Candidates for a reference that outlives a local: capture it by value, or declare it further out. */
 import { contains, textOf } from "../../core/source.js";
-import type { Variable } from "../../ir/ir.js";
 import { code } from "../../rules/wording.js";
 import { categoryOf } from "../../sema/type.js";
 import type { Lambda } from "../../syntax/ast.js";
-import type { Candidate, StaleUse } from "../candidate.js";
+import { withoutCasts } from "../../syntax/walk.js";
+import type { Candidate, Cause } from "../candidate.js";
 import type { Body } from "../reading/body.js";
-import { isLoop, isWritten, namesIn, rootName, usesOf } from "../reading/tree.js";
-import { isCopyable, isRead } from "../reading/values.js";
-import { declareBefore, typeOfLocal } from "../writing/declare.js";
+import { isCopyable } from "../reading/effects.js";
+import {
+  findAll,
+  isChanged,
+  isConstant,
+  isLoop,
+  isWritten,
+  parentOf,
+  rootName,
+  usesOf,
+  type Found,
+} from "../reading/tree.js";
 import { replace } from "../writing/patch.js";
 
-export function danglingScopeCandidates(body: Body, incident: StaleUse): Candidate[] {
-  const { owner, borrowedAt } = incident.ending;
-  if (!owner) return [];
-  if (borrowedAt?.kind === "lambda") return captureByValue(body, borrowedAt, incident);
-  return incident.manner === "returned" ? returnByValue(body, owner) : hoistOwner(body, owner, incident);
+const READING_METHODS = /^(size|length|empty|count|substr|compare)$/;
+
+export function danglingScopeCandidates(body: Body, incident: Cause<"stale-use">): Candidate[] {
+  const { borrowedAt } = incident.ending;
+  return borrowedAt?.kind === "lambda" ? captureByValue(body, borrowedAt) : hoistBuffer(body, incident);
 }
 
-/** A copy is as good as the variable only if neither the lambda nor later code changes it. */
-function captureByValue(body: Body, lambda: Lambda, { ending, manner }: StaleUse): Candidate[] {
-  const closure = [...body.pass.run.closures.values()].find(({ source }) => source === lambda);
-  const referenced = closure?.captures.filter(({ byReference }) => byReference).map(({ variable }) => variable) ?? [];
-  const endsAlike = (variable: Variable): boolean =>
-    manner !== "used" || body.local(variable.name, lambda.span)?.scope === body.local(ending.by, lambda.span)?.scope;
-  const copied = referenced.filter(
-    (variable) => !variable.type.reference && variable.name !== "this" && endsAlike(variable),
-  );
-  const isCopy = ({ name, type }: Variable): boolean =>
-    isCopyable(type) &&
-    usesOf(body.root, name).every((use) => use.node.span.start < lambda.span.start || isRead(body, use, type));
+/** A copy is as good as the variable only if nothing ever changes either. */
+function captureByValue(body: Body, lambda: Lambda): Candidate[] {
   const list = /^\[([^[\](){}]*)\]/.exec(textOf(lambda.span));
+  const isOwn = (name: string, { span }: Found["node"]): boolean =>
+    lambda.parameters.some((parameter) => parameter.name === name) ||
+    contains(lambda.span, body.local(name, span)?.declarator.span ?? body.root.span);
+  const outer = findAll(lambda.body, "name").flatMap(({ node }) => (isOwn(node.name, node) ? [] : [node]));
+  const isReferenced = (name: string): boolean =>
+    lambda.captures.find((capture) => capture.name === name)?.byReference ?? lambda.captureDefault === "&";
+  const copied = outer.filter(({ name }) => isReferenced(name) && body.isAutomatic(name, lambda.span));
+  const isCopy = (node: (typeof copied)[number]): boolean => {
+    const type = body.typeOf(node);
+    return (
+      type !== undefined &&
+      isCopyable(type) &&
+      (type.isConst || usesOf(body.root, node.name).every((use) => isRead(body, use)))
+    );
+  };
   if (!list || !isWritten(lambda) || copied.length === 0 || !copied.every(isCopy)) return [];
 
-  const names = copied.map(({ name }) => name);
+  const names = [...new Set(copied.map(({ name }) => name))];
   const written = (list[1] ?? "").split(",").map((capture) => capture.trim());
-  const others = written.filter((capture) => !names.some((name) => capture.replace(/\s/g, "") === `&${name}`));
-  const { record } = body.program.types.contextOf(body.definition);
-  const mayUseThis =
-    body.pass.run.ir.hasReceiver &&
-    (/\bthis\b/.test(textOf(lambda.span)) ||
-      namesIn(lambda).some((name) => !record || record.head.bases.length > 0 || record.named(name).length > 0));
-  const needsDefault = mayUseThis || referenced.length > copied.length;
+  const others = written.filter((capture) => !names.includes(capture.replace(/^&\s*/, "")));
+  const needsDefault =
+    body.ir.hasReceiver ||
+    outer.some(({ name }) => !names.includes(name) && (body.local(name, lambda.span) ?? body.parameter(name)));
   const captures =
-    lambda.captureDefault === "=" ? others : [...others.filter((capture) => capture !== "&" || needsDefault), ...names];
-  return [
-    {
-      title: `Capture ${names.map(code).join(" and ")} by value.`,
-      rewrites: [replace({ ...lambda.span, end: lambda.span.start + list[0].length }, `[${captures.join(", ")}]`)],
-    },
-  ];
+    lambda.captureDefault === "=" ? others : [...others.filter((one) => one !== "&" || needsDefault), ...names];
+  const rewrites = [replace({ ...lambda.span, end: lambda.span.start + list[0].length }, `[${captures.join(", ")}]`)];
+  return [{ title: `Capture ${names.map(code).join(" and ")} by value.`, rewrites }];
 }
 
-/** A caller binds a constant reference to a value just as well. No other declaration may fix the signature. */
-function returnByValue(body: Body, owner: Variable): Candidate[] {
-  const { definition, program, file, pass } = body;
-  const { returns, specifiers } = pass.syntax.signature;
-  const record = program.types.contextOf(definition).record;
-  const namesakes = record ? record.methods(definition.name) : program.index.globals(definition.name);
-  const isFixed =
-    definition.name.startsWith("operator") ||
-    namesakes.some((other) => other !== definition) ||
-    definition.qualifier !== "" ||
-    specifiers.has("virtual") ||
-    specifiers.has("override") ||
-    (record?.head.bases.length ?? 0) > 0;
-  const head = { file, start: definition.span.start, end: definition.nameSpan.start };
-  const type = /\bconst\s+([^&]+?)\s*&\s*$/.exec(textOf(head));
-  const isTaken =
-    !isFixed &&
-    new RegExp(`&\\s*(\\w+(::|\\.|->))*${definition.name}\\b|[=(,]\\s*${definition.name}\\s*[;,)]`).test(
-      file.text.slice(definition.span.end),
-    );
-  if (!type || isFixed || isTaken || pass.run.ir.isLambda || returns.pointers > 0 || !isCopyable(owner.type)) return [];
-  return [
-    {
-      title: `Return ${code(owner.name)} by value.`,
-      rewrites: [replace({ ...head, start: head.start + type.index }, `${type[1]} `)],
-    },
-  ];
+/** Whether a mention surely leaves the variable as it is, and would compile for a constant. */
+function isRead(body: Body, use: Found): boolean {
+  const parent = parentOf(use);
+  const type = use.node.kind === "name" ? body.typeOf(use.node) : undefined;
+  if (!parent || !type || isChanged(use)) return false;
+  switch (parent.kind) {
+    case "member":
+      return parent.isArrow || READING_METHODS.test(parent.name);
+    case "index":
+      return parent.object !== use.node || categoryOf(type) === "pointer";
+    case "binary":
+      return parent.operator !== ">>";
+    case "declaration":
+      return parent.declarators.every((declarator) => !declarator.type.reference);
+    case "call": {
+      const { callee } = body.callAt(parent) ?? {};
+      const wanted =
+        callee?.signature?.parameters[parent.args.findIndex((one) => withoutCasts(one) === use.node)]?.type;
+      return wanted ? wanted.reference === "" || wanted.isConst : callee?.model !== undefined;
+    }
+    default:
+      return ["assign", "unary", "return", "if", "loop", "switch"].includes(parent.kind);
+  }
 }
 
-/** Moves a buffer out to the block of the pointer that outlives it. */
-function hoistOwner(body: Body, owner: Variable, { use, manner }: StaleUse): Candidate[] {
-  const local = body.locals.find(({ declarator }) => declarator.span.start === owner.span.start);
+/** Moves a buffer of a fixed size out to the block of the pointer that outlives it. */
+function hoistBuffer(body: Body, { ending: { owner }, use, manner }: Cause<"stale-use">): Candidate[] {
+  const local = body.locals.find(({ declarator }) => declarator.span.start === owner?.span.start);
   const place = local && body.placeOf(local.declarator.span);
   const keeper = body.local(rootName(use), use.span);
   const home = keeper
     ? body.placeOf(keeper.declarator.span)
-    : body.variable(rootName(use), use.span) && body.placesIn(body.root)[0];
-  if (manner !== "used" || !local || !place || !home?.block || !contains(home.block.span, place.span)) return [];
+    : body.parameter(rootName(use)) && body.placesIn(body.root)[0];
+  if (manner !== "used" || !owner || !local || !place?.block || !home?.block || !contains(home.block.span, place.span))
+    return [];
   const { declaration, declarator } = local;
-  // The end of any other object may do something that must not wait.
-  const isInert =
-    !body.isCpp ||
-    ["scalar", "pointer", "string"].includes(owner.type.base) ||
-    (categoryOf(owner.type) === "vector" && isCopyable(owner.type));
-  const isRepeated = place.ancestors.slice(place.ancestors.indexOf(home.block)).some(isLoop);
-  const isShadowing = usesOf(body.root, owner.name).some(({ node }) => !contains(local.scope.span, node.span));
-  if (!isInert || isRepeated || isShadowing || declaration.declarators.length > 1 || !isWritten(declaration)) return [];
-
+  if (declaration.kind !== "declaration" || declaration.declarators.length > 1 || !isWritten(declaration)) return [];
+  const isRepeated = place.ancestors.some(isLoop) || body.flow.after(declaration).has(declaration);
+  const isAlone =
+    body.namesakes(owner.name).length === 1 &&
+    !body.parameter(owner.name) &&
+    usesOf(body.root, owner.name).every(({ node }) => contains(local.scope.span, node.span));
+  const isFixed =
+    [declarator.initializer ?? [], declarator.args ?? []].flat().every(isConstant) &&
+    !/\[[^\]]*\b[a-z]/.test(textOf(declarator.span));
+  // The syntax tree has no array sizes, so a constant that the function itself defines is looked for in the text.
+  const passed = body.file.text.slice(home.span.start, place.span.start);
+  const mayNeedPassed = /\b(enum|typedef|using|constexpr|const\s+\w+\s+[A-Z]\w*)\b|#/.test(passed);
+  if (owner.type.base !== "scalar" || mayNeedPassed || isRepeated || !isAlone || !isFixed) return [];
   const title = `Declare ${code(owner.name)} where it outlives ${code(rootName(use) ?? "")}.`;
-  const { initializer, args } = declarator;
-  const inputs = [...(initializer ? [initializer] : []), ...(args ?? [])];
-  const isConstant = inputs.every(
-    (input) =>
-      input.kind === "number" || input.kind === "string" || (input.kind === "list" && namesIn(input).length === 0),
-  );
-  const isSized =
-    !declarator.type.isArray ||
-    (textOf(declarator.span).match(/\[[^\]]*\]/g) ?? []).every((size) => !/\b(?!sizeof)[a-z]/.test(size));
-  if (isConstant && isSized)
-    return [
-      {
-        title,
-        rewrites: [
-          { place: home, first: [body.copyOf(place)] },
-          { place, instead: [] },
-        ],
-      },
-    ];
-  const type = typeOfLocal(local)?.replace(/^const (?!.*\*)/, "");
-  if (type === undefined || !initializer || initializer.kind === "list") return [];
-  const value = body.copyOf(place).replace(/^[^=]*=\s*/, "");
   return [
-    { title, rewrites: [...declareBefore(home, type, owner.name), { place, instead: [`${owner.name} = ${value}`] }] },
+    {
+      title,
+      rewrites: [
+        { place: home, first: [body.copyOf(place)] },
+        { place, instead: [] },
+      ],
+    },
   ];
 }

@@ -5,23 +5,26 @@ import { wordsOf } from "../../sema/naming.js";
 import { categoryOf, type Type } from "../../sema/type.js";
 import type { Expression } from "../../syntax/ast.js";
 import { calleeName, type SyntaxNode } from "../../syntax/walk.js";
-import type { Candidate, StaleUse } from "../candidate.js";
+import type { Candidate, Cause } from "../candidate.js";
 import type { Body, Place } from "../reading/body.js";
-import { isAlwaysEvaluated, isLoop, isWritten, rootName } from "../reading/tree.js";
+import { isPure } from "../reading/effects.js";
+import { findAll, isAlwaysEvaluated, isLoop, isWritten, namesIn, rootName } from "../reading/tree.js";
 import { replace } from "../writing/patch.js";
 
 const HOLDS_TEMPORARY = new Set<SyntaxNode["kind"]>(["member", "index", "unary", "declaration", "assign", "call"]);
 
-export function nameTheOwner(body: Body, { ending }: StaleUse): Candidate[] {
+export function nameTheOwner(body: Body, { ending }: Cause<"stale-use">): Candidate[] {
   const { source, type } = ending.owner ?? {};
   const place = source && body.placeOf(source.span);
   if (!source || !type || !place || !isWritten(source)) return [];
   const path = body.pathTo(source.span);
   const parent = path[path.indexOf(source) - 1];
   const { statement } = place;
+  const around = path.slice(path.indexOf(statement), path.indexOf(source));
+  if (!parent || !HOLDS_TEMPORARY.has(parent.kind) || takesOver(body, parent, source)) return [];
   const isSometimes = !isAlwaysEvaluated(path, statement);
-  const isInLambda = path.slice(path.indexOf(statement)).some(({ kind }) => kind === "lambda");
-  if (!parent || !HOLDS_TEMPORARY.has(parent.kind) || isInLambda || takesOver(body, parent, source)) return [];
+  const isMovable = isSometimes ? around.some(({ kind }) => kind === "conditional") : comesFirst(body, around, source);
+  if (!isMovable || around.some(({ kind }) => kind === "lambda")) return [];
   const keeper = keeperOf(body, place, source);
   if (!keeper) return [];
 
@@ -39,14 +42,28 @@ export function nameTheOwner(body: Body, { ending }: StaleUse): Candidate[] {
       : [{ ...common, rewrites: [{ place, first: [`${written}${name} = ${body.copyOf(source)};`] }, named] }];
   }
   const written = spelledType(body, type, source);
-  if (written === undefined) return [];
+  const isSpelledAlike = body.meansTheSame(namesIn(source), source.span, {
+    ...keeper.home.span,
+    end: keeper.home.span.start,
+  });
+  if (written === undefined || type.isConst || (written.startsWith("decltype") && !isSpelledAlike)) return [];
   const assignment = `${name} = ${body.copyOf(source)}`;
-  const rewrites = [
-    { place: keeper.home, first: [`${written}${name};`] },
-    // An arm of `?:` must still be evaluated only when it is chosen.
-    ...(isSometimes ? [replace(source.span, `(${assignment})`)] : [{ place, first: [`${assignment};`] }, named]),
-  ];
-  return [{ ...common, rewrites }];
+  // An arm of `?:` must still be evaluated only when it is chosen.
+  const filling = isSometimes
+    ? [replace(source.span, `(${assignment})`)]
+    : [{ place, first: [`${assignment};`] }, named];
+  return [{ ...common, rewrites: [{ place: keeper.home, first: [`${written}${name};`] }, ...filling] }];
+}
+
+/** The owner moves ahead of its statement, so the parts that do not wait for it must have no effects. */
+function comesFirst(body: Body, around: SyntaxNode[], source: Expression): boolean {
+  const [statement] = around;
+  const head = statement?.kind === "declaration" || statement?.kind === "expression" ? statement : around[1];
+  const others = findAll(head ?? [], "call", "assign", "update", "new").map(({ node }) => node);
+  const isAlone = around.every((node) => node.kind !== "declaration" || node.declarators.length === 1);
+  return (
+    isAlone && others.every((node) => around.includes(node) || contains(source.span, node.span) || isPure(body, node))
+  );
 }
 
 /** A named object no longer binds to an rvalue reference, nor moves into a parameter. */
@@ -72,7 +89,7 @@ function keeperOf(body: Body, place: Place, source: Expression): { name: string;
         ? effect.callee.object
         : undefined;
   const local = target && body.local(rootName(target), source.span);
-  if (!target || !local || local.declaration.isStatic || local.declarator.type.reference) return undefined;
+  if (!target || !local || local.isStatic || local.declarator.type.reference) return undefined;
   // What is reached through a pointer may outlive the function.
   if (
     target.kind !== "name" &&

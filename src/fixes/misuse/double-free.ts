@@ -1,148 +1,119 @@
-/** Candidates for an object that is released twice, or has two owners. */
+/** Candidates for an object that is released twice. The first release always stays where it is. */
 import { contains, lineOf, textOf } from "../../core/source.js";
-import type { Incident, Release } from "../../engine/incidents.js";
 import { code } from "../../rules/wording.js";
-import { categoryOf } from "../../sema/type.js";
-import { spell, withoutCasts } from "../../syntax/walk.js";
-import type { Candidate } from "../candidate.js";
-import { acceptsNull } from "../proof/added-releases.js";
+import { spell, withoutCasts, type SyntaxNode } from "../../syntax/walk.js";
+import type { Candidate, Cause } from "../candidate.js";
 import type { Body, Place } from "../reading/body.js";
-import { holderAt, type Holder } from "../reading/holder.js";
-import { usesReachableFrom } from "../reading/reach.js";
-import { findAll, isChanged, isReleaseCall, isTested, isWritten, namesIn, parentOf, usesOf } from "../reading/tree.js";
-import { isRead, typeOf } from "../reading/values.js";
-import { dropRelease } from "../writing/drop-release.js";
-import { replace } from "../writing/patch.js";
+import type { Code } from "../reading/code.js";
+import { isPure } from "../reading/effects.js";
+import { holderAt } from "../reading/holder.js";
+import { acceptsNull, truthIfNull } from "../reading/null-safety.js";
+import {
+  findAll,
+  hasJump,
+  inputsOf,
+  releaserName,
+  isChanged,
+  isReleaseCall,
+  isWritten,
+  overwrites,
+  readsOf,
+  usesOf,
+} from "../reading/tree.js";
+import { dropRelease, guardOf } from "../writing/drop-release.js";
 
-type Of<Kind extends Incident["kind"]> = Extract<Incident, { kind: Kind }>;
-
-export function secondReleaseCandidates(body: Body, incident: Of<"second-release">): Candidate[] {
-  const { acquisition, ending, release } = incident;
+export function secondReleaseCandidates(body: Body, { ending, release }: Cause<"second-release">): Candidate[] {
   const [first, second] = [body.placeOf(ending.span), body.placeOf(release.source.span)];
-  const held =
-    first?.statement.kind === "expression" ? /^delete\s+(\w+)\.get\(\);$/.exec(body.copyOf(first))?.[1] : undefined;
-  if (first && held)
-    return [
-      { title: `Let ${code(held)} delete what it owns.`, rewrites: [{ place: first, instead: [`${held}.reset();`] }] },
-    ];
-  if (!first || !second || isUsedBetween(body, first, second, spell(ending.subject ?? release.pointer))) return [];
-  const drop = (place: Place, which: string): Candidate[] => {
-    const rewrites = dropRelease(body, place, ending.by === release.releaser.name ? release.source : undefined);
-    return rewrites
-      ? [{ title: `Remove the ${which} release, ${code(body.copyOf(place).replace(/;$/, ""))}.`, rewrites }]
-      : [];
-  };
-  const [one, other] = [ending.subject, release.pointer].map((pointer) => pointer && withoutCasts(pointer));
-  if (
-    one?.kind === "name" &&
-    other?.kind === "name" &&
-    one.name !== other.name &&
-    [one, other].some(({ name }) => isReassigned(body, name))
-  )
-    return alwaysFollows(body, second, first) && !release.part ? unlessSame(body, first, one.name, other.name) : [];
-  // A releaser with a body may do more than free the object, and that must still be done once.
-  const isAlike = ending.by === release.releaser.name;
-  const isSecondSpare = !release.part && (isAlike || release.releaser.evidence.length === 0);
-  const isFirstSpare = isAlike || ending.evidence.length === 0;
-  const isCertain = alwaysFollows(body, second, first) && (isAlike || ending.evidence.length === 0);
-  // Only the leak of an object that this function acquired would show in the proof.
-  const isTracked = acquisition !== undefined;
+  const earlier = findAll(first?.statement ?? [], "call", "delete").find(({ node }) => node.span === ending.span)?.node;
+  // The fault may show first in a field, though both calls are given the whole.
+  const whole = release.part && earlier && spell(earlier) === spell(release.source) ? release.pointer : undefined;
+  const [one, other] = [whole ?? ending.subject, release.pointer].map((pointer) => pointer && holderAt(body, pointer));
+  // Another releaser may do more than free the object, and that must still be done once.
+  if (!first || !second || !one || !other || (release.part && !whole) || ending.by !== release.releaser.name) return [];
+  if (first.statement.kind === "if" || first.statement.kind === "declaration" || hasJump(first.statement)) return [];
+  const isCertain = alwaysFollows(body, second, first, [one.root, other.root, one.spelling]);
+  if (one.spelling !== other.spelling) {
+    const isComparable = one.type && one.type.name === other.type?.name && one.type.pointers === other.type.pointers;
+    if (!isCertain || !isComparable || second.statement.kind !== "expression" || !second.block) return [];
+    const guarded = body.style.when(`${other.text} != ${one.text}`, [body.copyOf(second)]);
+    const title = `Release ${code(other.text)} only when it is not ${code(one.text)}.`;
+    return [{ title, rewrites: [{ place: second, instead: [guarded] }] }];
+  }
+  if (!body.meansTheSame([one.root], first.span, second.span)) return [];
+  const dropped = isCertain ? dropRelease(body, second, release.source) : undefined;
+  const title = `Remove the second release, ${code(body.copyOf(second).replace(/;$/, ""))}.`;
+  const mayClear =
+    (one.type?.pointers ?? 1) > 0 &&
+    (!whole || releasesWhole(body, release.source)) &&
+    !one.text.startsWith("&") &&
+    ending.family !== "descriptor";
   return [
-    ...(isSecondSpare && isCertain ? drop(second, "second") : []),
-    ...clearPointer(body, incident, first, second),
-    ...(isTracked && isSecondSpare && !isCertain ? drop(second, "second") : []).map((one) => ({ ...one, rank: 1 })),
-    ...((isTracked || isCertain) && isFirstSpare ? drop(first, "first") : []).map((one) => ({ ...one, rank: 1 })),
+    ...(dropped ? [{ title, rewrites: dropped }] : []),
+    ...(mayClear ? clearPointer(body, first, second, one.text, one.spelling) : []),
   ];
 }
 
-/** Mending the second release would leave such a use in place, and hide it from the analysis. */
-function isUsedBetween(body: Body, first: Place, second: Place, pointer: string): boolean {
-  return usesReachableFrom(body, first, pointer).some((use) => {
-    const parent = parentOf(use);
-    const isGuarded = use.ancestors.some(
-      (node) => node.kind === "if" && usesOf(node.condition, pointer).some(isTested),
+/** A call that only empties the object leaves the pointer to be released. */
+function releasesWhole(body: Body, call: SyntaxNode): boolean {
+  const freesParameter = (callee: Code): boolean =>
+    findAll(callee.root, "call", "delete").some(
+      ({ node }) =>
+        (node.kind === "delete" || /free$/i.test(releaserName(node))) &&
+        inputsOf(node).some((input) => callee.parameter(spell(input))),
     );
-    const isReleased = parent?.kind === "delete" || (parent?.kind === "call" && isReleaseCall(parent));
-    return !contains(second.span, use.node.span) && !isTested(use) && !isChanged(use) && !isGuarded && !isReleased;
-  });
+  return call.kind === "delete" || (body.bodiesOf(body.callAt(call)?.callee)?.every(freesParameter) ?? false);
 }
 
-function isReassigned(body: Body, name: string): boolean {
-  const local = body.locals.find(({ declarator }) => declarator.name === name);
-  const initializer = local?.declarator.initializer;
-  const isSetAtFirst = !local || (initializer !== undefined && withoutCasts(initializer).kind !== "number");
-  const isChosen = initializer !== undefined && findAll(initializer, "conditional").length > 0;
-  return isChosen || usesOf(body.root, name).filter(isChanged).length + Number(isSetAtFirst) > 1;
-}
-
-/** Two variables that hold one object on this path may hold two on another. */
-function unlessSame(body: Body, first: Place, one: string, other: string): Candidate[] {
-  const guarded = body.style.when(`${one} != ${other}`, [body.copyOf(first)]);
-  const [a, b] = [one, other].map((name) => body.variable(name, first.span)?.type);
-  const isComparable = a && b && (a.name === b.name || a.name === "void" || b.name === "void");
-  return isComparable && first.statement.kind === "expression"
-    ? [
-        {
-          title: `Release ${code(one)} only when it is not ${code(other)}.`,
-          rewrites: [{ place: first, instead: [guarded] }],
-        },
-      ]
-    : [];
-}
-
-/** Every path to `second` has just passed `first`. */
-function alwaysFollows(body: Body, second: Place, first: Place): boolean {
+/** Every path to `second` has just passed `first`, and none has changed these on the way. */
+function alwaysFollows(body: Body, second: Place, first: Place, paths: string[]): boolean {
   const between = body.around(first).later.filter(({ span }) => span.start <= second.span.start);
+  const statements = between.map(({ statement }) => statement);
+  const isExposed = (path: string): boolean => !body.isAutomatic(path, first.span);
+  const passed = between.slice(0, -1).map(({ statement }) => statement);
   return (
     between.some(({ span }) => contains(span, second.span)) &&
-    findAll(
-      between.map(({ statement }) => statement),
-      "label",
-      "case",
-    ).length === 0 &&
-    first.statement.kind !== "if"
+    findAll(statements, "label", "case").length === 0 &&
+    paths.every((path) => !usesOf(statements, path).some(isChanged) && (!isExposed(path) || isPure(body, passed)))
   );
 }
 
-function clearPointer(body: Body, { ending, release }: Of<"second-release">, first: Place, second: Place): Candidate[] {
-  const holder = holderAt(body, release.part && ending.subject ? ending.subject : release.pointer);
-  const isUnconditional =
-    first.statement.kind === "expression" || (!isWritten(first.statement) && first.statement.kind !== "if");
-  if (!holder || !isUnconditional || holder.text.startsWith("&") || ending.family === "descriptor") return [];
-  const isGuarded = second.ancestors.some(
-    (node) => node.kind === "if" && usesOf(node.condition, holder.spelling).length > 0,
-  );
-  const whole = release.part
-    ? body.pass.run.releases.find((event) => event.release.source.span === ending.span && !event.release.part)?.release
-    : release;
-  // A call that only empties the object leaves the pointer to be released.
-  if (!whole) return [];
-  // The second release then meets null deep in a callee, most likely in the releaser that the first one used.
-  const isInside = release.part !== undefined && holder.spelling !== spell(release.pointer);
-  const isSafe = isInside
-    ? /^(malloc|new|new\[\])$/.test(release.releaser.family) && takesNull(body, whole, holder)
-    : isGuarded || takesNull(body, release, holder);
-  if (!isSafe && (isInside || second.statement.kind !== "expression" || !second.block)) return [];
-  const { style } = body;
-  const guard = isSafe
-    ? []
-    : [{ place: second, instead: [style.when(style.isSet(holder.text), [body.copyOf(second)])] }];
-  return [
-    {
-      title: `Clear ${code(holder.text)} once it is released.`,
-      rewrites: [{ place: first, after: [`${holder.text} = ${style.null};`] }, ...guard],
-    },
-  ];
-}
-
-function takesNull(body: Body, { source }: Release, { spelling }: Holder): boolean {
-  const call = body.callAt(source);
-  const position = call?.args.findIndex((argument) => spell(argument.source) === spelling) ?? 0;
-  return !call || acceptsNull(body.pass.run, call, position + Number(call.receiver !== undefined));
+/** Null in place of the stale pointer must change nothing but later releases, which then do nothing. */
+function clearPointer(body: Body, first: Place, second: Place, text: string, pointer: string): Candidate[] {
+  const { flow, style } = body;
+  const isGuard = (step: SyntaxNode): boolean =>
+    findAll(body.root, "call", "delete").some(({ node }) => {
+      const place = isReleaseCall(node) ? body.placeOf(node.span) : undefined;
+      const condition = place && guardOf(body, place)?.condition;
+      return condition === step && truthIfNull(condition, pointer) === false;
+    });
+  const isIdle = (step: SyntaxNode): boolean => {
+    const place = body.placeOf(step.span);
+    const guard = place && guardOf(body, place);
+    const isSkipped = guard !== undefined && truthIfNull(guard.condition, pointer) === false;
+    return (
+      isGuard(step) ||
+      isSkipped ||
+      (step.kind === "expression" && acceptsNull(body, withoutCasts(step.expression), pointer))
+    );
+  };
+  const start = findAll(first.statement, "call", "delete")[0]?.node ?? first.statement;
+  const [needy, ...others] = flow
+    .stepsAfter(start, (step) => overwrites(step, pointer))
+    .filter((step) => readsOf(step, pointer).length > 0 && !isIdle(step));
+  const mayGuard =
+    needy === second.statement &&
+    needy.kind === "expression" &&
+    second.block &&
+    isWritten(needy) &&
+    second.statement !== first.statement;
+  if (others.length > 0 || (needy && !mayGuard)) return [];
+  const guard = needy ? [{ place: second, instead: [style.when(style.isSet(text), [body.copyOf(second)])] }] : [];
+  const rewrites = [{ place: first, after: [`${text} = ${style.null};`] }, ...guard];
+  return [{ title: `Clear ${code(text)} once it is released.`, rewrites }];
 }
 
 /** A method has released a field that the destructor releases too. The destructor must be able to meet null. */
-export function clearField(body: Body, { ending, field, again: { span } }: Of<"left-set">): Candidate[] {
+export function clearField(body: Body, { ending, field, again: { span } }: Cause<"left-set">): Candidate[] {
   const place = body.placeOf(ending.span);
   const holder = ending.subject && holderAt(body, ending.subject);
   const lead = span.file.text.slice(span.file.offsetOf(Math.max(1, lineOf(span) - 1)), span.start);
@@ -150,66 +121,6 @@ export function clearField(body: Body, { ending, field, again: { span } }: Of<"l
     /^(delete\b|(std::)?free ?\()/.test(textOf(span)) || new RegExp(`\\bif ?\\(.*\\b${field}\\b`).test(lead);
   const isField = holder?.spelling.replace("this->", "") === field && (holder.type?.pointers ?? 0) > 0;
   return place?.statement.kind === "expression" && isField && isSafe
-    ? [
-        {
-          title: `Clear ${code(field)} once it is released.`,
-          rewrites: [{ place, after: [`${holder.text} = ${body.style.null};`] }],
-        },
-      ]
+    ? clearPointer(body, place, place, holder.text, holder.spelling)
     : [];
-}
-
-export function secondOwnerCandidates(body: Body, { owner, manner }: Of<"second-owner">): Candidate[] {
-  const source = withoutCasts(owner);
-  const place = body.placeOf(source.span);
-  if (!place || !isWritten(source)) return [];
-  if (manner === "copy") return referInstead(body, place, spell(source));
-  const sharers = body.locals.filter(
-    ({ declarator: { type, args } }) =>
-      type.name === "shared_ptr" && args?.length === 1 && args.map(spell).join() === spell(source),
-  );
-  const [firstOwner, secondOwner] = sharers.map(({ declarator }) => declarator);
-  if (
-    firstOwner &&
-    secondOwner &&
-    contains(secondOwner.span, source.span) &&
-    firstOwner.type.args[0]?.name === secondOwner.type.args[0]?.name
-  )
-    return [
-      { title: `Share the object with ${code(firstOwner.name)}.`, rewrites: [replace(source.span, firstOwner.name)] },
-    ];
-  const getter =
-    source.kind === "call" && source.callee.kind === "member" && source.callee.name === "get"
-      ? source.callee
-      : undefined;
-  const type = getter && typeOf(body, getter.object);
-  if (getter?.object.kind !== "name" || !type || categoryOf(type) !== "unique" || type.isConst) return [];
-  const { name } = getter.object;
-  const isNeededLater = usesOf(body.root, name).some(({ node }) => node.span.start > source.span.start);
-  return isNeededLater
-    ? []
-    : [
-        {
-          title: `Hand the object over from ${code(name)} with \`release()\`.`,
-          rewrites: [replace(source.span, `${name}.release()`)],
-        },
-      ];
-}
-
-/** A copy that is only read, while nothing touches the original, can be a reference. */
-function referInstead(body: Body, place: Place, original: string): Candidate[] {
-  const [declarator, ...others] = place.statement.kind === "declaration" ? place.statement.declarators : [];
-  const later = body.around(place).later.map(({ statement }) => statement);
-  const type = declarator && body.variable(declarator.name, { ...place.span, start: place.span.end - 1 })?.type;
-  if (!declarator || !type || others.length > 0 || !namesIn(place.statement).every((name) => name === original))
-    return [];
-  if (![...usesOf(later, declarator.name), ...usesOf(later, original)].every((use) => isRead(body, use, type)))
-    return [];
-  const written = body.file.text.slice(place.span.start, declarator.span.start).replace(/^const /, "");
-  return [
-    {
-      title: `Refer to ${code(original)} instead of copying it.`,
-      rewrites: [{ place, instead: [`const ${written}&${declarator.name} = ${original};`] }],
-    },
-  ];
 }

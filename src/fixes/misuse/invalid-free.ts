@@ -1,102 +1,92 @@
 /** Candidates for the release of something that no allocator returned. */
-import { contains } from "../../core/source.js";
-import type { Incident } from "../../engine/incidents.js";
 import { code } from "../../rules/wording.js";
-import type { Expression, Name } from "../../syntax/ast.js";
+import type { Expression } from "../../syntax/ast.js";
 import { spell, withoutCasts } from "../../syntax/walk.js";
-import type { Candidate } from "../candidate.js";
-import { addedRelease } from "../leaks/added-release.js";
-import { releasesIn } from "../leaks/releasers.js";
+import type { Candidate, Cause } from "../candidate.js";
 import type { Body, Place } from "../reading/body.js";
-import { holderAt, holdersOf } from "../reading/holder.js";
-import { findAll, isChanged, isLoop, isWritten, usesOf, type Of } from "../reading/tree.js";
-import { typeOf } from "../reading/values.js";
-import { declareBefore, typeAfterNew, typeOfDefinition, typeOfLocal } from "../writing/declare.js";
+import {
+  findAll,
+  isChanged,
+  isLoop,
+  isWritten,
+  parentOf,
+  readsOf,
+  releaserName,
+  usesOf,
+  type Of,
+} from "../reading/tree.js";
+import { typeAfterNew, typeOfDefinition, typeOfLocal } from "../writing/declare.js";
 import { dropRelease } from "../writing/drop-release.js";
 import { replace, spliced } from "../writing/patch.js";
 
-type NotHeap = Extract<Incident, { kind: "not-heap" }>;
+export function invalidFreeCandidates(body: Body, { release, what, origin }: Cause<"not-heap">): Candidate[] {
+  const { source } = release;
+  const pointer = withoutCasts(release.pointer);
+  const place = body.placeOf(source.span);
+  // A releaser with a body may be at fault itself, and may do more than free.
+  const isPlain =
+    source.kind === "delete" || (source.kind === "call" && body.callAt(source)?.callee.model !== undefined);
+  if (!place || !isWritten(pointer) || !isPlain || what === "interior" || what === "borrowed") return [];
+  if (what === "slot") return objectForSlot(body, source, pointer, place);
+  if (pointer.kind === "unary" && pointer.operator === "&") {
+    const type = body.typeOf(pointer.operand);
+    const title = `Release what ${code(spell(pointer.operand))} points to, not the variable.`;
+    return type?.pointers && !type.isArray ? redirect(body, title, source, pointer, spell(pointer.operand)) : [];
+  }
 
-export function invalidFreeCandidates(body: Body, incident: NotHeap): Candidate[] {
-  const pointer = withoutCasts(incident.release.pointer);
-  const place = body.placeOf(incident.release.source.span);
-  if (!place || !isWritten(pointer)) return [];
-  if (incident.what === "slot") return objectForSlot(body, incident.release.source, pointer, place);
-  if (incident.what === "interior") return keepStart(body, incident, pointer);
-
-  const target = pointer.kind === "unary" && pointer.operator === "&" ? pointer.operand : undefined;
-  // A releaser with a body may be at fault itself.
-  if (incident.release.releaser.evidence.length > 0) return [];
-  const targetType = target && typeOf(body, target);
-  // A type that is out of reach may be a pointer under another name, and then the release is still needed.
-  if (target && !targetType?.pointers && (targetType?.base ?? "unknown") === "unknown") return [];
-  if (target && targetType?.pointers && !targetType.isArray)
-    return [
-      {
-        title: `Release what ${code(spell(target))} points to, not the variable.`,
-        rewrites: [replace(pointer.span, body.copyOf(target))],
-      },
-    ];
-
-  // A pointer that is set only once is no block on any path.
   const local = pointer.kind === "name" ? body.local(pointer.name, pointer.span) : undefined;
-  const isFixed =
-    pointer.kind !== "name" ||
-    (local !== undefined &&
-      usesOf(body.root, pointer.name).filter(isChanged).length + Number(local.declarator.initializer !== undefined) <=
-        1 &&
-      findAll(local.declaration, "conditional").length === 0);
-  const isDirect =
-    pointer.kind === "name" || pointer.kind === "call" || (pointer.kind === "unary" && pointer.operator === "&");
-  const isEverOwned = body.pass.run.releases.some(({ release }) => release.source === incident.release.source);
-  const rewrites = isFixed && isDirect && !isEverOwned ? dropRelease(body, place) : undefined;
-  if (rewrites) return [{ title: `Do not release ${code(spell(pointer))}.`, rewrites }];
-  const buffer = body.locals.find(({ declarator }) => declarator.span.start === incident.origin?.start)?.declarator;
-  if (!buffer?.type.isArray || !isEverOwned || place.statement.kind !== "expression" || pointer.kind !== "name")
-    return [];
-  const guarded = body.style.when(`${pointer.name} != ${buffer.name}`, [body.copyOf(place)]);
+  const values = local && valuesOf(body, local.declarator.name, local.declarator.initializer);
+  if (!local || !values) return [];
+  const { name, type } = local.declarator;
+  const isArray = (value: Expression): boolean =>
+    value.kind === "name" && body.local(value.name, value.span)?.declarator.type.isArray === true;
+  if (type.isArray || values.every((value) => isArray(value) || value.kind === "string" || spell(value) === "0")) {
+    const rewrites = dropRelease(body, place, source);
+    return rewrites ? [{ title: `Do not release ${code(name)}.`, rewrites }] : [];
+  }
+  const buffer = body.locals.find(({ declarator }) => declarator.span.start === origin?.start);
+  const other = buffer?.declarator.name ?? "";
+  const isVisible =
+    buffer?.declarator.type.isArray &&
+    body.local(other, place.span) === buffer &&
+    buffer.declarator.type.name === type.name;
+  if (!isVisible || place.statement.kind !== "expression" || !place.block) return [];
+  const guarded = body.style.when(`${name} != ${other}`, [body.copyOf(place)]);
   return [
-    {
-      title: `Release ${code(pointer.name)} only when it is not ${code(buffer.name)}.`,
-      rewrites: [{ place, instead: [guarded] }],
-    },
+    { title: `Release ${code(name)} only when it is not ${code(other)}.`, rewrites: [{ place, instead: [guarded] }] },
   ];
 }
 
-/** A second variable remembers the block while the first one moves through it. */
-function keepStart(body: Body, { acquisition }: NotHeap, pointer: Expression): Candidate[] {
-  const holder = holderAt(body, pointer);
-  const acquired = acquisition && body.placeOf(acquisition.source.span);
-  const local = holder && body.local(holder.text, pointer.span);
-  const type = local && typeOfLocal(local);
-  const original = acquisition?.holder && spell(acquisition.holder);
-  if (!holder || !acquired || !local || original === undefined) return [];
-  const releases = releasesIn(body, holder, acquisition).flatMap(({ node }) => usesOf(node, holder.spelling));
-  const redirect = (name: string): ReturnType<typeof replace>[] => releases.map(({ node }) => replace(node.span, name));
-  if (original !== holder.spelling)
-    return [{ title: `Release ${code(original)}, the start of the block.`, rewrites: redirect(original) }];
+/** All that a variable is ever given. Undefined if it is stepped, or its address is taken. */
+function valuesOf(body: Body, name: string, initializer: Expression | undefined): Expression[] | undefined {
+  const stores = usesOf(body.root, name).filter(isChanged).map(parentOf);
+  const values = stores.flatMap((store) => (store?.kind === "assign" && store.operator === "=" ? [store.value] : []));
+  return values.length === stores.length
+    ? [...values, ...(initializer ? [initializer] : [])].map(withoutCasts)
+    : undefined;
+}
 
-  const [next] = body.around(acquired).later;
-  const isSetOnce = findAll(body.root, "assign").every(
-    ({ node }) =>
-      spell(node.target) !== holder.spelling ||
-      contains(acquired.span, node.span) ||
-      node.operator !== "=" ||
-      usesOf(node.value, holder.spelling).length > 0,
-  );
-  if (!next || type === undefined || !isSetOnce || acquired.statement.kind === "if") return [];
-  const name = body.freeName(`${holder.text}_start`);
+/** The whole release is written anew, for the proof to watch. */
+function redirect(
+  body: Body,
+  title: string,
+  release: Of<"call" | "delete">,
+  wrong: Expression,
+  pointer: string,
+): Candidate[] {
+  if (!isWritten(release)) return [];
+  const text = spliced(body.file.text, [replace(wrong.span, pointer)], release.span.start, release.span.end);
   return [
     {
-      title: `Remember the start of the block in ${code(name)}, and release that.`,
-      rewrites: [...declareBefore(next, type, name, holder.text), ...redirect(name)],
-      names: [name],
+      title,
+      rewrites: [replace(release.span, text)],
+      releases: [{ pointer, by: releaserName(release), origin: "new" }],
     },
   ];
 }
 
 /** The function made an object and stored it through `slot`. The release is meant for that object. */
-function objectForSlot(body: Body, call: Expression, slot: Expression, release: Place): Candidate[] {
+function objectForSlot(body: Body, release: Of<"call" | "delete">, slot: Expression, releasing: Place): Candidate[] {
   const [store, ...others] = findAll(body.root, "assign").filter(
     ({ node }) => spell(node.target) === `*${spell(slot)}` && withoutCasts(node.value).kind !== "number",
   );
@@ -105,21 +95,26 @@ function objectForSlot(body: Body, call: Expression, slot: Expression, release: 
   const value = withoutCasts(store.node.value);
   const title = `Release the object that is stored through ${code(spell(slot))}.`;
   const local = value.kind === "name" ? body.local(value.name, value.span) : undefined;
-  const initializer = local?.declarator.initializer;
-  const isVisible = local !== undefined && body.pathTo(slot.span).includes(local.scope);
-  if (value.kind === "name" && isVisible && !initializer) return filledLater(body, title, call, slot, value);
-  if (value.kind === "name" && (!local || !initializer || isVisible))
-    return initializer ? [{ title, rewrites: [replace(slot.span, value.name)] }] : [];
+  if (local && body.pathTo(slot.span).includes(local.scope))
+    return redirect(body, title, release, slot, local.declarator.name);
 
-  const made = initializer ?? value;
+  // A variable that starts out null holds the object, or nothing, on every path to a `delete` that ends the function.
+  const made = local ? local.declarator.initializer : value;
   const type =
-    (local && typeOfLocal(local)) ?? (made.kind === "new" || made.kind === "call" ? typeOfMade(body, made) : undefined);
+    (local && typeOfLocal(local)) ??
+    (made?.kind === "new" || made?.kind === "call" ? typeOfMade(body, made) : undefined);
   const home = body
     .placesIn(body.root)
-    .findLast(({ span }) => span.start <= Math.min(place.span.start, release.span.start));
-  if (type === undefined || !home || !body.isCpp || place.statement.kind !== "expression") return [];
-  const declared = local?.declaration.declarators.length === 1 ? body.placeOf(local.declarator.span) : undefined;
-  if (local && !declared) return [];
+    .findLast(({ span }) => span.start <= Math.min(place.span.start, releasing.span.start));
+  const declared = local && body.placeOf(local.declarator.span);
+  const isAlone =
+    !local ||
+    (declared?.statement.kind === "declaration" &&
+      declared.statement.declarators.length === 1 &&
+      body.namesakes(local.declarator.name).length === 1);
+  const isLast = readsOf(body.flow.stepsAfter(release), spell(slot)).length === 0;
+  if (!made || type === undefined || !home || release.kind !== "delete" || !isAlone || !isLast) return [];
+  if (place.statement.kind !== "expression" || place.statement.expression !== store.node) return [];
   const name = local?.declarator.name ?? body.freeName("created", "new_object");
   const assignment = `${name} = ${body.copyOf(made)};`;
   const rewrites = [
@@ -130,17 +125,6 @@ function objectForSlot(body: Body, call: Expression, slot: Expression, release: 
     replace(slot.span, name),
   ];
   return [{ title, rewrites, names: [name] }];
-}
-
-/** The variable starts out unset, so the whole call is written anew, for the proof to watch. */
-function filledLater(body: Body, title: string, call: Expression, slot: Expression, variable: Name): Candidate[] {
-  const holder = holderAt(body, variable);
-  const acquisition = body.pass.run
-    .acquired()
-    .find((one) => holdersOf(body, one).some(({ spelling }) => spelling === variable.name));
-  if (!holder || !acquisition || !isWritten(call)) return [];
-  const text = spliced(body.file.text, [replace(slot.span, variable.name)], call.span.start, call.span.end);
-  return [{ title, rewrites: [replace(call.span, text)], releases: [addedRelease(body, holder, acquisition)] }];
 }
 
 function typeOfMade(body: Body, value: Of<"new" | "call">): string | undefined {

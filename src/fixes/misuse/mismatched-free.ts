@@ -1,112 +1,94 @@
 /** Candidates for a release from the wrong family, and for a delete through a base without a virtual destructor. */
 import { contains, textOf } from "../../core/source.js";
-import type { Incident } from "../../engine/incidents.js";
+import type { Definition } from "../../index/definition.js";
 import { code } from "../../rules/wording.js";
+import { pointee } from "../../sema/type.js";
 import type { Declarator } from "../../syntax/ast.js";
-import { spell, withoutCasts } from "../../syntax/walk.js";
-import { allOf, type Candidate, type Workbench } from "../candidate.js";
-import { quoted, releasersFor } from "../leaks/releasers.js";
+import { withoutCasts } from "../../syntax/walk.js";
+import { allOf, type AddedRelease, type Candidate, type Cause } from "../candidate.js";
+import { libraryReleaser, quoted } from "../leaks/releasers.js";
 import type { Body } from "../reading/body.js";
+import { effectsOf, effectsOfEnd } from "../reading/effects.js";
 import { holderAt } from "../reading/holder.js";
-import { findAll, isTested, isWritten, parentOf, rootName, usesOf } from "../reading/tree.js";
-import { addPublicMembers, declaresVirtual } from "../writing/class-members.js";
-import { typeOfVariable } from "../writing/declare.js";
+import { indentAt } from "../reading/style.js";
+import { isTested, isWritten, parentOf, usesOf } from "../reading/tree.js";
 import { insert, replace } from "../writing/patch.js";
+import { startsLine } from "../writing/rewrite.js";
 
-type WrongFamily = Extract<Incident, { kind: "wrong-family" }>;
+type WrongFamily = Cause<"wrong-family">;
 
-const MAX_RELEASERS = 3;
-
-export function wrongFamilyCandidates(
-  incidents: [WrongFamily, ...WrongFamily[]],
-  { body, history }: Workbench,
-): Candidate[] {
-  const [first] = incidents;
-  if (first.owner) return arrayOwner(body, first);
-  const options = incidents.map(({ acquisition, release: { source, pointer, releaser, part } }) => {
-    const holder = holderAt(body, pointer);
-    const isStatement = body
-      .pathTo(source.span)
-      .some((node) => node.kind === "expression" && withoutCasts(node.expression) === source);
-    // A releaser with a body may do more than free.
-    if (!holder || part || releaser.evidence.length > 0 || !isWritten(source) || !isStatement) return [];
-    if (managesLifetime(body, holder.spelling)) return [];
-    return releasersFor(body, holder, { body, acquisition }, source.span, history)
-      .filter(({ statement }) => statement !== `${textOf(source.span)};`)
-      .map((other) => ({
-        other,
-        rewrites: [replace(source.span, other.statement.replace(/;$/, "")), ...other.includes],
-      }));
-  });
-  return (options[0] ?? []).slice(0, MAX_RELEASERS).flatMap(({ other }, rank) => {
-    const rewrites = allOf(options.map((own) => own[rank]?.rewrites));
-    return rewrites ? [{ title: `Release it with ${quoted(other)}.`, rewrites, rank }] : [];
-  });
-}
-
-/** The function constructs or destroys the object by hand, so another releaser would run its destructor twice or never. */
-function managesLifetime(body: Body, pointer: string): boolean {
-  return (
-    findAll(body.root, "new").some(({ node }) => node.placement.map(spell).includes(pointer)) ||
-    body.definition.text.includes(`${pointer}->~`)
+export function wrongFamilyCandidates(body: Body, incidents: [WrongFamily, ...WrongFamily[]]): Candidate[] {
+  if (incidents[0].owner) return arrayOwner(body, incidents[0]);
+  const releases: AddedRelease[] = [];
+  let title = "";
+  const rewrites = allOf(
+    incidents.map(({ acquisition, release: { source, pointer, part } }) => {
+      const holder = holderAt(body, pointer);
+      const right = holder && libraryReleaser(body, holder, acquisition);
+      const { statement } = body.placeOf(source.span) ?? {};
+      const isStatement = statement?.kind === "expression" && withoutCasts(statement.expression) === source;
+      // A releaser with a body may do more than free.
+      const isPlain = source.kind === "delete" || body.callAt(source)?.callee.model !== undefined;
+      if (!right || part || !isPlain || !isWritten(source) || !isStatement) return undefined;
+      // Between `free` and `delete`, a destructor would start or cease to run, and the author may see to that by hand.
+      const isAlike = source.kind === "delete" && right.by === "delete";
+      const hasNoDestructor = holder.type && effectsOfEnd(body, pointee(holder.type)).isPure;
+      if (!isAlike && !(hasNoDestructor && !effectsOf(body, source).isVisible && !right.effects.isVisible))
+        return undefined;
+      title = `Release it with ${quoted(right)}.`;
+      releases.push({ pointer: holder.spelling, by: right.by, origin: "replaced" });
+      return [replace(source.span, right.statement.replace(/;$/, "")), ...right.includes];
+    }),
   );
+  return rewrites ? [{ title, rewrites, releases }] : [];
 }
 
 /** A `unique_ptr` changes its type if every use allows that. A `shared_ptr` keeps its type and gets a deleter. */
-function arrayOwner(body: Body, { acquisition, release }: WrongFamily): Candidate[] {
-  const { source } = acquisition;
-  const declared = typeOfVariable(body, spell(release.pointer), release.pointer.span);
-  const element =
-    /^new\s*(?:\(std::nothrow\)\s*)?([^[(]+?)\s*\[/.exec(textOf(source.span))?.[1] ??
-    /^(.*\w>*)\s*\*\s*$/.exec(declared ?? "")?.[1];
-  const path = body.pathTo(release.pointer.span);
-  const parent = path.findLast(({ kind, span }) => kind !== "cast" && span.start < release.pointer.span.start);
-  if (!isWritten(source) || !parent) return [];
-  if (release.releaser.name === "shared_ptr" && acquisition.family === "new[]") {
-    const isGiven = /^\s*[)}]/.test(body.file.text.slice(release.pointer.span.end, release.pointer.span.end + 80));
-    const deleter = insert(body.file, release.pointer.span.end, `, std::default_delete<${element}[]>()`);
-    return element !== undefined && isGiven
+function arrayOwner(body: Body, { acquisition: { source }, release }: WrongFamily): Candidate[] {
+  if (source !== release.pointer || source.kind !== "new" || !source.isArray || !isWritten(source)) return [];
+  if (release.releaser.name === "shared_ptr") {
+    const element = /^new\s*(?:\(std::nothrow\)\s*)?([^[(]+?)\s*\[[^[]*$/.exec(textOf(source.span))?.[1];
+    const isLast = /^\s*[)}]/.test(body.file.text.slice(source.span.end, source.span.end + 80));
+    const deleter = insert(body.file, source.span.end, `, std::default_delete<${element}[]>()`);
+    return element !== undefined && isLast
       ? [{ title: "Give the `shared_ptr` a deleter for arrays.", rewrites: [deleter] }]
       : [];
   }
-  const local =
-    parent.kind === "call" && parent.callee.kind === "member"
-      ? body.local(parent.callee.object.kind === "name" ? rootName(parent.callee) : undefined, parent.span)
-      : body.locals.find(({ declarator }) => contains(declarator.span, release.pointer.span));
-  const owner = local && /\bunique_ptr\s*<([^<>]*(?:<.*>)?[^<>]*?)\s*>/d.exec(textOf(local.declaration.span));
+  const local = body.locals.find(({ declarator }) => contains(declarator.span, source.span));
+  if (local?.declaration.kind !== "declaration") return [];
+  const { declarators, span } = local.declaration;
+  const owner = /\bunique_ptr\s*<([^<>,]*?)\s*>/d.exec(textOf(span));
   const end = owner?.indices?.[1]?.[1];
-  if (source.kind !== "new" || !local || end === undefined) return [];
-  const { declarators } = local.declaration;
-  const isAlike = ({ args }: Declarator): boolean => args?.[0]?.kind === "new" && args[0].isArray === source.isArray;
-  if (declarators.length > 1 && !declarators.every(isAlike)) return [];
+  const holdsArray = ({ args }: Declarator): boolean => args?.[0]?.kind === "new" && args[0].isArray;
   const isKept = declarators
     .flatMap(({ name }) => usesOf(local.scope, name))
     .every((use) => {
       const user = parentOf(use);
-      return isTested(use) || (user?.kind === "member" && !user.isArrow && /^(get|release|reset)$/.test(user.name));
+      return isTested(use) || (user?.kind === "member" && !user.isArrow && user.name === "get");
     });
-  const at = local.declaration.span.start + end;
-  const isArray = owner?.[1]?.endsWith("[]");
-  const change = { file: body.file, start: isArray ? at - 2 : at, end: at, text: isArray ? "" : "[]" };
-  const type = `unique_ptr<${isArray ? owner?.[1]?.slice(0, -2) : `${owner?.[1]}[]`}>`;
-  return isKept && textOf(local.declaration.span).split("unique_ptr").length === 2
-    ? [{ title: `Make ${code(local.declarator.name)} a ${code(type)}.`, rewrites: [change] }]
+  if (end === undefined || owner?.[1] !== textOf(source.span).replace(/^new\s*|\s*\[[^]*/g, "")) return [];
+  const title = `Make ${code(local.declarator.name)} a ${code(`unique_ptr<${owner[1]}[]>`)}.`;
+  return isKept && declarators.every(holdsArray)
+    ? [{ title, rewrites: [insert(body.file, span.start + end, "[]")] }]
     : [];
 }
 
-/** Only for a class that already has a virtual method: any other would change its layout and its initialisation. */
-export function virtualDestructor(
-  body: Body,
-  { base: { record } }: Extract<Incident, { kind: "sliced-delete" }>,
-): Candidate[] {
-  if (!record) return [];
+/** Only for a class that has a virtual method: any other would change its layout and its initialisation. */
+export function virtualDestructor({ program, style }: Body, { base: { record } }: Cause<"sliced-delete">): Candidate[] {
+  const isVirtual = (member: Definition): boolean =>
+    (member.kind === "function" || member.kind === "prototype") &&
+    program.frontEnd.signature(member).specifiers.has("virtual");
+  const methods = record?.definition.children.filter(isVirtual) ?? [];
+  if (!record || methods.length === 0) return [];
   const title = `Give ${code(record.name)} a virtual destructor.`;
   const [own] = record.methods(`~${record.name}`);
-  const hasConstructor = record.methods(record.name).length > 0;
-  if (!declaresVirtual(body.program, record) && !hasConstructor && !own) return [];
-  if (own) return [{ title, rewrites: [insert(own.span.file, own.span.start, "virtual ")] }];
-  // Declaring a destructor takes the implicit moves away, which a member that cannot be copied needs.
-  if (/unique_ptr/.test(record.definition.text)) return [];
-  const destructor = `virtual ~${record.name}()${body.style.isModern ? " = default;" : " {}"}`;
-  return [{ title, rewrites: [addPublicMembers(record, [destructor], body.style)] }];
+  const { file } = record.definition.span;
+  if (own) return [{ title, rewrites: [insert(file, own.nameSpan.start, "virtual ")] }];
+  // Declaring a destructor takes the implicit moves away, which only a class without fields cannot miss.
+  const neighbour = methods.find((method) => !method.isHidden && method.condition === record.definition.condition);
+  const start = neighbour ? file.text.lastIndexOf("virtual", neighbour.nameSpan.start) : -1;
+  if (record.fields.length > 0 || record.head.bases.length > 0 || start < 0 || !startsLine({ file, start, end: start }))
+    return [];
+  const destructor = `virtual ~${record.name}()${style.isModern ? " = default;" : " {}"}`;
+  return [{ title, rewrites: [insert(file, start, `${destructor}\n${indentAt(file, start)}`)] }];
 }

@@ -1,108 +1,102 @@
 /** What a compiler would refuse and the parser lets pass. A fix may add none of these. */
-
 import { groupBy } from "../../core/collections.js";
-import type { Pass } from "../../engine/analyze.js";
 import type { Definition } from "../../index/definition.js";
-import type { Declarator, Expression, Statement, TypeName } from "../../syntax/ast.js";
+import type { Expression, Statement } from "../../syntax/ast.js";
 import { spell, type SyntaxNode } from "../../syntax/walk.js";
+import type { Code, Local } from "../reading/code.js";
 import { missingArms } from "../reading/conditional-code.js";
-import { findAll, isWritten, type Found } from "../reading/tree.js";
-
-interface Declared {
-  declarator: Declarator;
-  scope: SyntaxNode;
-  isStatic: boolean;
-}
+import { findAll, isWritten, parentOf, type Found, type Of } from "../reading/tree.js";
+import { mixesDeclarations } from "../writing/declare.js";
+import { misfitsIn } from "./well-typed.js";
 
 const PLAIN_TYPE = /^(int|char|long|short|unsigned|signed|float|double|bool|\w+_t)$/;
+const MIXED_DECLARATION = "a declaration follows a statement";
+
+/**
+ * An objection that the function drew before shows only that Tenure cannot see all that a compiler does. Those to a
+ * name or a type then hold for each use alike; those to the order of statements are counted.
+ */
+export function isAsWellFormed(news: Code[], olds: Code[]): boolean {
+  const known = olds.flatMap(objectionsTo);
+  const unseen = new Set(olds.flatMap((code) => [...unknownNames(code), ...misfitsIn(code)]));
+  const mayMix = known.includes(MIXED_DECLARATION) || olds.some(({ file }) => mixesDeclarations(file));
+  const isOld = (objection: string): boolean =>
+    (objection === MIXED_DECLARATION && mayMix) ||
+    (known.includes(objection) && known.splice(known.indexOf(objection), 1).length > 0);
+  return news.every(
+    (code) =>
+      objectionsTo(code).every(isOld) && [...unknownNames(code), ...misfitsIn(code)].every((one) => unseen.has(one)),
+  );
+}
+
+/** Two macros may open and close a block, so only the tree tells what lies inside it. */
+function isVisible({ declarator, scope }: Local, { node, ancestors }: Found): boolean {
+  return declarator.span.start <= node.span.start && ancestors.includes(scope);
+}
 
 /** One line for each objection, without positions, so that those of two versions can be compared. */
-export function objectionsTo(pass: Pass): string[] {
-  const { syntax, run } = pass;
-  const { body, signature } = syntax;
-  const declared = findAll(body, "declaration", "range-for").flatMap(({ node, ancestors }): Declared[] =>
-    node.kind === "range-for"
-      ? [{ declarator: node.element, scope: node, isStatic: false }]
-      : node.declarators.map((declarator) => ({
-          declarator,
-          scope: ancestors.at(-1) ?? body,
-          isStatic: node.isStatic,
-        })),
+function objectionsTo(code: Code): string[] {
+  const { root, locals, definition, isCpp } = code;
+  const isOutOfScope = (use: Found<Of<"name">>): boolean => {
+    const [only, ...others] = code.namesakes(use.node.name);
+    if (!only || code.parameter(use.node.name)) return false;
+    if (others.length > 0) return ![only, ...others].some((local) => isVisible(local, use));
+    return !isVisible(only, use) || missingArms(definition, only.declarator.span, use.node.span).length > 0;
+  };
+  const redeclared = [...groupBy(locals, ({ scope }) => scope).values()].flatMap((inScope) =>
+    [...groupBy(inScope, ({ declarator }) => declarator.name).values()].flatMap((namesakes) => namesakes.slice(1)),
   );
-  const byName = groupBy(declared, ({ declarator }) => declarator.name);
-  const named = (name: string): Declared[] => byName.get(name) ?? [];
-  // Two macros may open and close a block, so only the tree tells what lies inside it.
-  const isVisible = ({ declarator, scope }: Declared, { node, ancestors }: Found): boolean =>
-    declarator.span.start <= node.span.start && ancestors.includes(scope);
-  const isCompiledFor = (namesakes: Declared[], { node }: Found): boolean =>
-    namesakes.length > 1 ||
-    namesakes.every(({ declarator }) => missingArms(run.ir.definition, declarator.span, node.span).length === 0);
-
-  const outOfScope = findAll(body, "name").filter((use) => {
-    const { node } = use;
-    const namesakes = named(node.name);
-    const isParameter = signature.parameters.some(({ name }) => name === node.name);
-    return (
-      namesakes.length > 0 &&
-      !isParameter &&
-      !(namesakes.some((namesake) => isVisible(namesake, use)) && isCompiledFor(namesakes, use))
-    );
-  });
-  const redeclared = [...byName.values()].flatMap((namesakes) =>
-    [...groupBy(namesakes, ({ scope }) => scope).values()].flatMap((inScope) => inScope.slice(1)),
+  const skipped = jumpsIn(root).flatMap(({ from, to }) =>
+    locals.filter((one) => isVisible(one, to) && !isVisible(one, from) && isInitialized(one, isCpp)),
   );
-  const misread = findAll(body, "member").flatMap((use) => {
-    const { node } = use;
-    const { object } = node;
-    const type =
-      object.kind === "name" ? named(object.name).findLast((one) => isVisible(one, use))?.declarator.type : undefined;
-    return type && type.pointers > 0 && !node.isArrow ? [`a pointer has no member ${node.name}`] : [];
-  });
-  const skipped = jumpsIn(body).flatMap(({ from, to }) =>
-    declared.filter((one) => isVisible(one, to) && !isVisible(one, from) && isInitialized(one, run.ir.isCpp)),
-  );
-  const isConstant = constancyIn(pass, named);
   return [
-    ...outOfScope.map(({ node }) => `${node.name} is out of scope`),
+    ...findAll(root, "name").flatMap((use) => (isOutOfScope(use) ? [`${use.node.name} is out of scope`] : [])),
     ...redeclared.map(({ declarator }) => `${declarator.name} is declared twice`),
-    ...misread,
-    ...findAll(body, "assign").flatMap(({ node }) =>
-      isConstant(node.target) ? [`${spell(node.target)} is constant`] : [],
+    ...findAll(root, "assign").flatMap(({ node }) =>
+      isReadOnly(code, node.target) ? [`${spell(node.target)} is constant`] : [],
     ),
     ...skipped.map(({ declarator }) => `a jump skips the initialisation of ${declarator.name}`),
-    ...findAll(body, "block").flatMap(({ node }) => misplaced(node.statements, run.ir.isCpp)),
+    ...findAll(root, "goto").flatMap(({ node }) =>
+      findAll(root, "label").some((one) => one.node.label === node.label) ? [] : [`${node.label} is no label`],
+    ),
+    ...findAll(root, "block").flatMap(({ node }) => misplaced(node.statements, isCpp)),
   ];
 }
 
+/** The variables that nothing in sight declares. Constants and functions mostly come from a library's header. */
+function unknownNames(code: Code): string[] {
+  const isDeclared = ({ name, span, scope }: Of<"name">): boolean =>
+    /^([A-Z]|errno$|__)/.test(name) ||
+    scope.length > 0 ||
+    code.namesakes(name).length > 0 ||
+    (code.parameter(name) ?? code.fieldNamed(name, span) ?? code.program.index.globals(name)[0]) !== undefined;
+  return findAll(code.root, "name").flatMap((use) => {
+    const parent = parentOf(use);
+    return (parent?.kind === "call" && parent.callee === use.node) || isDeclared(use.node) ? [] : [use.node.name];
+  });
+}
+
 /** The syntax tree knows only whether the innermost type is `const`, so that of a pointer is read from the text. */
-function constantPointersIn({ text }: Definition): string[] {
-  return [...text.matchAll(/\*\s*const\s+(\w+)/g)].map(([, name = ""]) => name);
+function isConstantPointer({ text }: Definition, name: string): boolean {
+  return new RegExp(`\\*\\s*const\\s+${name}\\b|\\bconst\\s+auto\\s+${name}\\b`).test(text);
 }
 
-/** Tells whether the target of an assignment is constant. */
-function constancyIn(
-  { syntax: { signature }, run }: Pass,
-  named: (name: string) => Declared[],
-): (target: Expression) => boolean {
-  const { definition } = run.ir;
-  const { record } = run.program.types.contextOf(definition);
-  const ownPointers = constantPointersIn(definition);
-  const typeOf = (name: string): TypeName | undefined =>
-    (named(name)[0]?.declarator ?? signature.parameters.find((one) => one.name === name))?.type;
-  return (target) => {
-    if (target.kind !== "name" && target.kind !== "member") return false;
-    const object = target.kind === "member" ? spell(target.object) : typeOf(target.name) ? undefined : "this";
-    const [field] = (object === "this" ? record?.named(target.name) : undefined) ?? [];
-    const { isConst, pointers, isArray } = typeOf(object ?? target.name) ?? {};
-    return (
-      (field ? constantPointersIn(field) : ownPointers).includes(target.name) ||
-      (field !== undefined && signature.specifiers.has("const") && !/\bmutable\b/.test(field.text)) ||
-      (isConst === true && (object !== undefined || (pointers === 0 && !isArray)))
-    );
-  };
+function isReadOnly(code: Code, target: Expression): boolean {
+  if (target.kind !== "name" && target.kind !== "member") return false;
+  const isOwnField = target.kind === "name" ? code.fieldNamed(target.name, target.span) : target.object.kind === "this";
+  const holder = target.kind === "member" && !isOwnField ? code.typeOf(target.object) : undefined;
+  const record = isOwnField ? code.program.types.contextOf(code.definition).record : holder?.record;
+  const [field] = record?.named(target.name) ?? [];
+  const isInConstant = isOwnField ? code.syntax.signature.specifiers.has("const") : holder?.isConst === true;
+  const type = code.typeOf(target);
+  return (
+    isConstantPointer(field ?? code.definition, target.name) ||
+    (isInConstant && !/\bmutable\b/.test(field?.text ?? "")) ||
+    (type !== undefined && (type.isArray || (type.isConst && type.pointers === 0)))
+  );
 }
 
-function isInitialized({ declarator: { initializer, args, type }, isStatic }: Declared, isCpp: boolean): boolean {
+function isInitialized({ declarator: { initializer, args, type }, isStatic }: Local, isCpp: boolean): boolean {
   const mayHaveConstructor = isCpp && type.pointers === 0 && !PLAIN_TYPE.test(type.name);
   return (
     !isStatic && (initializer !== undefined || args !== undefined || mayHaveConstructor || (type.isArray && !isCpp))
@@ -132,6 +126,3 @@ function misplaced(statements: Statement[], isCpp: boolean): string[] {
       : [];
   });
 }
-
-/** No objection in a file that already needs C99. */
-export const MIXED_DECLARATION = "a declaration follows a statement";

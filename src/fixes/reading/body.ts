@@ -1,15 +1,13 @@
-/** One function as a fix sees it: where its statements can be edited, and which names are taken. */
+/** One function, to be edited: where its statements can be edited, and which names are taken. */
 import { cached, groupBy } from "../../core/collections.js";
-import { contains, textOf, wordsIn, type SourceFile, type Span } from "../../core/source.js";
-import type { Pass } from "../../engine/analyze.js";
-import type { Definition } from "../../index/definition.js";
-import { callsOf, type CallInstruction, type Instruction, type Variable } from "../../ir/ir.js";
-import type { Program } from "../../sema/program.js";
-import type { Block, Declaration, Declarator, Expression, Statement } from "../../syntax/ast.js";
+import { textOf, wordsIn, type Span } from "../../core/source.js";
+import type { Block, Expression, Statement } from "../../syntax/ast.js";
 import { tokenize } from "../../syntax/tokens.js";
-import { walk, type SyntaxNode } from "../../syntax/walk.js";
+import type { SyntaxNode } from "../../syntax/walk.js";
+import type { Observed } from "../engine.js";
+import { Code } from "./code.js";
 import { indentAt, type Style } from "./style.js";
-import { findAll, isStatement } from "./tree.js";
+import { isStatement, namesIn } from "./tree.js";
 
 /** A statement as the author wrote it: a macro's invocation counts as one. */
 export interface Place {
@@ -23,74 +21,26 @@ export interface Place {
   block: Block | undefined;
 }
 
-export interface Local {
-  declaration: Declaration;
-  declarator: Declarator;
-  /** The block or statement in which it lives. */
-  scope: SyntaxNode;
-}
-
 const KEYWORDS = new Set(wordsIn("int long short char float double bool class new this default union signed auto"));
 
-export class Body {
-  readonly definition: Definition;
-  readonly file: SourceFile;
-  readonly root: Block;
-  readonly program: Program;
-  readonly isCpp: boolean;
-  readonly instructions: Instruction[];
-  readonly locals: Local[];
+export class Body extends Code {
   private readonly taken: Set<string>;
-  /** The variables that are declared at each offset. */
-  private readonly variables: Map<number, Variable[]>;
-  private readonly localsByName: Map<string | undefined, Local[]>;
-  private readonly calls: Map<SyntaxNode, CallInstruction[]>;
   private readonly statementsByStart = new Map<Block, Map<number, Statement[]>>();
   private readonly places = new Map<Block, readonly Place[]>();
 
   /** `reserved` holds the names that other fixes declare. */
   constructor(
-    readonly pass: Pass,
+    readonly observed: Observed,
     readonly style: Style,
     reserved: Iterable<string> = [],
   ) {
-    const { ir, program } = pass.run;
-    this.definition = ir.definition;
-    this.file = ir.definition.file.source;
-    this.root = pass.syntax.body;
-    this.program = program;
-    this.isCpp = ir.isCpp;
-    this.instructions = ir.blocks.flatMap(({ instructions }) => instructions);
-    this.locals = findAll(this.root, "declaration").flatMap(({ node, ancestors }) =>
-      node.declarators.map((declarator) => ({ declaration: node, declarator, scope: ancestors.at(-1) ?? this.root })),
-    );
-    this.localsByName = groupBy(this.locals, ({ declarator }) => declarator.name);
-    this.calls = groupBy(callsOf(ir), ({ source }) => source);
-    const ended = new Set<Variable>();
-    for (const step of this.instructions) if (step.kind === "end") step.variables.forEach((one) => ended.add(one));
-    this.variables = groupBy(ended, ({ span }) => span.start);
-    const fields = program.types.contextOf(ir.definition).record?.fields.map(({ name }) => name) ?? [];
-    const written = tokenize(ir.definition.span, false).filter(
+    super(observed);
+    const fields = this.program.types.contextOf(this.definition).record?.fields.map(({ name }) => name) ?? [];
+    const written = tokenize(this.definition.span, false).filter(
       (_, at, tokens) => !["->", "."].includes(tokens[at - 1]?.text ?? ""),
     );
-    const expanded = [
-      ...findAll(this.root, "name").map(({ node }) => node.name),
-      ...this.locals.map(({ declarator }) => declarator.name),
-    ];
+    const expanded = [...namesIn(this.root), ...this.locals.map(({ declarator }) => declarator.name)];
     this.taken = new Set([...written.map(({ text }) => text), ...expanded, ...fields, ...reserved]);
-  }
-
-  /** The nodes that hold `span`, outermost first. */
-  pathTo(span: Span): SyntaxNode[] {
-    let path: SyntaxNode[] = [];
-    walk(this.root, (node, ancestors) => {
-      if (!contains(node.span, span)) return false;
-      // Code from one macro all has the same span, so the narrowest node decides before the deepest.
-      const [own, best] = [node, path.at(-1) ?? this.root].map(({ span }) => span.end - span.start) as [number, number];
-      if (own < best || (own === best && ancestors.length >= path.length)) path = [...ancestors, node];
-      return true;
-    });
-    return path;
   }
 
   /** The innermost statement around `span` that other statements can be put next to. */
@@ -136,24 +86,6 @@ export class Body {
       earlier: all.filter(({ span }) => span.start < place.span.start),
       later: all.filter(({ span }) => span.start > place.span.start),
     };
-  }
-
-  /** The local that `name` means at `span`. */
-  local(name: string | undefined, span: Span): Local | undefined {
-    return this.localsByName
-      .get(name)
-      ?.findLast(({ declarator, scope }) => declarator.span.start <= span.start && contains(scope.span, span));
-  }
-
-  /** The local or parameter that `name` means at `span`, with its resolved type. */
-  variable(name: string | undefined, span: Span): Variable | undefined {
-    const start = this.local(name, span)?.declarator.span.start;
-    if (start === undefined) return this.pass.run.ir.parameters.find((parameter) => parameter.name === name);
-    return this.variables.get(start)?.find((variable) => variable.name === name);
-  }
-
-  callAt(source: SyntaxNode): CallInstruction | undefined {
-    return this.calls.get(source)?.[0];
   }
 
   /** The first of `wishes`, in the file's own case, that names nothing here. */

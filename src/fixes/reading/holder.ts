@@ -1,11 +1,10 @@
 /** The ways in which a function can name an object that it has acquired. */
-import type { Acquisition } from "../../engine/resource.js";
 import { pointee, pointerTo, type Type } from "../../sema/type.js";
 import type { Expression } from "../../syntax/ast.js";
 import { spell, withoutCasts } from "../../syntax/walk.js";
+import type { Acquisition } from "../engine.js";
 import type { Body } from "./body.js";
 import { findAll, rootName, sourceOf } from "./tree.js";
-import { typeOf } from "./values.js";
 
 export interface Holder {
   text: string;
@@ -24,7 +23,7 @@ export function holderAt(body: Body, expression: Expression): Holder | undefined
   const root = rootName(plain) ?? (spell(plain).startsWith("this") ? "this" : undefined);
   if (root === undefined || hasEffects) return undefined;
   const text = plain.kind === "name" ? spell(plain) : sourceOf(plain);
-  return { text, spelling: spell(plain), type: typeOf(body, plain), root, isContainer: false };
+  return { text, spelling: spell(plain), type: body.typeOf(plain), root, isContainer: false };
 }
 
 function fieldOf(body: Body, holder: Holder, field: string): Holder {

@@ -71,6 +71,40 @@ export function usesOf(roots: SyntaxNode | SyntaxNode[], spelling: string): Foun
   return findAll(roots, "name", "member", "index", "unary").filter(({ node }) => spell(node) === spelling);
 }
 
+/** Those mentions that need the value, which the target of a plain assignment does not. */
+export function readsOf(roots: SyntaxNode | SyntaxNode[], spelling: string): Found<Expression>[] {
+  return usesOf(roots, spelling).filter((use) => {
+    const parent = parentOf(use);
+    return !(parent?.kind === "assign" && parent.operator === "=" && isChanged(use));
+  });
+}
+
+/** Whether a step surely gives a new value to `spelling`, or to the variable that it starts from. */
+export function overwrites(step: SyntaxNode, spelling: string): boolean {
+  const isMeant = (target: string): boolean => spelling === target || spelling.startsWith(`${target}->`);
+  if (step.kind === "declaration") return step.declarators.some(({ name }) => isMeant(name));
+  return findAll(step, "assign").some(
+    ({ node, ancestors }) =>
+      node.operator === "=" &&
+      isMeant(spell(node.target)) &&
+      usesOf(node.value, spelling).length === 0 &&
+      isAlwaysEvaluated([...ancestors, node], step),
+  );
+}
+
+/** What a call or a `delete` is given, a receiver first. */
+export function inputsOf(node: Of<"call" | "delete">): Expression[] {
+  if (node.kind === "delete") return [node.operand];
+  return node.callee.kind === "member" ? [node.callee.object, ...node.args] : node.args;
+}
+
+/** Literals, and names that are written the way constants are. */
+export function isConstant(value: Expression): boolean {
+  return findAll(value, "name", "call", "this", "new", "unknown").every(
+    ({ node }) => node.kind === "name" && /^([A-Z][A-Z\d_]+$|k[A-Z]|__tenure_size_)/.test(node.name),
+  );
+}
+
 export function namesIn(roots: SyntaxNode | SyntaxNode[]): string[] {
   return findAll(roots, "name").map(({ node }) => node.name);
 }
@@ -108,14 +142,14 @@ export function statementsOf(body: Statement): Statement[] {
   return body.kind === "block" ? body.statements : [body];
 }
 
-export function isReleaseName(name: string): boolean {
-  return suggestsRelease(name) || suggestsEnding(name);
+/** The function that a release calls, or `delete`. */
+export function releaserName(node: Of<"call" | "delete">): string {
+  return node.kind === "call" ? calleeName(node.callee) : "delete";
 }
 
-/** Whether it is named like a release or an unlock. */
+/** Whether it is named like a release. */
 export function isReleaseCall(node: Of<"call" | "delete">): boolean {
-  const name = node.kind === "call" ? (node.span.macro ?? calleeName(node.callee)) : "delete";
-  return isReleaseName(name) || /unlock/i.test(name);
+  return [node.span.macro ?? "", releaserName(node)].some((name) => suggestsRelease(name) || suggestsEnding(name));
 }
 
 /** Whether the code calls something, and nothing but releases. */
@@ -130,7 +164,7 @@ export function sourceOf(expression: Expression): string {
 }
 
 /** Whether the last node of `path` is evaluated exactly once, and first thing, each time `statement` runs. */
-export function isAlwaysEvaluated(path: SyntaxNode[], statement: Statement): boolean {
+export function isAlwaysEvaluated(path: SyntaxNode[], statement: SyntaxNode): boolean {
   return path.slice(path.indexOf(statement)).every((node, at, nodes) => {
     const child = nodes[at + 1];
     if (!child) return true;

@@ -1,12 +1,12 @@
 /** New variables and includes, in the words and the dialect of the file. */
 import { textOf, type SourceFile, type Span } from "../../core/source.js";
 import type { Definition, IndexedFile } from "../../index/definition.js";
-import { pointee } from "../../sema/type.js";
-import type { Member, New } from "../../syntax/ast.js";
+import { categoryOf } from "../../sema/type.js";
+import type { New } from "../../syntax/ast.js";
 import { isShouted } from "../../syntax/tokens.js";
-import type { Body, Local, Place } from "../reading/body.js";
-import { isWritten } from "../reading/tree.js";
-import { typeOf } from "../reading/values.js";
+import type { Body, Place } from "../reading/body.js";
+import type { Local } from "../reading/code.js";
+import { findAll, isWritten } from "../reading/tree.js";
 import { insert, type Splice } from "./patch.js";
 import type { Rewrite } from "./rewrite.js";
 
@@ -33,13 +33,14 @@ function asPrefix(written: string): string | undefined {
 }
 
 export function typeOfLocal({ declaration, declarator }: Local): string | undefined {
+  if (declaration.kind !== "declaration") return undefined;
   const { span, declarators } = declaration;
   const base = span.file.text.slice(span.start, declarators[0]?.span.start);
   const [, stars = "", name] = /^([\s*]*)(?:const\s+)?(\w+)\s*(?:$|[=({])/.exec(textOf(declarator.span)) ?? [];
   return isWritten(declaration) && name === declarator.name ? asPrefix(base + stars) : undefined;
 }
 
-/** The type of a field, or what a function returns. */
+/** What a function returns. */
 export function typeOfDefinition({ span, nameSpan }: Definition): string | undefined {
   const head = span.file.text.slice(span.start, nameSpan.start);
   return asPrefix(head.replace(/^\s*template\s*<[^>]*>/, "").replace(/(\w+(<[^>]*>)?::)+$/, ""));
@@ -109,16 +110,25 @@ export function include({ definition, program, file }: Body, ...headers: [string
   return [insert(file, preamble.exec(file.text)?.[0].length ?? 0, `#include ${header}\n\n`)];
 }
 
-/** The type of the field that an expression reads, as its struct spells it. */
-export function typeOfField(body: Body, { object, name, isArrow }: Member): string | undefined {
-  const holder = typeOf(body, object);
-  const record = holder && body.program.types.field(isArrow ? pointee(holder) : holder, name)?.record;
-  const [field] = record?.named(name) ?? [];
-  // A class may spell a type with a name that only its members see.
-  const isLocalName =
-    field &&
-    record?.named(record.declarationOf(field).type.name).some(({ kind }) => kind === "alias" || kind === "enum");
-  return field && !isLocalName && record?.head.templateParameters.length === 0 && !field.text.includes("[")
-    ? typeOfDefinition(field)
-    : undefined;
+/** `return f(p);` keeps its result in a variable, so that something can come between the two. */
+export function resultFirst(place: Place, names: string[]): Rewrite[] | undefined {
+  const { body, statement } = place;
+  const { type } = body.ir.result;
+  if (statement.kind !== "return" || !isWritten(statement) || !statement.value || statement.value.kind === "list")
+    return undefined;
+  const value = body.copyOf(place).replace(/^return\s*|\s*;$/g, "");
+  if (type.name === "void" && type.pointers === 0) return [{ place, first: [`${value};`], instead: ["return;"] }];
+  // A class may forbid the copy or count it, and a template's parameter may be `void`.
+  const isPlain = !body.isCpp || ["scalar", "pointer", "string", "status"].includes(categoryOf(type));
+  const written = typeOfDefinition(body.definition);
+  if (
+    !isPlain ||
+    type.reference ||
+    written === undefined ||
+    findAll(statement, "binary").some(({ node }) => node.operator === ",")
+  )
+    return undefined;
+  const name = body.freeName("result", "outcome");
+  names.push(name);
+  return [...declareBefore(place, written, name, value), { place, instead: [`return ${name};`] }];
 }

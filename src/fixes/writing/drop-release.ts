@@ -1,31 +1,31 @@
-import type { Expression } from "../../syntax/ast.js";
-import { calleeName } from "../../syntax/walk.js";
+import { contains } from "../../core/source.js";
+import type { Expression, If } from "../../syntax/ast.js";
+import { withoutCasts } from "../../syntax/walk.js";
 import type { Body, Place } from "../reading/body.js";
-import { findAll, hasJump, isCleanup, isReleaseCall, isWritten, statementsOf } from "../reading/tree.js";
+import { isPure } from "../reading/effects.js";
+import { inputsOf, isWritten, statementsOf } from "../reading/tree.js";
 import type { Rewrite } from "./rewrite.js";
 
-/** Removes a statement that does nothing but release, together with an `if` that guards only it. `known` is a release whatever its name. */
-export function dropRelease(body: Body, place: Place, known?: Expression): Rewrite[] | undefined {
-  const { statement, ancestors } = place;
-  const isOnlyRelease = isWritten(statement)
-    ? statement.kind === "expression" && findAll(statement, "assign", "update").length === 0
-    : !hasJump(statement);
-  const effects = findAll(statement, "call", "delete").filter(
-    ({ node }) => node.kind === "delete" || !/^(get|data|c_str)$/.test(calleeName(node.callee)),
-  );
-  if (
-    !isOnlyRelease ||
-    (isWritten(statement) ? effects.length !== 1 : !isCleanup(statement)) ||
-    !effects.some(({ node }) => node === known || isReleaseCall(node))
-  )
-    return undefined;
-  const at = ancestors.length - (place.block ? 2 : 1);
-  const guard = ancestors[at];
+/** The `if` that does nothing but decide whether one statement runs. */
+export function guardOf(body: Body, { ancestors, block, span }: Place): If | undefined {
+  const guard = ancestors.at(block ? -2 : -1);
   const isGuard =
     guard?.kind === "if" &&
-    isWritten(guard) &&
     !guard.otherwise &&
-    statementsOf(guard.then).every(({ span }) => span.start >= place.span.start && span.end <= place.span.end) &&
-    findAll([...guard.setup, guard.condition], "call", "assign", "update", "declaration").length === 0;
-  return [{ place: isGuard ? body.placeAt(guard, ancestors.slice(0, at)) : place, instead: [] }];
+    statementsOf(guard.then).every((statement) => contains(span, statement.span)) &&
+    guard.setup.length === 0 &&
+    isPure(body, guard.condition);
+  return isGuard ? guard : undefined;
+}
+
+/** Removes a statement that is this release and nothing else, together with its guard. */
+export function dropRelease(body: Body, place: Place, release: Expression): Rewrite[] | undefined {
+  const { statement, ancestors } = place;
+  const isAll = statement.kind === "expression" && withoutCasts(statement.expression) === release && isWritten(release);
+  if (!isAll || (release.kind !== "call" && release.kind !== "delete") || !isPure(body, inputsOf(release)))
+    return undefined;
+  const guard = guardOf(body, place);
+  const whole = guard && isWritten(guard) ? body.placeAt(guard, ancestors.slice(0, ancestors.indexOf(guard))) : place;
+  // A label needs its statement, and a bare body too.
+  return whole.block ? [{ place: whole, instead: [] }] : undefined;
 }

@@ -12,6 +12,8 @@ export interface StatementRewrite {
   /** Goes ahead of what any fix puts `before`. */
   first?: string[];
   before?: string[];
+  /** Follows what any fix puts `before`. */
+  last?: string[];
   /** An empty list removes the statement. */
   instead?: string[] | undefined;
   after?: string[];
@@ -38,10 +40,17 @@ export function render(rewrites: Rewrite[]): Splice[] | undefined {
   );
   // Where two statements meet, what follows the inner or earlier one comes first.
   for (const group of [...groups.values()].sort(([a], [b]) => a.place.span.end - b.place.span.end)) {
-    const all = (part: "first" | "before" | "after"): string[] => [...new Set(group.flatMap((one) => one[part] ?? []))];
+    const all = (part: "first" | "before" | "last" | "after"): string[] => [
+      ...new Set(group.flatMap((one) => one[part] ?? [])),
+    ];
     const [instead, ...others] = group.flatMap((one) => (one.instead ? [one.instead] : []));
     if (others.some((other) => other.join() !== instead?.join())) return undefined;
-    const joined = { place: group[0].place, before: [...all("first"), ...all("before")], instead, after: all("after") };
+    const joined = {
+      place: group[0].place,
+      before: [...all("first"), ...all("before"), ...all("last")],
+      instead,
+      after: all("after"),
+    };
     const own = joined.place.block ? inBlock(joined) : asBareBody(joined);
     // A directive needs a line of its own.
     if (!own || own.some(({ text }) => /\S.*#(if|endif)|#endif./.test(text))) return undefined;

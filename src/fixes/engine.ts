@@ -1,0 +1,110 @@
+/** All that the fixes take from the engine: what it saw in a function, and a second analysis that watches new releases. */
+import type { Span } from "../core/source.js";
+import { analyze, type Analysis, type Pass, type Precedent } from "../engine/analyze.js";
+import { evaluate } from "../engine/evaluate.js";
+import type { Acquisition } from "../engine/resource.js";
+import type { Run, Watcher } from "../engine/run.js";
+import type { State } from "../engine/state.js";
+import type { Definition } from "../index/definition.js";
+import type { Argument } from "../ir/ir.js";
+import type { Fault } from "../rules/fault.js";
+import { findFaults } from "../rules/find-faults.js";
+import type { Revision } from "../rules/revision.js";
+import type { Expression } from "../syntax/ast.js";
+import { spell } from "../syntax/walk.js";
+import type { AddedRelease } from "./candidate.js";
+import type { Lowered } from "./reading/code.js";
+
+export type { Acquisition };
+
+export interface Observed extends Lowered {
+  acquisitions: Acquisition[];
+  /** The callees out of reach that the function shows to be mere borrowers of an object. */
+  borrowersOf(acquisition: Acquisition): Set<string>;
+}
+
+export function observedIn({ syntax, run, incidents }: Pass): Observed {
+  const borrowersOf = (acquisition: Acquisition): Set<string> => {
+    const settled = run.doubtful.filter(({ lost }) => lost.acquisition === acquisition && incidents.includes(lost));
+    const calls = [...settled.flatMap(({ lentTo }) => lentTo), ...run.provenBorrowers];
+    return new Set(calls.map(({ callee }) => callee.name));
+  };
+  return { syntax, program: run.program, ir: run.ir, acquisitions: run.acquired(), borrowersOf };
+}
+
+/** A function in each `#if` configuration, without its lambdas. */
+export function variantsOf({ passes }: Analysis): Lowered[] {
+  return passes.filter(({ run }) => !run.ir.isLambda).map(observedIn);
+}
+
+/** One path's arrival at a release that a fix wrote. */
+export interface Arrival {
+  release: AddedRelease;
+  /** The call or `delete`. */
+  source: Expression;
+  holds: "owner" | "owner or null" | "null" | "something else";
+}
+
+export interface SecondAnalysis {
+  faults: Fault[];
+  variants: Lowered[];
+  arrivals: Arrival[];
+}
+
+/** Undefined if the patched function is not analysed as fully as before: a fault may then only seem gone. */
+export function analyzeAgain(
+  patched: Revision,
+  definition: Definition,
+  before: Analysis,
+  releases: AddedRelease[],
+  isWritten: (span: Span) => boolean,
+): SecondAnalysis | undefined {
+  const arrivals: Arrival[] = [];
+  const watch: Watcher = (run, state, step) => {
+    if ((step.kind !== "call" && step.kind !== "delete") || !isWritten(step.source.span)) return;
+    const name = step.kind === "call" ? step.callee.name : "delete";
+    for (const input of step.kind === "delete" ? [step.pointer] : [step.receiver ?? [], step.args].flat())
+      for (const release of releases)
+        if (release.pointer === spell(input.source) && (release.by ?? name) === name)
+          arrivals.push({ release, source: step.source, holds: contentOf(run, state, input, release) });
+  };
+  const after = analyze(patched.analyzer, definition, sameOwners(before), watch);
+  const followed = ({ passes }: Analysis): number => passes.filter(({ run }) => !run.incomplete).length;
+  const isAsComplete =
+    after.shortfall === undefined ||
+    (before.shortfall !== undefined && followed(after) >= Math.max(after.passes.length, before.passes.length));
+  return isAsComplete ? { faults: findFaults(after), variants: variantsOf(after), arrivals } : undefined;
+}
+
+function contentOf(run: Run, state: State, input: Argument, release: AddedRelease): Arrival["holds"] {
+  const given = evaluate(run, state, input.value);
+  const isAddress = given.kind === "variable" || given.kind === "field";
+  // A struct on the stack must have been written to on this path.
+  if (isAddress && input.type.pointers < 2)
+    return state.cells.some((_, cell) => cell.isUnder(given)) ? "owner" : "something else";
+  const value = isAddress ? state.peek(given) : given;
+  const { min, max } = state.rangeOf(value);
+  if (min === max || max <= 0) return "null";
+  const resource = state.objects.get(value.root);
+  if (!resource) return release.trustsUnknown ? "owner or null" : "something else";
+  const own = isAddress ? given : input.address && evaluate(run, state, input.address);
+  const isKeptElsewhere = state.cells.some(
+    (held, cell) =>
+      held.root === value.root && cell !== own && cell.root !== value.root && cell.root.kind !== "variable",
+  );
+  const isVouchedFor = release.origin === "restored" || release.origin === "replaced";
+  const isLent = !isVouchedFor && resource.lentTo.some(({ callee }) => !release.borrowers?.has(callee.name));
+  if (resource.status !== "owned" || isKeptElsewhere || isLent) return "something else";
+  const isValid = resource.acquisition?.family === "descriptor" ? min >= 0 : state.truth(value) === true;
+  return isValid ? "owner" : "owner or null";
+}
+
+/** A struct that is an owner only by its removed release must stay one, or a release on one path would pass for all. */
+function sameOwners({ precedent, passes }: Analysis): Precedent {
+  const presumptions = passes.flatMap(({ run }) => [...run.options.presumptions.values()]);
+  const names = new Set(
+    presumptions.flatMap(({ variable, hint }) => (hint?.isRemoved && hint.isStruct ? [variable.name] : [])),
+  );
+  const hints = new Map([...precedent.hints].map(([name, hint]) => [name, { ...hint, outranksOwn: names.has(name) }]));
+  return { ...precedent, hints };
+}

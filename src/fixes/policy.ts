@@ -1,0 +1,13 @@
+import { isGuess } from "../core/basis.js";
+import type { Case } from "./candidate.js";
+
+/**
+ * Which fixes a case may get, by what it rests on. A second analysis would share a wrong guess with the first, so no
+ * proof can make up for one. The base vouches for its own lines and for nothing else.
+ */
+export function allowedFixes(faults: Case): "none" | "restoring" | "any" {
+  // The comparing rules ask a question, and their suggestion is the author's own test.
+  if (faults[0].cause.kind === "lost-test") return "restoring";
+  const bases = faults.flatMap(({ restsOn }) => restsOn);
+  return bases.some(isGuess) ? "none" : bases.includes("base") ? "restoring" : "any";
+}

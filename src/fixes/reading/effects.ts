@@ -1,0 +1,187 @@
+/** What running some code may do, with all that it calls. Code that has none of these can be moved or repeated. */
+import { cached } from "../../core/collections.js";
+import type { FunctionModel } from "../../core/model.js";
+import type { Callee } from "../../sema/callees.js";
+import { METHOD_ROLES } from "../../sema/standard-types.js";
+import { categoryOf, pointee, UNKNOWN, type Type } from "../../sema/type.js";
+import type { Expression } from "../../syntax/ast.js";
+import { Intrinsic } from "../../syntax/intrinsics.js";
+import { calleeName, walk, withoutCasts, type SyntaxNode } from "../../syntax/walk.js";
+import type { Code } from "./code.js";
+import { findAll, inputsOf, isConstant, rootName, type Of } from "./tree.js";
+
+export type Effect =
+  /** Gives memory back. */
+  | "frees"
+  /** Gives a constant to a field of the one object that the function is about. */
+  | "clears"
+  | "writes"
+  /** Calls the C library or the system, which may print, and set `errno`. */
+  | "system"
+  /** These three concern streams and descriptors. One that adopts another closes that too: `fdopen`. */
+  | "opens"
+  | "adopts"
+  | "closes"
+  /** Runs code that is out of reach. */
+  | "unknown";
+
+const HANDLE_FAMILY = /^(FILE|DIR|descriptor|popen|gzFile)$/;
+const MEMORY_FAMILY = /^(malloc|aligned|addrinfo|ifaddrs|glob|regex)$/;
+const PURE_FUNCTION =
+  /^(str(n?len|n?(case)?cmp|r?chr|str|c?spn)|mem(cmp|chr)|is[a-z]+|to(low|upp)er|l*abs|min|max|move|__builtin_expect)$/;
+
+export class Effects {
+  private readonly kinds = new Set<Effect>();
+  /** The fields whose contents it releases. */
+  readonly freedFields = new Set<string>();
+
+  has(...kinds: Effect[]): boolean {
+    return kinds.some((kind) => this.kinds.has(kind));
+  }
+
+  get isPure(): boolean {
+    return this.kinds.size === 0;
+  }
+
+  /** It is seen to do nothing but give memory back, so no other code can tell when it runs. */
+  get isSilent(): boolean {
+    return !this.isVisible && !this.has("unknown");
+  }
+
+  /** It is seen to do something that other code can tell. */
+  get isVisible(): boolean {
+    return this.has("writes", "system");
+  }
+
+  add(...parts: (Effect | Effects)[]): this {
+    for (const part of parts) {
+      if (typeof part === "string") this.kinds.add(part);
+      else this.add(...part.kinds);
+      if (typeof part !== "string") part.freedFields.forEach((field) => this.freedFields.add(field));
+    }
+    return this;
+  }
+}
+
+/** At a `depth` above 0 the code is a callee, whose own variables nobody else sees. */
+export function effectsOf(code: Code, roots: SyntaxNode | SyntaxNode[], depth = 0): Effects {
+  const effects = new Effects();
+  for (const root of [roots].flat())
+    walk(root, (node) => {
+      if (node.kind === "assign" || node.kind === "update") effects.add(...ofStore(code, node, depth));
+      else if (node.kind === "call" || node.kind === "delete") effects.add(ofCall(code, node, depth));
+      else if (node.kind === "name" && node.name === "errno" && depth > 0) effects.add("system");
+      else if (["new", "throw", "unknown", "lambda"].includes(node.kind)) effects.add("unknown");
+      else if (isStreamOperation(code, node)) effects.add("system");
+      else if (node.kind === "declaration")
+        for (const local of code.locals.filter(({ declaration }) => declaration === node))
+          effects.add(effectsOfEnd(code, code.typeOfLocal(local) ?? UNKNOWN, depth));
+    });
+  return effects;
+}
+
+export function isPure(code: Code, roots: SyntaxNode | SyntaxNode[]): boolean {
+  return effectsOf(code, roots).isPure;
+}
+
+function isStreamOperation(code: Code, node: SyntaxNode): boolean {
+  if (!code.isCpp || node.kind !== "binary" || !["<<", ">>"].includes(node.operator)) return false;
+  return node.left.kind !== "number" && code.typeOf(node.left)?.base !== "scalar";
+}
+
+function ofStore(code: Code, node: Of<"assign" | "update">, depth: number): Effect[] {
+  const target = withoutCasts(node.kind === "assign" ? node.target : node.operand);
+  if (depth > 0 && target.kind === "name" && code.isAutomatic(target.name, target.span)) return [];
+  const isOwnField =
+    target.kind === "member"
+      ? target.object.kind === "this" || (target.object.kind === "name" && code.parameter(target.object.name))
+      : target.kind === "name" && code.fieldNamed(target.name, target.span);
+  const isReset = node.kind === "assign" && node.operator === "=" && isConstant(node.value);
+  return [depth > 0 && code.ir.parameters.length === 1 && isOwnField && isReset ? "clears" : "writes"];
+}
+
+function ofCall(code: Code, node: Of<"call" | "delete">, depth: number): Effects {
+  const inputs = inputsOf(node);
+  const effects =
+    node.kind === "delete"
+      ? new Effects().add("frees", effectsOfEnd(code, pointee(code.typeOf(node.operand) ?? UNKNOWN), depth))
+      : ofInvocation(code, node, depth);
+  const isOutside = (input: Expression): boolean => {
+    const plain = withoutCasts(input);
+    return plain.kind !== "this" && (plain.kind === "member" || !code.isAutomatic(rootName(plain), plain.span));
+  };
+  if (effects.has("clears") && !effects.has("frees") && inputs.some(isOutside)) effects.add("writes");
+  if (effects.has("frees", "closes", "unknown"))
+    for (const input of inputs.map(withoutCasts))
+      if (input.kind === "member" || (input.kind === "name" && code.fieldNamed(input.name, input.span)))
+        effects.freedFields.add(input.name);
+  return effects;
+}
+
+function ofInvocation(code: Code, node: Of<"call">, depth: number): Effects {
+  const name = calleeName(node.callee);
+  const call = code.callAt(node);
+  const isLibrary = node.callee.kind === "name" && !call?.callee.declaration;
+  const isQuery =
+    call?.form === "standard" &&
+    (name === "get" || ["data", "iterator", "element", "measure"].includes(METHOD_ROLES.get(name) ?? ""));
+  const isKnownPure = PURE_FUNCTION.test(name) && (!name.startsWith("is") || call?.callee.model !== undefined);
+  if (isQuery || (isLibrary && isKnownPure) || name === Intrinsic.assume) return new Effects();
+  return effectsOfCallee(code, call?.callee, depth);
+}
+
+const knownBodies = new WeakMap<Code, Map<number, Effects>>();
+
+export function effectsOfCallee(code: Code, callee: Callee | undefined, depth = 0): Effects {
+  if (callee?.model) return new Effects().add(...ofModel(callee.model));
+  const ofBody = (body: Code): Effects =>
+    cached(
+      cached(knownBodies, body, () => new Map<number, Effects>()),
+      depth,
+      () => effectsOf(body, body.root, depth + 1),
+    );
+  return new Effects().add(...(code.bodiesOf(callee, depth)?.map(ofBody) ?? ["unknown" as const]));
+}
+
+function ofModel({ releases, allocates, keeps }: FunctionModel): Effect[] {
+  if (allocates && HANDLE_FAMILY.test(allocates.family)) return ["system", keeps?.length ? "adopts" : "opens"];
+  if (!releases || allocates) return ["system"];
+  if (HANDLE_FAMILY.test(releases.family)) return ["system", "closes"];
+  return MEMORY_FAMILY.test(releases.family) ? ["frees"] : ["frees", "unknown"];
+}
+
+/** What happens when an object of this type is destroyed. */
+export function effectsOfEnd(code: Code, type: Type, depth = 0, seen: Type[] = []): Effects {
+  const { callees, types } = code.program;
+  const { record, args, base } = type;
+  const effects = new Effects();
+  const isPlain = type.pointers > 0 || type.reference || ["scalar", "view", "iterator", "string"].includes(base);
+  if (!code.isCpp || isPlain || seen.some((outer) => record && outer.record === record)) return effects;
+  if (!record && (base === "function" || args.length === 0 || base === "unknown")) return effects.add("unknown");
+  const parts = record
+    ? [...types.directBases(record), ...record.fields.map(({ name }) => types.field(type, name)?.type ?? UNKNOWN)]
+    : args;
+  const shape = { name: `~${type.name}`, argumentTypes: [], typeArguments: [] };
+  if (record?.methods(shape.name).length)
+    effects.add("frees", effectsOfCallee(code, callees.method(type, shape), depth));
+  return effects.add(...parts.map((part) => effectsOfEnd(code, part, depth, [...seen, type])));
+}
+
+/** Whether `expression` has the same value before and after a release with these effects. */
+export function commutes(code: Code, release: Effects, expression: SyntaxNode): boolean {
+  const names = findAll(expression, "name").map(({ node }) => node);
+  if (!release.isSilent && names.some(({ name }) => name === "errno")) return false;
+  const readsOnlyLocals =
+    findAll(expression, "member", "index").length === 0 &&
+    findAll(expression, "unary").every(({ node }) => node.operator !== "*") &&
+    names.every((name) => isConstant(name) || code.isAutomatic(name.name, name.span));
+  return !release.isVisible || (readsOnlyLocals && isPure(code, expression));
+}
+
+/** Whether a copy of such a value compiles, and does nothing but take memory. */
+export function isCopyable(type: Type): boolean {
+  const category = categoryOf(type);
+  if (["vector", "deque", "nodes", "optional"].includes(category))
+    return type.args.length > 0 && type.args.every(isCopyable);
+  return ["scalar", "pointer", "string"].includes(category);
+}

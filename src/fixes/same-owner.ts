@@ -1,0 +1,50 @@
+/**
+ * A release may have gone for a reason: the object comes from elsewhere now, or has a new owner. The base vouches for
+ * it only if the change leaves alone all else that makes or handles the object.
+ */
+import { lastLineOf, lineOf, wordsIn, type Span } from "../core/source.js";
+import { size, type Block } from "../diff/file-change.js";
+import { suggestsRelease } from "../sema/naming.js";
+import type { Workbench } from "./candidate.js";
+import type { Acquisition } from "./engine.js";
+import { removedFrom } from "./history.js";
+import { dependentsOf } from "./reading/dependents.js";
+import { Effects, effectsOf } from "./reading/effects.js";
+import { holdersOf } from "./reading/holder.js";
+import { isTested, parentOf, usesOf, type Found } from "./reading/tree.js";
+
+/** `excused` holds the blocks of the change that do not count. */
+export function isOwnedAsBefore({ body, history }: Workbench, acquisition: Acquisition, excused: Block[]): boolean {
+  const isRewritten = (span: Span): boolean =>
+    history
+      ?.changeOf(span.file.path)
+      ?.blocksIn({ first: lineOf(span), last: lastLineOf(span) })
+      .some((block) => size(block.new) > 0 && !excused.includes(block)) ?? false;
+  const release = new Effects().add(effectsOf(body, acquisition.source).has("opens") ? "closes" : "unknown");
+  const holders = holdersOf(body, acquisition);
+  const handlers = holders.flatMap(({ spelling }) => {
+    const dependents = dependentsOf(body, { pointer: spelling, release });
+    const onlyLooks = (use: Found): boolean => {
+      const [part, user] = use.ancestors.toReversed();
+      const isPart = part?.kind === "index" || part?.kind === "member";
+      const isFilled = user?.kind === "assign" && user.target === part;
+      return isTested(use) || (isPart && (isFilled || (!dependents.has(part) && user?.kind !== "unary")));
+    };
+    const names = [spelling.replace(/^&/, ""), ...dependents.variables.keys()];
+    return names.flatMap((name) => usesOf(body.root, name)).filter((use) => !onlyLooks(use));
+  });
+  const callees = [acquisition.source, ...handlers.flatMap((use) => parentOf(use) ?? [])].flatMap((node) => {
+    const { declaration, bodies = [] } = body.callAt(node)?.callee ?? {};
+    return [...bodies, ...(declaration ? [declaration] : [])].filter((one) => one !== body.definition);
+  });
+  // The line that took a reference or made a copy may have gone together with the release.
+  const losesHandler = removedFrom(body.definition, history).some(
+    ({ block, text }) =>
+      !excused.includes(block) &&
+      size(block.new) === 0 &&
+      holders.some(({ root }) => wordsIn(text).includes(root)) &&
+      !wordsIn(text).some(suggestsRelease),
+  );
+  const concerned = [acquisition.source, ...callees, ...handlers.map(({ node }) => node)];
+  return !losesHandler && !concerned.some(({ span }) => isRewritten(span));
+}
