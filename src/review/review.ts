@@ -39,9 +39,11 @@ export function review(options: FollowUpOptions): Promise<Outcome> {
       changes.flatMap(({ after }) => (after && isWanted(after.path) ? [after.path] : []));
     const { files } = diff;
     const [wanted, undelivered] = [wantedOf(files), wantedOf(diff.undelivered)];
-    if (missingBase && !files.some(({ before, after }) => isWanted((after ?? before)?.path ?? "")))
-      throw noBase(missingBase);
-    if (wanted.length > 0 && undelivered.length === wanted.length) throw lacksFiles(repository, undelivered);
+    const sources = files.map(pathOf).filter(isWanted);
+    if (missingBase && sources.length === 0) throw noBase(missingBase);
+    const needed = wanted.length > 0 ? wanted : sources;
+    const lacking = new Set(diff.undelivered.map(pathOf));
+    if (needed.length > 0 && needed.every((path) => lacking.has(path))) throw lacksFiles(repository, needed);
 
     const openIndexes = (): Record<"base" | "head", CodeIndex> => {
       const index = openIndex();
@@ -82,6 +84,10 @@ export function review(options: FollowUpOptions): Promise<Outcome> {
       timings: session.timings,
     };
   });
+}
+
+function pathOf({ before, after }: FileChange): string {
+  return (after ?? before)?.path ?? "";
 }
 
 function lacksFiles(repository: Repository, [first, ...others]: string[]): Error {

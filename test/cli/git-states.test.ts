@@ -24,6 +24,11 @@ describe.each(["blob:none", "tree:0"])("a clone with --filter=%s", (filter) => {
     expectLeak(runTenure(clone, ["review", ...args], cache));
   });
 
+  test("that was never checked out is refused", () => {
+    const clone = cloneOf(origin, `--filter=${filter}`, "--branch=topic", "--no-checkout");
+    expectRefusal(runTenure(clone, ["review"], coldCache()), "this partial clone lacks");
+  });
+
   test("that has had both sides checked out is reviewed", () => {
     const clone = cloneOf(origin, `--filter=${filter}`);
     origin.git(["-C", clone, "switch", "--quiet", "topic"]);
@@ -44,6 +49,11 @@ test("a sparse partial clone is read past the files that it lacks, and names the
   const output = expectLeak(runTenure(clone, ["review"], coldCache()));
   expect(output).toContain("why: pool.c:2");
   expect(output).toContain(".github/tenure.yml:1: configuration: Git could not deliver");
+
+  const fromWholeClone = coldCache();
+  runTenure(project.root, ["check", "a.c"], fromWholeClone);
+  project.write({ "a.c": LEAKY.replace("buf[0] = 0", "buf[0] = v1") }, clone);
+  expectLeak(runTenure(clone, ["review"], fromWholeClone));
 });
 
 describe("a damaged repository", () => {
