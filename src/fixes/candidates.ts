@@ -42,7 +42,7 @@ function restoring(fault: Fault, bench: Workbench): Candidate[] {
   const { cause } = fault;
   if (cause.kind === "lost-test") return restoreTest(cause, bench);
   if (cause.kind !== "dropped-release" && cause.kind !== "unreleased-field") return restoreRemoved(fault, bench);
-  return cause.before ? [...restoreRemoved(fault, bench), ...restoreRelease(fault, cause.before, bench)] : [];
+  return cause.before ? [...restoreRemoved(fault, bench), ...restoreRelease(cause.before, bench)] : [];
 }
 
 function forMisuse(faults: Case, body: Body): Candidate[] {

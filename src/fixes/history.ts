@@ -1,4 +1,4 @@
-import { lastLineOf, lineOf, type SourceFile } from "../core/source.js";
+import { lastLineOf, lineOf, type SourceFile, type Span } from "../core/source.js";
 import { size, type Block, type FileChange } from "../diff/file-change.js";
 import type { CodeIndex } from "../index/code-index.js";
 import type { Definition } from "../index/definition.js";
@@ -9,8 +9,8 @@ export interface History {
   changeOf(path: string): FileChange | undefined;
   baseOf(path: string): SourceFile | undefined;
   wasDefined(name: string): boolean;
-  /** Whether a line that the change added, in any file, has this word. */
-  addsWord(word: string): boolean;
+  /** The blocks, in any file, whose added lines have this word. */
+  blocksAdding(word: string): Block[];
   compare: Compare;
 }
 
@@ -24,9 +24,12 @@ export interface Removal {
   text: string;
 }
 
+export function blocksIn(span: Span, history: History | undefined): Block[] {
+  return history?.changeOf(span.file.path)?.blocksIn({ first: lineOf(span), last: lastLineOf(span) }) ?? [];
+}
+
 export function removedFrom({ span }: Definition, history: History | undefined): Removal[] {
-  const blocks = history?.changeOf(span.file.path)?.blocksIn({ first: lineOf(span), last: lastLineOf(span) }) ?? [];
-  return blocks.flatMap((block) => {
+  return blocksIn(span, history).flatMap((block) => {
     const base = size(block.old) > 0 ? history?.baseOf(span.file.path) : undefined;
     return base
       ? [{ block, text: base.text.slice(base.offsetOf(block.old.first), base.offsetOf(block.old.last + 1)) }]

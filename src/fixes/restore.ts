@@ -6,11 +6,11 @@ import { code } from "../rules/wording.js";
 import { tokenize } from "../syntax/tokens.js";
 import type { AddedRelease, Candidate, Cause, Workbench } from "./candidate.js";
 import type { Acquisition } from "./engine.js";
-import { isDefinedIn, removedFrom, type History, type Removal } from "./history.js";
+import { blocksIn, isDefinedIn, removedFrom, type History, type Removal } from "./history.js";
 import type { Body } from "./reading/body.js";
 import { holdersOf, type Holder } from "./reading/holder.js";
 import { findAll, isAlwaysEvaluated, isChanged, usesOf } from "./reading/tree.js";
-import { isOwnedAsBefore } from "./same-owner.js";
+import { isOwnedAsBefore, releaseOnlyUntouched } from "./same-owner.js";
 import type { Splice } from "./writing/patch.js";
 
 const MAX_RESTORED_LINES = 12;
@@ -54,11 +54,11 @@ export function restoreRemoved({ subject, cause }: Fault, bench: Workbench): Can
     return (losesNothing && old.includes(names.at(-1) ?? "")) || (isSwap && old.includes(names[0] ?? ""));
   });
   const choices = removals.length > 1 ? [...removals.map((removal) => [removal]), removals] : [removals];
-  const { span } = body.definition;
-  const changes = history?.changeOf(body.file.path)?.blocksIn({ first: lineOf(span), last: lastLineOf(span) }) ?? [];
+  const changes = blocksIn(body.definition.span, history);
   return choices.flatMap((chosen) => {
     const undone = chosen.map(({ block }) => block);
     if (cause.kind === "lost" && !isOwnedAsBefore(bench, cause.acquisition, undone)) return [];
+    if (!releaseOnlyUntouched(bench, chosen, cause.kind === "lost" ? names.at(-1) : undefined)) return [];
     // A function that is the base's again has no new path on which the release could go wrong.
     const releases = cause.kind === "lost" && undone.length < changes.length ? releasesOf(body, cause.acquisition) : [];
     return restoration(bench, chosen, titleFor(chosen)).map((one) => ({ ...one, releases }));
@@ -95,17 +95,16 @@ function titleFor([first, ...others]: Removal[]): string {
   return isOneLine ? `Put back ${code(statement.replace(/;$/, ""))}.` : "Put back what this change removed.";
 }
 
-/** The base's own lines, in place of whatever the change made of them. */
-function restoreAround(before: Span, bench: Workbench, title: string): Candidate[] {
-  const removals = removedFrom(bench.body.definition, bench.history);
-  const own = removals.filter(({ block }) => block.old.first <= lastLineOf(before) && lineOf(before) <= block.old.last);
-  return restoration(bench, own, title);
+/** The blocks that replaced some code of the base. */
+function removalsOf(before: Span, { body, history }: Workbench): Removal[] {
+  return removedFrom(body.definition, history).filter(
+    ({ block }) => block.old.first <= lastLineOf(before) && lineOf(before) <= block.old.last,
+  );
 }
 
-/** A field or an argument has no new owner if the change writes no line that names it. */
-export function restoreRelease({ subject }: Fault, before: Span, bench: Workbench): Candidate[] {
-  const name = /\w+(?=\W*$)/.exec(subject)?.[0] ?? "";
-  return bench.history?.addsWord(name) ? [] : restoreAround(before, bench, "Put back what this change removed.");
+export function restoreRelease(before: Span, bench: Workbench): Candidate[] {
+  const removals = removalsOf(before, bench);
+  return releaseOnlyUntouched(bench, removals) ? restoration(bench, removals, titleFor(removals)) : [];
 }
 
 export function restoreTest({ before, after }: Cause<"lost-test">, bench: Workbench): Candidate[] {
@@ -116,5 +115,5 @@ export function restoreTest({ before, after }: Cause<"lost-test">, bench: Workbe
   const block = { old, new: { first, last: after.end > after.start ? lastLineOf(after) : first - 1 } };
   const text = file.text.slice(file.offsetOf(old.first), file.offsetOf(old.last + 1));
   const exact = size(block.new) <= size(old) + 2 ? restoration(bench, [{ block, text }], title) : [];
-  return [...exact, ...restoreAround(before, bench, title)];
+  return [...exact, ...restoration(bench, removalsOf(before, bench), title)];
 }

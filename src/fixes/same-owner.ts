@@ -2,12 +2,12 @@
  * A release may have gone for a reason: the object comes from elsewhere now, or has a new owner. The base vouches for
  * it only if the change leaves alone all else that makes or handles the object.
  */
-import { lastLineOf, lineOf, wordsIn, type Span } from "../core/source.js";
+import { wordsIn, type Span } from "../core/source.js";
 import { size, type Block } from "../diff/file-change.js";
 import { suggestsRelease } from "../sema/naming.js";
 import type { Workbench } from "./candidate.js";
 import type { Acquisition } from "./engine.js";
-import { removedFrom } from "./history.js";
+import { blocksIn, removedFrom, type Removal } from "./history.js";
 import { dependentsOf } from "./reading/dependents.js";
 import { Effects, effectsOf } from "./reading/effects.js";
 import { holdersOf } from "./reading/holder.js";
@@ -16,10 +16,7 @@ import { isTested, parentOf, usesOf, type Found } from "./reading/tree.js";
 /** `excused` holds the blocks of the change that do not count. */
 export function isOwnedAsBefore({ body, history }: Workbench, acquisition: Acquisition, excused: Block[]): boolean {
   const isRewritten = (span: Span): boolean =>
-    history
-      ?.changeOf(span.file.path)
-      ?.blocksIn({ first: lineOf(span), last: lastLineOf(span) })
-      .some((block) => size(block.new) > 0 && !excused.includes(block)) ?? false;
+    blocksIn(span, history).some((block) => size(block.new) > 0 && !excused.includes(block));
   const release = new Effects().add(effectsOf(body, acquisition.source).has("opens") ? "closes" : "unknown");
   const holders = holdersOf(body, acquisition);
   const handlers = holders.flatMap(({ spelling }) => {
@@ -47,4 +44,21 @@ export function isOwnedAsBefore({ body, history }: Workbench, acquisition: Acqui
   );
   const concerned = [acquisition.source, ...callees, ...handlers.map(({ node }) => node)];
   return !losesHandler && !concerned.some(({ span }) => isRewritten(span));
+}
+
+/**
+ * The same for whatever else some lines release, which no finding speaks of: no added line may name it. For a
+ * variable that means in this function, and for a field anywhere.
+ */
+export function releaseOnlyUntouched({ body, history }: Workbench, undone: Removal[], checked?: string): boolean {
+  const own = blocksIn(body.definition.span, history);
+  const lines = undone.flatMap(({ text }) => text.replace(/\/\/.*|\/\*[^]*?\*\//g, "").split(";"));
+  return lines.every((line) => {
+    const words = wordsIn(line.replace(/\[.*?\]/g, ""));
+    const name = words.at(-1) ?? "";
+    if (name === checked || !words.some(suggestsRelease) || suggestsRelease(name)) return true;
+    const isVariable = body.namesakes(name).length > 0 || body.parameter(name) !== undefined;
+    const naming = history?.blocksAdding(name).filter((block) => undone.every((one) => one.block !== block)) ?? [];
+    return !naming.some((block) => !isVariable || own.includes(block));
+  });
 }

@@ -11,10 +11,10 @@ export function historyOf(change: Change): History {
     changeOf: (path) => change.fileAt(path),
     baseOf: (path) => change.baseFileOf(path)?.source,
     wasDefined: (name) => isDefinedIn(change.base.index, name),
-    addsWord: (word) =>
-      change.files.some(({ after, blocks }) => {
+    blocksAdding: (word) =>
+      change.files.flatMap(({ after, blocks }) => {
         const source = after && change.head.index.file(after.path)?.source;
-        return source && blocks.some((block) => wordsIn(textOfLines(source, block.new)).includes(word));
+        return source ? blocks.filter((block) => wordsIn(textOfLines(source, block.new)).includes(word)) : [];
       }),
     compare(patched, definition) {
       const { path, source } = definition.file;

@@ -301,6 +301,14 @@ ${end}}
     expect(findings.filter(({ fix }) => fix)).toEqual([]);
   });
 
+  test("comes back without that of an object which has found a new owner", async () => {
+    const badge = "  char *badge = malloc(8);\n";
+    const base = source(badge, "  free(badge);\n  free(name);\n");
+    const patches = await patchesBetween(base, source(`${badge}  shown = badge;\n`, ""));
+    expect(patches).toContain("+  free(name);");
+    expect(patches).not.toContain("+  free(badge);");
+  });
+
   test("comes back without the other lines that went with it", async () => {
     const patches = await patchesBetween(source("", '  remove("card");\n  free(name);\n'), source("", ""));
     expect(patches).toContain("+  free(name);");

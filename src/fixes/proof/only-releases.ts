@@ -1,8 +1,9 @@
 /** The lines that went with a release may have done more, and the author may want that gone. */
+import { suggestsRelease } from "../../sema/naming.js";
 import { spell, withoutCasts } from "../../syntax/walk.js";
 import type { Code } from "../reading/code.js";
 import { effectsOf } from "../reading/effects.js";
-import { findAll, isConstant, isJump, isReleaseCall, isWritten, type Of } from "../reading/tree.js";
+import { findAll, isConstant, isJump, isReleaseCall, isWritten, releaserName, type Of } from "../reading/tree.js";
 
 /** Whether two versions of a function do the same things, apart from releasing and resetting. */
 export function addsOnlyReleases(news: Code[], olds: Code[]): boolean {
@@ -19,7 +20,10 @@ function deedsOf(code: Code, known: Set<string>): string[] {
     if (node.kind === "call") {
       const effects = effectsOf(code, node);
       const isGetter = node.callee.kind === "member" && node.args.length === 0 && !effects.isVisible;
-      return isReleaseCall(node) || effects.isSilent || isGetter;
+      const { callee, form } = code.callAt(node) ?? {};
+      const isNamed = [node.span.macro ?? "", releaserName(node)].some(suggestsRelease);
+      if (callee?.model) return callee.model.releases !== undefined || isNamed || effects.isPure;
+      return isNamed || effects.isSilent || (form === "standard" && isReleaseCall(node)) || isGetter;
     }
     const target = withoutCasts(node.kind === "assign" ? node.target : node.operand);
     const local = target.kind === "name" ? code.local(target.name, target.span) : undefined;
