@@ -6,6 +6,8 @@ import { closingIndex, type Token } from "./tokens.js";
 
 /** After these, `a < b > c` can only be two comparisons. */
 const STARTS_OPERAND = new Set(["!", "~", "-", "+", "++", "--", "this", "sizeof"]);
+/** The C grammar reserves these, which older code may use as names. */
+const NEWER_KEYWORDS = new Set(["bool", "noreturn", "constexpr", "alignas", "alignof"]);
 const ENDS_ARGUMENT = new Set([">", ",", "...", ")"]);
 /** Longer lists of a template's arguments are left to the grammar, so that a chain of comparisons stays linear. */
 const MAX_ARGUMENT_TOKENS = 200;
@@ -14,8 +16,13 @@ const MAX_ARGUMENT_TOKENS = 200;
 export function unambiguousSpellings(tokens: readonly Token[], isCpp: boolean): Map<number, string> {
   const spellings = new Map<number, string>();
   const text = (at: number): string => tokens[at]?.text ?? "";
+  const isName = (at: number): boolean => text(at + 1) === "=" || ["int", ".", "->"].includes(text(at - 1));
+  const names = new Set(
+    tokens.filter((token, at) => NEWER_KEYWORDS.has(token.text) && isName(at)).map((token) => token.text),
+  );
   tokens.forEach((token, at) => {
-    if (token.text === "<" && isCpp && tokens[at - 1]?.kind === "name") {
+    if (names.has(token.text)) spellings.set(at, "name");
+    else if (token.text === "<" && isCpp && tokens[at - 1]?.kind === "name") {
       const reading = readAngle(tokens, at);
       if (reading === "comparison") spellings.set(at, "<=");
       // `p->start<true>(a)` would be two comparisons.

@@ -156,12 +156,19 @@ export class ConditionReader {
     tokens: Token[],
     start: Configuration,
   ): { configurations: Configuration[]; isComplete: boolean } {
-    const arms = new Set<Condition>();
-    this.walk(span, tokens, (_, condition) => arms.add(condition));
-    const configurations = [start];
-    let uncovered = [...arms].filter((arm) => !start.holds(arm) && start.assuming(arm));
+    // How many braces each arm leaves open.
+    const arms = new Map<Condition, number>();
+    this.walk(span, tokens, ({ text }, arm) =>
+      arms.set(arm, (arms.get(arm) ?? 0) + Number(text === "{") - Number(text === "}")),
+    );
+    const configurations = [withPairedBraces(start, arms)];
+    let uncovered = [...arms.keys()].filter((arm) => !configurations[0]?.holds(arm) && start.assuming(arm));
     while (uncovered.length > 0 && configurations.length < MAX_CONFIGURATIONS) {
-      const next = uncovered.reduce((sofar, arm) => sofar.assuming(arm) ?? sofar, start);
+      const greedy = uncovered.reduce((sofar, arm) => sofar.assuming(arm) ?? sofar, start);
+      const next =
+        openBraces(greedy, arms) === 0
+          ? greedy
+          : withPairedBraces(start.assuming(uncovered[0] as Condition) ?? start, arms);
       configurations.push(next);
       uncovered = uncovered.filter((arm) => !next.holds(arm));
     }
@@ -210,6 +217,21 @@ export class ConditionReader {
     const name = tokens.map(({ text }, index) => (index === at ? OPPOSITES[text] : text)).join("");
     return at < 0 ? { kind: "switch", name } : { kind: "not", operand: { kind: "switch", name } };
   }
+}
+
+function openBraces(configuration: Configuration, arms: Map<Condition, number>): number {
+  return [...arms].reduce((sum, [arm, open]) => (open !== 0 && configuration.holds(arm) ? sum + open : sum), 0);
+}
+
+/** `#if V == 1` and `#if V == 2` are two switches here. Where each opens the same block, only one can be on. */
+function withPairedBraces(configuration: Configuration, arms: Map<Condition, number>): Configuration {
+  let paired = configuration;
+  for (const [arm, open] of [...arms].reverse()) {
+    const excess = open === 0 ? 0 : openBraces(paired, arms);
+    const flipped = excess === 0 ? undefined : paired.assuming(arm, !paired.holds(arm));
+    if (flipped && Math.abs(openBraces(flipped, arms)) < Math.abs(excess)) paired = flipped;
+  }
+  return paired;
 }
 
 const OPPOSITES: Record<string, string> = Object.assign(Object.create(null) as object, {

@@ -30,12 +30,12 @@ const REWRITTEN = new Set([
   ...words("sizeof [ << ->* . ..."),
 ]);
 
-export function normalize(tokens: Token[], file: SourceFile): Token[] {
-  return dropDeclarationMacros(completeStatements(joinNames(dropExtensions(tokens)), file));
+export function normalize(tokens: Token[], file: SourceFile, isCpp: boolean): Token[] {
+  return dropDeclarationMacros(completeStatements(joinNames(dropExtensions(tokens), isCpp), file));
 }
 
 /** Makes one name of `operator->` and `operator T *`, and drops the macros and suffixes that stand beside a name or number. */
-function joinNames(tokens: Token[]): Token[] {
+function joinNames(tokens: Token[], isCpp: boolean): Token[] {
   const output: Token[] = [];
   for (let at = 0; at < tokens.length; at++) {
     const token = tokens[at] as Token;
@@ -45,6 +45,7 @@ function joinNames(tokens: Token[]): Token[] {
     }
     const previous = lastOf(output);
     const open =
+      isCpp &&
       token.text === "operator" &&
       ([".", "->", "::"].includes(previous?.text ?? "") || ["new", "delete"].includes(tokens[at + 1]?.text ?? ""))
         ? tokens.findIndex(({ text }, index) => index > at + 1 && text === "(")

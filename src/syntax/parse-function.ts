@@ -7,20 +7,7 @@ import { dropExtensions, normalize } from "./normalize.js";
 import { parseAnyway, parseTokens, type Language, type ParseNode, type ParseTree } from "./parser.js";
 import { StatementReader } from "./read-statement.js";
 import { simplify } from "./second-try.js";
-import { synthetic, type Token } from "./tokens.js";
-
-/** The bracket that pairs with the `)` or `}` at `close`, or -1. */
-function openingIndex(tokens: Token[], close: number): number {
-  const closer = tokens[close]?.text;
-  const opener = closer === ")" ? "(" : "{";
-  if (closer !== ")" && closer !== "}") return -1;
-  for (let at = close, depth = 0; at >= 0; at--) {
-    const { text } = tokens[at] as Token;
-    if (text === closer) depth++;
-    else if (text === opener && --depth === 0) return at;
-  }
-  return -1;
-}
+import { openingIndex, synthetic, type Token } from "./tokens.js";
 
 /** The handlers of a function-try-block go into the body, with the `try`. */
 function splitAtBody(tokens: Token[]): { head: Token[]; body: Token[] } | undefined {
@@ -100,7 +87,7 @@ export function parseFunction(
   const head = dropExtensions(parts.head);
   const { signature, colon } = parseHeader(head, name);
   const start = colon < 0 ? synthetic(brace, "void f ( )") : [...synthetic(brace, "X :: X ( )"), ...head.slice(colon)];
-  const body = normalize(parts.body, file);
+  const body = normalize(parts.body, file, language === "cpp");
   const { reader, definition, damagedAt } = readBody(start, body, file, language);
   const block = child(definition, "body");
   const unread = earlierBodyIn(colon < 0 ? head : head.slice(0, colon));

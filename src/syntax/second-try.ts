@@ -3,7 +3,7 @@ import { best, groupBy } from "../core/collections.js";
 import { type Span } from "../core/source.js";
 import { Intrinsic } from "./intrinsics.js";
 import { STATEMENT_KEYWORDS, TYPE_KEYWORDS } from "./keywords.js";
-import { closingIndex, isShouted, retext, splitAtCommas, type Token } from "./tokens.js";
+import { closingIndex, isShouted, openingIndex, retext, splitAtCommas, type Token } from "./tokens.js";
 
 const HIDES_CONTROL = /^(return|goto|break|continue|throw|try|catch)$/;
 const LONG_EXPANSION = 100;
@@ -20,7 +20,7 @@ export function likelyCulprit(tokens: Token[], damage: Span): string | undefined
 }
 
 export function simplify(tokens: Token[]): Token[] {
-  return blankTypeArguments(dropCastMacros(avoidGrammarGaps(tokens)));
+  return blankTypeArguments(dropTypeMacros(avoidGrammarGaps(tokens)));
 }
 
 /** Valid C++ that the grammar lacks: `(a = b, c)`, `new (T)`, `p->~T<U>()` and `[&] noexcept {}`. */
@@ -54,19 +54,33 @@ function endsCaptures(tokens: Token[], at: number): boolean {
   return ["(", ",", "=", "return"].includes(tokens[open - 1]?.text ?? "");
 }
 
-/** A macro that stands for a cast, as in `compare(AS_BYTES name)`. */
-function dropCastMacros(tokens: Token[]): Token[] {
-  return tokens.filter(({ text }, at) => {
-    const next = tokens[at + 1];
-    const isBeforeOperand = next?.kind === "name" && !STATEMENT_KEYWORDS.has(next.text);
-    return !(
-      isBeforeOperand &&
-      isShouted(text) &&
-      ["(", ",", "=", "return"].includes(tokens[at - 1]?.text ?? "") &&
-      tokens[at - 2]?.text !== "for" &&
-      tokens[at + 2]?.text !== "="
-    );
-  });
+/** Macros in and beside types: `f(AS_BYTES name)`, `(__force int)`, `(LIST(T) *)p`, `(CALLBACK *f)(int) UNUSED;`. */
+function dropTypeMacros(tokens: Token[]): Token[] {
+  const text = (at: number): string => tokens[at]?.text ?? "";
+  const output: Token[] = [];
+  for (let at = 0; at < tokens.length; at++) {
+    const token = tokens[at] as Token;
+    const isMacro =
+      isShouted(token.text) || (token.text.startsWith("__") && text(at - 1) === "(" && text(at + 1) !== "(");
+    const isPrefix =
+      tokens[at + 1]?.kind === "name" &&
+      ["(", ",", "=", "return"].includes(text(at - 1)) &&
+      text(at - 2) !== "for" &&
+      ![":", "="].includes(text(at + 2));
+    const isConvention = text(at - 1) === "(" && text(at + 1) === "*" && text(at + 3) === ")" && text(at + 4) === "(";
+    const isSuffix = text(at - 1) === ")" && ["=", ";"].includes(text(at + 1)) && followsFunctionPointer(tokens, at);
+    if (isMacro && (isPrefix || isConvention || isSuffix)) continue;
+    output.push(token);
+    const close = isMacro && text(at + 1) === "(" ? closingIndex(tokens, at + 1) : -1;
+    if (close >= 0 && text(close + 1) === "*" && [")", "*"].includes(text(close + 2))) at = close;
+  }
+  return output;
+}
+
+/** Whether `(*name)(...)` ends before `at`. */
+function followsFunctionPointer(tokens: Token[], at: number): boolean {
+  const open = openingIndex(tokens, at - 1);
+  return tokens[open - 1]?.text === ")" && tokens[open - 3]?.text === "*";
 }
 
 /** Arguments that are no expressions, as only macros take, become unknowns. */
@@ -98,6 +112,9 @@ function isNoExpression(argument: Token[]): boolean {
   const [first, second] = argument;
   if (!first) return true;
   if (first.text === "{") return argument.some(({ text }) => text === ";");
+  // The `Item item` of `foreach (Item item, items)`.
+  if (argument.length === 2 && first.kind === "name" && second?.kind === "name")
+    return !/^(new|delete|sizeof|throw)$/.test(first.text);
   if (TYPE_KEYWORDS.has(first.text)) return second?.text !== "(";
   return (
     (argument.length === 1 && first.kind === "punctuation") ||

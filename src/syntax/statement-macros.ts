@@ -68,6 +68,8 @@ class Completer {
     const expansionEnd = this.unfinishedExpansion(at);
     if (expansionEnd !== undefined) return this.finish(at, expansionEnd);
     if (token.kind !== "name") return undefined;
+    if (isShouted(token.text) && this.startsLine(at + 1) && this.startsExpression(at + 1))
+      return this.finish(at + 1, at);
     const close = next.text === "(" ? closingIndex(this.tokens, at + 1) : -1;
     return close < 0 ? this.completeWord(at, token, next) : this.completeCall(at, token, close);
   }
@@ -119,13 +121,19 @@ class Completer {
       after.kind === "name"
         ? isOnNewLine || ["(", "->", "."].includes(this.text(close + 2)) || this.followsStatement(close + 2)
         : isOnNewLine && isMacro && after.text === "*" && this.blocks.at(-1) === true && this.text(close + 3) === "=";
-    return startsAnother || this.followsStatement(close + 1) ? this.finish(at, close) : undefined;
+    return startsAnother || (isOnNewLine && this.startsExpression(close + 1)) || this.followsStatement(close + 1)
+      ? this.finish(at, close)
+      : undefined;
   }
 
   private completeWord(at: number, token: Token, next: Token): number | undefined {
+    // Before a loop it is a pragma, and the loop may be the branch of an `if`.
+    if (next.text === "for") return at;
     if (this.followsStatement(at + 1)) return this.finish(at + 1, at);
     if (next.kind === "name" && isCleanup(token) && !ENDS_DECLARATOR.has(this.text(at + 2)))
       this.output.push(...synthetic(token, Intrinsic.cleanup));
+    else if (next.text === "{" && /^(Q_)?forever$/i.test(token.text))
+      this.output.push(...synthetic(token, "for ( ; ; )"));
     else if (next.text === "{" && isShouted(token.text) && this.text(closingIndex(this.tokens, at + 1) + 1) === ";") {
       // `SCOPE_EXIT { ... };` runs its block at some later time, as a lambda would.
       this.output.push(...synthetic(token, "[ & ]"));
@@ -147,6 +155,17 @@ class Completer {
   /** Whether the token at `at` can only come after a whole statement. */
   private followsStatement(at: number): boolean {
     return this.text(at) === "}" ? this.blocks.at(-1) === true : STARTS_STATEMENT.has(this.text(at));
+  }
+
+  /** `(void)x` and `++x` cannot go on the expression before them. */
+  private startsExpression(at: number): boolean {
+    const isDiscarded =
+      this.text(at) === "(" &&
+      this.text(at + 1) === "void" &&
+      this.text(at + 2) === ")" &&
+      this.text(at + 3) !== "{" &&
+      this.text(at + 3) !== ";";
+    return isDiscarded || (["++", "--"].includes(this.text(at)) && this.tokens[at + 1]?.kind === "name");
   }
 
   private finish(from: number, last: number): number {

@@ -36,7 +36,7 @@ const SPELLED_OPERATORS = new Map([
   ["compl", "~"],
 ]);
 const AFTER_NO_OPERATOR = /^(?:[)\],;?:.]|->|[-+*/|&^=!]?=|&&|\|\|)$/;
-const BEFORE_NO_BINARY_OPERATOR = /^(?:[([{,;=!.]|->|return|int|void)$/;
+const BEFORE_NO_BINARY_OPERATOR = /^(?:[-+/%|^?:([{,;=!.]|->|[=!]=|&&|\|\||return|int|void)$/;
 
 function makeToken(kind: TokenKind, text: string, start: number, end: number): Token {
   return { kind, text, start, end, macro: undefined, argumentOf: undefined, expansion: undefined };
@@ -124,6 +124,19 @@ export function closingIndex(tokens: readonly Token[], open: number): number {
     if (text === opener) depth++;
     else if (text === closer && --depth === 0) return at;
     else if (opener === "<" && text === ";") return -1;
+  }
+  return -1;
+}
+
+/** The bracket that pairs with the `)` or `}` at `close`, or -1. */
+export function openingIndex(tokens: readonly Token[], close: number): number {
+  const closer = tokens[close]?.text;
+  const opener = closer === ")" ? "(" : "{";
+  if (closer !== ")" && closer !== "}") return -1;
+  for (let at = close, depth = 0; at >= 0; at--) {
+    const { text } = tokens[at] as Token;
+    if (text === closer) depth++;
+    else if (text === opener && --depth === 0) return at;
   }
   return -1;
 }

@@ -52,6 +52,11 @@ export class Directives {
     return this.arms.length;
   }
 
+  /** Whether an arm in this body left a bracket open or closed one. */
+  get isUnbalanced(): boolean {
+    return this.assumed.size > 0;
+  }
+
   endBody(): void {
     if (this.assumed.size > 0) this.assumed.clear();
   }

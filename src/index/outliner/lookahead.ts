@@ -103,6 +103,19 @@ export function classHeadBefore(lexer: Lexer, open: number): Token[] | undefined
   return head.some(({ kind }) => kind === "classKey") ? head : undefined;
 }
 
+/** Whether the brace at `close` stands alone at the margin between indented code and code that is not. */
+export function closesAtMargin(bytes: Buffer, close: number): boolean {
+  if (bytes[close - 1] !== Byte.NEWLINE) return false;
+  const lineAbove = bytes.lastIndexOf(Byte.NEWLINE, close - 2) + 1;
+  const isIndented = Byte.skipBlanks(bytes, lineAbove) > lineAbove;
+  const next = Byte.skipTrivia(bytes, close + 1);
+  return (
+    isIndented &&
+    (next === bytes.length ||
+      (bytes[next - 1] === Byte.NEWLINE && bytes[next] !== Byte.HASH && bytes[next] !== Byte.CLOSE_BRACE))
+  );
+}
+
 /** The brace of the `catch (...) {` that comes next, if one does. */
 export function nextHandler(lexer: Lexer, from: number): Token | undefined {
   const word = lexer.tokenAt(from);

@@ -8,6 +8,7 @@ import { Directives } from "./directives.js";
 import { Lexer, token, type Token, type TokenKind } from "./lexer.js";
 import {
   classHeadBefore,
+  closesAtMargin,
   holdsDefinitions,
   holdsLambda,
   nextHandler,
@@ -359,6 +360,7 @@ export class Outliner {
   /** Skips from an opening brace to past its partner, noting the functions called and the fields used. */
   private skimBody(brace: Token): number {
     const { bytes, rows } = this;
+    const { openArms } = this.directives;
     let at = brace.end;
     for (let depth = 1; depth > 0 && (at = Byte.nextMark(bytes, at)) < bytes.length;) {
       const byte = bytes[at];
@@ -369,8 +371,11 @@ export class Outliner {
         if (head) at = this.readLocalClass(head, at);
         else [at, depth] = [at + 1, depth + 1];
       } else if (byte === Byte.CLOSE_BRACE) {
+        // Arms that exclude each other for a reason that is not written there may each have opened a brace.
+        const isLast =
+          this.directives.isUnbalanced && this.directives.openArms <= openArms && closesAtMargin(bytes, at);
         at++;
-        depth--;
+        depth = isLast ? 0 : depth - 1;
       } else if (byte === Byte.SLASH) at = Math.max(at + 1, Byte.skipComment(bytes, at));
       else if (byte === Byte.HASH) at = this.readDirective(at, depth);
       else at = Byte.skipQuoted(bytes, at);

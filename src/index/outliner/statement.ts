@@ -67,8 +67,14 @@ export class Statement {
   /** The `[` of the lambda whose body would open next, or -1. */
   lambdaStart(): number {
     let at = this.last;
-    while (!BEFORE_LAMBDA_BODY.has(this.kind(at))) at--;
-    if (this.kind(at) === ")") at = this.partner(at) - 1;
+    for (let isSpecifier = true; isSpecifier;) {
+      while (!BEFORE_LAMBDA_BODY.has(this.kind(at))) at--;
+      const isClosed = this.kind(at) === ")";
+      if (isClosed) at = this.partner(at) - 1;
+      // The parentheses of `noexcept(true)` are not the parameters.
+      isSpecifier = isClosed && this.kind(at) === "attribute";
+    }
+    if (this.kind(at) === ">") at = this.partner(at) - 1;
     const open = this.kind(at) === "]" ? this.partner(at) : -1;
     return this.kind(open - 1) === "name" || this.kind(open - 1) === "]" ? -1 : open;
   }
