@@ -2,14 +2,17 @@
 import type { Shape } from "./draft.js";
 import { BUSY_CLEANUPS, OTHER_RESULTS, UNREADY_CLEANUPS } from "./shapes/cleanups.js";
 import { NEEDED_COPIES, OUTDATED_CALLS, VOID_RESULTS } from "./shapes/compiling.js";
+import { DERIVED_HANDLES } from "./shapes/derived.js";
+import { UNFIT_RELEASERS } from "./shapes/fitness.js";
 import { CHANGED_OWNERS, HABIT_GUESSES, NAME_GUESSES, OTHER_PATH_GUESSES } from "./shapes/guesses.js";
-import { DERIVED_HANDLES, KEPT_ON_PURPOSE, SHADOWED_NAMES, UNSET_POINTERS } from "./shapes/lifetimes.js";
+import { KEPT_ON_PURPOSE } from "./shapes/kept.js";
 import { ERRNO_EXITS, MOVED_EFFECTS } from "./shapes/order.js";
 import { CORRUPTIONS } from "./shapes/plain-corruptions.js";
 import { DELETED_RELEASES, EARLY_EXITS, OTHER_LEAKS } from "./shapes/plain-leaks.js";
-import { OPAQUE_HANDLES, UNFIT_RELEASERS, WRAPPED_ALLOCATORS } from "./shapes/releasers.js";
+import { OPAQUE_HANDLES, WRAPPED_ALLOCATORS } from "./shapes/releasers.js";
 import { BRITTLE_FORMS } from "./shapes/syntax.js";
 import { CHANGED_VALUES } from "./shapes/values.js";
+import { SHADOWED_NAMES, UNSET_POINTERS } from "./shapes/variables.js";
 
 export interface Hazard {
   name: string;

@@ -32,10 +32,20 @@ const failing = (exit: (kit: Kit, tidy: string) => string): Shape =>
   inEither((kit) => {
     const resource = kit.chance(0.5) ? FULL_STREAM : spool(kit);
     const opening = `@total += ${resource.value};`;
-    return { source: leakingRoutine(kit, { resource, opening, exit: (tidy) => exit(kit, tidy) }) };
+    return {
+      source: leakingRoutine(kit, { resource, opening, exit: (tidy) => exit(kit, tidy) }),
+      unseen: "int $load(void) { errno = EIO; return -1; }",
+    };
   });
 
 export const ERRNO_EXITS: Shape[] = [
+  failing((kit, tidy) => `if (${kit.when()}) {\n${tidy}\nreturn access("absent.txt", R_OK);\n}`),
+  failing((kit, tidy) => `if (access("absent.txt", R_OK) < 0) {\nif (${kit.when()}) {\n${tidy}\nreturn -1;\n}\n}`),
+  failing((kit, tidy) => `switch (${kit.when()} ? unlink("absent.txt") : 0) {\ncase -1:\n${tidy}\nreturn -1;\n}`),
+  failing((kit, tidy) => {
+    kit.helpers.add("int $load(void);");
+    return `if (${kit.when()} && $load() < 0) {\n${tidy}\nreturn -1;\n}`;
+  }),
   failing((kit, tidy) => `if (${kit.when()} && access("absent.txt", R_OK) != 0) {\n${tidy}\nreturn -1;\n}`),
   failing((kit, tidy) => `if (${kit.when()}) {\n${tidy}\nerrno = ERANGE;\nreturn -1;\n}`),
   failing((kit, tidy) => `if (${kit.when()} && rename("absent.txt", "moved.txt") < 0) {\n${tidy}\nreturn -errno;\n}`),
@@ -169,7 +179,24 @@ const endedUnderGuard = inCpp((kit) => ({
     }`,
 }));
 
+/** The destructor gives a constant to a member that lives outside the object. */
+const flagOfTheEnd = (member: string, initializers: string, flag: string): Shape =>
+  inCpp((kit) =>
+    corrupt(
+      kit,
+      `bool finished = false;
+      auto *@object = new $Task{${initializers}};
+      + int id = @object->id;
+      delete @object;
+      - return @object->id + ${flag};
+      + return id + ${flag};`,
+      `struct $Task {\nint id;\n${member}\n~$Task() { done = true; }\n};`,
+    ),
+  );
+
 export const MOVED_EFFECTS: Shape[] = [
+  flagOfTheEnd("bool &done;", "4, finished", "finished"),
+  flagOfTheEnd("static inline bool done = false;", "4", "$Task::done"),
   closedBeforeResult,
   endedUnderGuard,
   afterClosing((name) => `return $length(${name});`),

@@ -100,7 +100,59 @@ const twinOfAnotherMind = inEither((kit) => ({
     }`,
 }));
 
+const privateDestructor = inCpp((kit) => ({
+  source: `
+    #define $Check(test) do { if (!(test)) return -2; } while (0)
+    class $Page {
+    public:
+      static int run(int @mode) {
+        auto *@object = new $Page;
+        $Check(@mode != ${kit.newPath()});
+        int @total = @object->lines;
+        delete @object;
+        return @total;
+      }
+    private:
+      ~$Page() {}
+      int lines = 3;
+    };`,
+  drive: "show($Page::run(path));",
+}));
+
+const baseThatMustStay = (besideBase: string, inDerived: string): Shape =>
+  inCpp((kit) =>
+    corrupt(
+      kit,
+      "$Base *@object = new $Derived;\n- delete @object;\n+ delete static_cast<$Derived *>(@object);\nreturn 0;",
+      `struct $Base {
+        virtual int size() const { return 1; }
+      };
+      ${besideBase}
+      struct $Derived : $Base {
+        ${inDerived}
+        std::string text = std::string(40, 'd');
+      };`,
+    ),
+  );
+
+const hiddenResultType = inEither((kit) => ({
+  source: `
+    typedef int $code;
+    $code $run(int @mode) {
+      ${acquisition(heapBlock(kit))}
+      int $code = @mode + 1;
+      if (${kit.when()})
+        return @object[0] + $code;
+      free(@object);
+      return 0;
+    }`,
+}));
+
 export const BRITTLE_FORMS: Shape[] = [
+  privateDestructor,
+  baseThatMustStay("constexpr $Base $fallback{};", ""),
+  baseThatMustStay("", "~$Derived() noexcept(false) {}"),
+  hiddenResultType,
   leavingBy((kit, { value }) => `if (${kit.when()})\nreturn printf("%d\\n", ${value}), -2;`),
   leavingBy((kit) => `if (@mode > 0) if (${kit.when()}) return -2; else puts("inner"); else puts("outer");`),
   leavingBy((kit) => `if (${kit.when()}) return -2; // refused\nelse puts("accepted");`),

@@ -114,7 +114,20 @@ const fixedLayout = inCpp((kit) =>
   ),
 );
 
+/** The last release is wrong on one path, and needed on the other, where a callee has filled the pointer. */
+const filledByReference = (start: string, test: string): Shape =>
+  inCpp((kit) => ({
+    ...corrupt(
+      kit,
+      `${start}\nif (${kit.when()})\n$fill(@object);\n+ if (${test})\nfree(@object);\nreturn 0;`,
+      "void $fill(char *&text);",
+    ),
+    unseen: 'void $fill(char *&text) { text = strdup("filled"); }',
+  }));
+
 export const CHANGED_VALUES: Shape[] = [
+  filledByReference('char *@object = strdup("first");\nfree(@object);', "@mode == 1"),
+  filledByReference('char small[8] = "small";\nchar *@object = small;', "@object != small"),
   referenceIntoVector("0", "@object[0] += 5;\nreturn @part;"),
   referenceIntoVector("i", "int @total = 0;\nfor (int i = 0; i < 3; i++)\n@total += @part * i;\nreturn @total;"),
   referenceIntoVector(
