@@ -18,6 +18,8 @@ export interface Draft {
   isCorrupt?: boolean;
   /** Reviewed as a change, with the twin as its base. */
   isChange?: boolean;
+  /** It includes what it needs itself, and is also compiled alone: among others, a missing header would not show. */
+  hasOwnHeaders?: boolean;
 }
 
 export interface Shape {

@@ -43,13 +43,18 @@ const FLAGS = [
 const ENV = { ASAN_OPTIONS: "detect_leaks=0:symbolize=0:print_legend=0:detect_stack_use_after_return=1" };
 
 export function execute(sources: Sources, scratch: string): Map<Program, Behaviour> {
+  const behaviours = new Map<Program, Behaviour>();
+  for (const [program, source] of sources) {
+    const errors = program.hasOwnHeaders ? errorsAlone(program, source) : undefined;
+    if (errors) behaviours.set(program, { compileError: /error: .*/.exec(errors)?.[0] ?? errors });
+  }
   const units = Object.keys(COMPILERS).flatMap((language) =>
     batchesOf(
-      sources.filter(([program]) => program.language === language),
+      sources.filter(([program]) => program.language === language && !behaviours.has(program)),
       PROGRAMS_PER_UNIT,
     ),
   );
-  return new Map(units.flatMap((unit) => executeUnit(unit, scratch)));
+  return new Map([...behaviours, ...units.flatMap((unit) => executeUnit(unit, scratch))]);
 }
 
 function executeUnit(unit: Sources, scratch: string): [Program, Behaviour][] {
@@ -89,17 +94,22 @@ function compile(unit: Sources, cwd: string): string | undefined {
     "}",
   ];
   writeFileSync(join(cwd, `main.${language}`), main.join("\n"));
+  return errorsOf(language, [...FLAGS, "-include", DRIVER, `main.${language}`, "-o", "main"], { cwd });
+}
+
+function errorsAlone({ language }: Program, source: string): string | undefined {
+  return errorsOf(language, ["-fsyntax-only", "-x", language === "c" ? "c" : "c++", "-"], { input: source });
+}
+
+function errorsOf(language: Language, args: string[], options: { cwd?: string; input?: string }): string | undefined {
   const [compiler, ...own] = COMPILERS[language];
-  const { error, status, stderr } = spawnSync(
-    compiler,
-    [...own, ...FLAGS, "-include", DRIVER, `main.${language}`, "-o", "main"],
-    {
-      cwd,
-      env: { ...process.env, LC_ALL: "C" },
-      encoding: "utf8",
-      maxBuffer: 2 ** 28,
-    },
-  );
+  const env = { ...process.env, LC_ALL: "C" };
+  const { error, status, stderr } = spawnSync(compiler, [...own, ...args], {
+    ...options,
+    env,
+    encoding: "utf8",
+    maxBuffer: 2 ** 28,
+  });
   if (error) throw error;
   return status === 0 ? undefined : stderr;
 }

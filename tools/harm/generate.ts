@@ -2,7 +2,7 @@
 import { pick, seededRandom } from "../load/random.js";
 import { Kit, type Language } from "./draft.js";
 import type { Hazard } from "./hazards.js";
-import { sourceFile } from "./layout.js";
+import { includesFor, layOut } from "./layout.js";
 import { chooseNames } from "./names.js";
 
 export interface Program {
@@ -18,6 +18,7 @@ export interface Program {
   /** Defines `<name>_drive(path)`. Tenure never sees it. */
   driver: string;
   paths: number;
+  hasOwnHeaders: boolean;
 }
 
 const SHARE_IN_CPP = 0.25;
@@ -34,12 +35,20 @@ function programOf(hazard: Hazard, seed: string, serial: number): Program {
   const shape = pick(random, hazard.shapes)!;
   const language = shape.language ?? (random() < SHARE_IN_CPP ? "cc" : "c");
   const kit = new Kit(random, language);
-  const { source, unseen = "", drive = "show($run(path));", isCorrupt, isChange } = shape.write(kit);
+  const {
+    source,
+    unseen = "",
+    drive = "show($run(path));",
+    isCorrupt,
+    isChange,
+    hasOwnHeaders = false,
+  } = shape.write(kit);
   const { stem, fill } = chooseNames(kit, serial);
   const text = fill([...kit.helpers, source].join("\n"));
   const indent = kit.oneOf("  ", "    ", "\t");
-  const faulty = sourceFile(text, "faulty", indent);
-  const twin = sourceFile(text, "twin", indent);
+  const includes = hasOwnHeaders ? "" : includesFor(text);
+  const faulty = includes + layOut(text, "faulty", indent);
+  const twin = includes + layOut(text, "twin", indent);
   return {
     name: stem,
     file: `${stem}.${language}`,
@@ -50,5 +59,6 @@ function programOf(hazard: Hazard, seed: string, serial: number): Program {
     base: isChange ? twin : undefined,
     driver: fill(`${unseen}\nstatic void $drive(int path) {\n${drive}\n}\n`),
     paths: Math.max(kit.lastPath + 1, MIN_PATHS),
+    hasOwnHeaders,
   };
 }

@@ -5,6 +5,7 @@ import { NEEDED_COPIES, OUTDATED_CALLS, VOID_RESULTS } from "./shapes/compiling.
 import { DERIVED_HANDLES } from "./shapes/derived.js";
 import { UNFIT_RELEASERS } from "./shapes/fitness.js";
 import { CHANGED_OWNERS, HABIT_GUESSES, NAME_GUESSES, OTHER_PATH_GUESSES } from "./shapes/guesses.js";
+import { MISSING_HEADERS } from "./shapes/headers.js";
 import { KEPT_ON_PURPOSE } from "./shapes/kept.js";
 import { ERRNO_EXITS, MOVED_EFFECTS } from "./shapes/order.js";
 import { CORRUPTIONS } from "./shapes/plain-corruptions.js";
@@ -25,7 +26,7 @@ const hazard = (name: string, shapes: Shape[], weight = 1): Hazard => ({ name, s
 
 /** The first four hold only harmless ingredients, and are three programs in five. */
 export const HAZARDS: Hazard[] = [
-  hazard("plain-early-exit", EARLY_EXITS, 14),
+  hazard("plain-early-exit", EARLY_EXITS, 15),
   hazard("plain-deleted-release", DELETED_RELEASES, 4),
   hazard("plain-other-leak", OTHER_LEAKS, 7),
   hazard("plain-corruption", CORRUPTIONS, 7),
@@ -49,5 +50,6 @@ export const HAZARDS: Hazard[] = [
   hazard("brittle-form", BRITTLE_FORMS),
   hazard("deleted-copy", NEEDED_COPIES),
   hazard("void-temporary", VOID_RESULTS),
+  hazard("missing-header", MISSING_HEADERS),
   hazard("outdated-call", OUTDATED_CALLS),
 ];

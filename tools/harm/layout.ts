@@ -21,9 +21,13 @@ const HEADERS: [header: string, neededBy: RegExp][] = [
 
 export type Side = "faulty" | "twin";
 
-export function sourceFile(text: string, side: Side, indent: string): string {
-  const includes = HEADERS.filter(([, neededBy]) => neededBy.test(text)).map(([header]) => `#include <${header}>\n`);
-  return `${includes.join("")}\n${indented(linesOf(text, side), indent)}`;
+export function includesFor(text: string): string {
+  const needed = HEADERS.filter(([, neededBy]) => neededBy.test(text));
+  return `${needed.map(([header]) => `#include <${header}>\n`).join("")}\n`;
+}
+
+export function layOut(text: string, side: Side, indent: string): string {
+  return indented(linesOf(text, side), indent);
 }
 
 function linesOf(text: string, side: Side): string[] {
