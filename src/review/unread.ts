@@ -1,6 +1,6 @@
 /** Finds the statements of a file that lie in no outlined function, and that the analysis therefore never sees. */
 import type { Span } from "../core/source.js";
-import type { IndexedFile } from "../index/definition.js";
+import type { Definition, IndexedFile } from "../index/definition.js";
 import { languageOf } from "../sema/front-end.js";
 import type { Program } from "../sema/program.js";
 import { closingIndex, isShouted, tokenize, type Token } from "../syntax/tokens.js";
@@ -17,8 +17,7 @@ const CONTROL = /^(if|else|for|while|do|switch|case|return|goto|break|continue)$
 const CLASS_KEY = /^(struct|class|union|enum)$/;
 /** After a first name, these can only go on an expression. */
 const USES_VARIABLE = /^(->|\.|\+\+|--|<<|[-+*/|&^]?=)$/;
-/** A macro whose text leaves the body of a function open, as in `#define BEGIN {` and `#define TEST(f) void f() {`. */
-const OPENS_BODY = /^#\s*define\s+\w+[\s\\]*\{[^}]*$|\)[\s\\]*\{[^}]*$/;
+const OPENS_NO_BODY = /\b(namespace|extern|struct|class|enum)\b|=[\s\\]*\{/;
 
 interface Brace {
   /** Where the declaration that opened it starts. */
@@ -115,7 +114,14 @@ class GapScanner {
   private isStatement(clause: Token[]): boolean {
     const text = (at: number): string => clause[at]?.text ?? "";
     if (/^(delete|throw|\*|\+\+|--|\()$/.test(text(0)) && (text(0) !== "(" || text(1) === "void")) return true;
-    if (clause[0]?.kind === "name" && USES_VARIABLE.test(text(1)) && !/^(enum|operator)$/.test(text(0))) return true;
+    // `TEST_LIST = {...}` declares what the macro stands for.
+    if (
+      clause[0]?.kind === "name" &&
+      !isShouted(text(0)) &&
+      USES_VARIABLE.test(text(1)) &&
+      !/^(enum|operator)$/.test(text(0))
+    )
+      return true;
     const isC = languageOf(this.file) === "c";
     for (let at = 0; at < clause.length; at++) {
       const word = text(at);
@@ -128,13 +134,11 @@ class GapScanner {
     return false;
   }
 
+  /** Whether a macro leaves a function's body open, as `#define BEGIN {` and `#define TEST(f) void f() {` do. */
   private opensBody(name: string): boolean {
-    return (
-      isShouted(name) &&
-      this.program.index
-        .macros(name)
-        .some(({ text }) => OPENS_BODY.test(text) && !/\b(namespace|extern|struct|class|enum)\b|=\s*\{/.test(text))
-    );
+    const leavesOpen = ({ text }: Definition): boolean =>
+      text.split("{").length > text.split("}").length && !OPENS_NO_BODY.test(text);
+    return isShouted(name) && this.program.index.macros(name).some(leavesOpen);
   }
 
   /** `free(p);` is a call, where `module_init(start);` declares something. */

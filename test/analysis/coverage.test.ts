@@ -39,12 +39,14 @@ const DECLARATIONS = [
   "static const int $[] = {1, 2};",
   "int $(int n);",
   "module_init($);",
+  "TEST_LIST = {{1, $}};",
   "PACKED(struct $ { int a; });",
   "template <class T> concept $ = requires(T a) { a + 1; { a.size() } -> Small; };",
   'extern "C" {\nint $;\n}',
   "class $ { $(int n); ~$(); int n = 0; };",
 ];
-const MACROS = "#define BEGIN {\n#define END }\n#define START(name) void name(void) {\n#define FINISH }\n";
+const MACROS =
+  "#define BEGIN {\n#define END }\n#define START(name) void name(void) { if (!ready()) { return; }\n#define FINISH }\n";
 
 const fill = (shape: string, name: string, body: string) => `${shape.replaceAll("$", name).replace("@", body)}\n`;
 const lineOf = (text: string, offset: number) => text.slice(0, offset).split("\n").length;
