@@ -5,7 +5,7 @@ import tseslint from "typescript-eslint";
 
 // Each part of src/ may import only those before it.
 const PARTS = [
-  ...["core", "git", "diff", "index", "syntax", "models", "sema", "ir", "engine", "rules", "fixes", "config", "review"],
+  ...["core", "git", "diff", "index", "syntax", "models", "sema", "ir", "analysis", "rules", "fixes", "config", "review"],
   ...["report", "github", "app", "action", "backtest", "index.ts", "cli"],
 ];
 const rank = (part) => PARTS.indexOf(part);
@@ -19,6 +19,10 @@ function bansFor(part) {
     later.length > 0 && {
       regex: `^${upwards}(${targets.join("|")})`,
       message: `Imports point one way: src/${part} may use only the stages before it.`,
+    },
+    rank(part) > rank("analysis") && {
+      regex: "\\x2Fanalysis\\x2F(?!facts\\.js$)",
+      message: "Of src/analysis, only facts.ts may be imported.",
     },
     part !== "syntax" && { regex: "^tree-sitter", message: "Only src/syntax sees tree-sitter." },
     isAnalysis && { regex: "^(node:)?child_process$", message: "The analysis starts no process." },
@@ -53,8 +57,6 @@ export default defineConfig(
     linterOptions: { reportUnusedDisableDirectives: "error" },
     rules: {
       eqeqeq: "error",
-      // The engine has an `escape` of its own, and a forgotten import would reach the global one.
-      "no-restricted-globals": ["error", "escape"],
       "@typescript-eslint/no-unused-vars": ["error", { argsIgnorePattern: "^_", ignoreRestSiblings: true }],
     },
   },

@@ -15,11 +15,13 @@ import { restoreRelease, restoreRemoved, restoreTest } from "./restore.js";
 
 type StaleUse = Cause<"stale-use">;
 
-const FOR_STALE_USE: Partial<Record<StaleUse["ending"]["cause"], (body: Body, incident: StaleUse) => Candidate[]>> = {
+const FOR_STALE_USE: Partial<
+  Record<StaleUse["invalidation"]["cause"], (body: Body, incident: StaleUse) => Candidate[]>
+> = {
   release: useAfterFreeCandidates,
   temporary: nameTheOwner,
   scope: danglingScopeCandidates,
-  invalidation: continueFromErase,
+  "container-change": continueFromErase,
 };
 
 export function candidatesFor(faults: Case, bench: Workbench): Candidate[] {
@@ -49,7 +51,7 @@ function forMisuse(faults: Case, body: Body): Candidate[] {
   const [{ cause }] = faults;
   switch (cause.kind) {
     case "stale-use":
-      return FOR_STALE_USE[cause.ending.cause]?.(body, cause) ?? [];
+      return FOR_STALE_USE[cause.invalidation.cause]?.(body, cause) ?? [];
     case "second-release":
       return secondReleaseCandidates(body, cause);
     case "wrong-family":

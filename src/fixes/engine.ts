@@ -1,10 +1,15 @@
 /** All that the fixes take from the engine: what it saw in a function, and a second analysis that watches new releases. */
 import type { Span } from "../core/source.js";
-import { analyze, type Analysis, type Pass, type Precedent } from "../engine/analyze.js";
-import { evaluate } from "../engine/evaluate.js";
-import type { Acquisition } from "../engine/resource.js";
-import type { Run, Watcher } from "../engine/run.js";
-import type { State } from "../engine/state.js";
+import {
+  analyze,
+  evaluate,
+  type Acquisition,
+  type Analysis,
+  type Pass,
+  type Precedent,
+  type State,
+  type Watcher,
+} from "../analysis/facts.js";
 import type { Definition } from "../index/definition.js";
 import type { Argument } from "../ir/ir.js";
 import type { Fault } from "../rules/fault.js";
@@ -23,18 +28,18 @@ export interface Observed extends Lowered {
   borrowersOf(acquisition: Acquisition): Set<string>;
 }
 
-export function observedIn({ syntax, run, incidents }: Pass): Observed {
+export function observedIn({ syntax, program, ir, acquisitions, incidents, losses, provenBorrowers }: Pass): Observed {
   const borrowersOf = (acquisition: Acquisition): Set<string> => {
-    const settled = run.doubtful.filter(({ lost }) => lost.acquisition === acquisition && incidents.includes(lost));
-    const calls = [...settled.flatMap(({ lentTo }) => lentTo), ...run.provenBorrowers];
+    const settled = losses.filter(({ lost }) => lost.acquisition === acquisition && incidents.includes(lost));
+    const calls = [...settled.flatMap(({ lentTo }) => lentTo), ...provenBorrowers];
     return new Set(calls.map(({ callee }) => callee.name));
   };
-  return { syntax, program: run.program, ir: run.ir, acquisitions: run.acquired(), borrowersOf };
+  return { syntax, program, ir, acquisitions, borrowersOf };
 }
 
 /** A function in each `#if` configuration, without its lambdas. */
 export function variantsOf({ passes }: Analysis): Lowered[] {
-  return passes.filter(({ run }) => !run.ir.isLambda).map(observedIn);
+  return passes.filter((pass) => !pass.ir.isLambda).map(observedIn);
 }
 
 /** One path's arrival at a release that a fix wrote. */
@@ -60,24 +65,24 @@ export function analyzeAgain(
   isWritten: (span: Span) => boolean,
 ): SecondAnalysis | undefined {
   const arrivals: Arrival[] = [];
-  const watch: Watcher = (run, state, step) => {
+  const watch: Watcher = (state, step) => {
     if ((step.kind !== "call" && step.kind !== "delete") || !isWritten(step.source.span)) return;
     const name = step.kind === "call" ? step.callee.name : "delete";
     for (const input of step.kind === "delete" ? [step.pointer] : [step.receiver ?? [], step.args].flat())
       for (const release of releases)
         if (release.pointer === spell(input.source) && (release.by ?? name) === name)
-          arrivals.push({ release, source: step.source, holds: contentOf(run, state, input, release) });
+          arrivals.push({ release, source: step.source, holds: contentOf(state, input, release) });
   };
   const after = analyze(patched.analyzer, definition, sameOwners(before), watch);
-  const followed = ({ passes }: Analysis): number => passes.filter(({ run }) => !run.incomplete).length;
+  const followed = ({ passes }: Analysis): number => passes.filter((pass) => pass.isComplete).length;
   const isAsComplete =
     after.shortfall === undefined ||
     (before.shortfall !== undefined && followed(after) >= Math.max(after.passes.length, before.passes.length));
   return isAsComplete ? { faults: findFaults(after), variants: variantsOf(after), arrivals } : undefined;
 }
 
-function contentOf(run: Run, state: State, input: Argument, release: AddedRelease): Arrival["holds"] {
-  const given = evaluate(run, state, input.value);
+function contentOf(state: State, input: Argument, release: AddedRelease): Arrival["holds"] {
+  const given = evaluate(state, input.value);
   const isAddress = given.kind === "variable" || given.kind === "field";
   // A struct on the stack must have been written to on this path.
   if (isAddress && input.type.pointers < 2)
@@ -85,23 +90,23 @@ function contentOf(run: Run, state: State, input: Argument, release: AddedReleas
   const value = isAddress ? state.peek(given) : given;
   const { min, max } = state.rangeOf(value);
   if (min === max || max <= 0) return "null";
-  const resource = state.objects.get(value.root);
-  if (!resource) return release.trustsUnknown ? "owner or null" : "something else";
-  const own = isAddress ? given : input.address && evaluate(run, state, input.address);
+  const object = state.objects.get(value.root);
+  if (!object) return release.trustsUnknown ? "owner or null" : "something else";
+  const own = isAddress ? given : input.address && evaluate(state, input.address);
   const isKeptElsewhere = state.cells.some(
     (held, cell) =>
       held.root === value.root && cell !== own && cell.root !== value.root && cell.root.kind !== "variable",
   );
   const isVouchedFor = release.origin === "restored" || release.origin === "replaced";
-  const isLent = !isVouchedFor && resource.lentTo.some(({ callee }) => !release.borrowers?.has(callee.name));
-  if (resource.status !== "owned" || isKeptElsewhere || isLent) return "something else";
-  const isValid = resource.acquisition?.family === "descriptor" ? min >= 0 : state.truth(value) === true;
+  const isLent = !isVouchedFor && object.lentTo.some(({ callee }) => !release.borrowers?.has(callee.name));
+  if (object.obligation !== "owed" || isKeptElsewhere || isLent) return "something else";
+  const isValid = object.acquisition?.family === "descriptor" ? min >= 0 : state.truth(value) === true;
   return isValid ? "owner" : "owner or null";
 }
 
 /** A struct that is an owner only by its removed release must stay one, or a release on one path would pass for all. */
 function sameOwners({ precedent, passes }: Analysis): Precedent {
-  const presumptions = passes.flatMap(({ run }) => [...run.options.presumptions.values()]);
+  const presumptions = passes.flatMap((pass) => [...pass.presumptions.values()]);
   const names = new Set(
     presumptions.flatMap(({ variable, hint }) => (hint?.isRemoved && hint.isStruct ? [variable.name] : [])),
   );

@@ -8,6 +8,8 @@ import type { Case } from "./candidate.js";
 export function allowedFixes(faults: Case): "none" | "restoring" | "any" {
   // The comparing rules ask a question, and their suggestion is the author's own test.
   if (faults[0].cause.kind === "lost-test") return "restoring";
+  // A callee that releases only sometimes does other work too, and no call of it may be moved or dropped.
+  if (faults.some(({ cause }) => "invalidation" in cause && cause.invalidation.isUndecided)) return "none";
   const bases = faults.flatMap(({ restsOn }) => restsOn);
   return bases.some(isGuess) ? "none" : bases.includes("base") ? "restoring" : "any";
 }

@@ -5,7 +5,7 @@ import type { Definition } from "../index/definition.js";
 import type { Callee } from "../sema/callees.js";
 import type { ClassInfo } from "../sema/class-info.js";
 import type { Type } from "../sema/type.js";
-import type { Expression } from "../syntax/ast.js";
+import type { Expression, If, Statement } from "../syntax/ast.js";
 
 export interface Variable {
   id: number;
@@ -96,7 +96,8 @@ export interface LoopInfo {
   depth: number;
   /** What holds at the start of each turn, if the condition is a plain comparison. */
   condition?: Operand;
-  handedOn: Set<Variable>;
+  syntax: Statement;
+  scope: Scope | undefined;
 }
 
 export interface CapturedVariable {
@@ -114,14 +115,22 @@ export type Instruction =
   | { kind: "read"; value: Operand; source: Expression }
   /** Hands a value, or with `contents` what lies at it, to code that is not followed. */
   | { kind: "escape"; value: Operand; contents: boolean; span: Span }
-  /** The author has just decided against releasing it, so it may not be this function's to release. */
-  | { kind: "doubt"; value: Operand; span: Span }
+  /** The path has taken none of the arms of an `if` and its `else if`s. */
+  | { kind: "no-else"; arms: If[]; scope: Scope | undefined; span: Span }
   | { kind: "end"; variables: Variable[]; departure: Departure; span: Span }
   | { kind: "enter-loop"; loop: LoopInfo };
 
 export type Terminator =
   | { kind: "jump"; target: Block; via?: Span }
-  | { kind: "branch"; condition: Operand; whenTrue: Block; whenFalse: Block; subjects: Subject[]; span: Span }
+  | {
+      kind: "branch";
+      condition: Operand;
+      whenTrue: Block;
+      whenFalse: Block;
+      subjects: Subject[];
+      span: Span;
+      source?: Expression;
+    }
   | { kind: "return"; span: Span }
   | { kind: "throw"; unwinding: Unwinding; span: Span }
   | { kind: "stop" };

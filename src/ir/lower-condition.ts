@@ -51,6 +51,7 @@ export function lowerCondition(
     whenFalse,
     subjects,
     span: node.span,
+    source: node,
   });
   if (variables.length === 0) return builder.finish(branchTo(whenTrue, whenFalse), next);
   const [yes, no] = [builder.newBlock(), builder.newBlock()];

@@ -1,7 +1,6 @@
 import { categoryOf, elementOf, isContainer, pointee, RAW_POINTER, UNKNOWN } from "../sema/type.js";
 import { type Loop, type RangeFor, type Statement } from "../syntax/ast.js";
-import { spell, walk } from "../syntax/walk.js";
-import { handedOnIn, variableNamed } from "./handed-on.js";
+import { spell, walk, withoutCasts } from "../syntax/walk.js";
 import { addressOf, UNKNOWN_VALUE, type Block, type LoopInfo, type Operand } from "./ir.js";
 import { lowerCondition } from "./lower-condition.js";
 import { declareFrom } from "./lower-declaration.js";
@@ -10,10 +9,17 @@ import { fullExpression, inScope, lowerBody, lowerStatement } from "./lower-stat
 import type { Lowering } from "./lowering.js";
 
 function describe(lowering: Lowering, node: Statement): LoopInfo {
-  const loop: LoopInfo = { counters: new Map(), depth: lowering.loopDepth, handedOn: handedOnIn(lowering, node) };
+  const loop: LoopInfo = {
+    counters: new Map(),
+    depth: lowering.loopDepth,
+    syntax: node,
+    scope: lowering.builder.scope,
+  };
   walk(node, (item) => {
     if (item.kind !== "update" && (item.kind !== "assign" || item.operator === "=")) return;
-    const counter = variableNamed(lowering, item.kind === "update" ? item.operand : item.target);
+    const target = withoutCasts(item.kind === "update" ? item.operand : item.target);
+    const local = target.kind === "name" ? lowering.names.get(target.name) : undefined;
+    const counter = local && "variable" in local ? local.variable : undefined;
     if (counter && categoryOf(counter.type) === "scalar")
       loop.counters.set(
         counter,

@@ -62,8 +62,8 @@ function instruction(step: Instruction): string {
       return `read ${operand(step.value)}`;
     case "escape":
       return `escape ${step.contents ? place(step.value) : operand(step.value)}`;
-    case "doubt":
-      return `doubt ${operand(step.value)}`;
+    case "no-else":
+      return "no else";
     case "end":
       return `end ${step.variables.map(variableName).join(", ")}`;
     case "enter-loop":

@@ -3,11 +3,18 @@ import { uniqueBy } from "../core/collections.js";
 import { UsageError } from "../core/errors.js";
 import { type Location } from "../core/report.js";
 import { displayText, lastLineOf, lineOf } from "../core/source.js";
-import type { Pass } from "../engine/analyze.js";
-import { showRange } from "../engine/range.js";
-import type { Acquisition } from "../engine/resource.js";
-import type { Exit, Result, Summary } from "../engine/summary.js";
-import { showValue, type Value } from "../engine/values.js";
+import {
+  REFUSALS,
+  showRange,
+  showValue,
+  WAIVER_REASONS,
+  type Acquisition,
+  type Case,
+  type Pass,
+  type Result,
+  type Summary,
+  type Value,
+} from "../analysis/facts.js";
 import { printFunction } from "../ir/print.js";
 import type { Fault } from "../rules/fault.js";
 import type { Verdict } from "../rules/revision.js";
@@ -32,15 +39,22 @@ function section(title: string, lines: string[]): string[] {
 
 export function describeVerdict({ analysis, faults }: Verdict): string {
   const passes = analysis.passes.flatMap((pass) => [
-    ...section("IR", printFunction(pass.run.ir).split("\n")),
-    ...section("Summaries", uniqueBy(pass.run.summaries.values(), (summary) => summary).flatMap(describeSummary)),
+    ...section("IR", printFunction(pass.ir).split("\n")),
+    ...section(
+      "Summaries",
+      uniqueBy(
+        pass.contracts.map(([, { summary }]) => summary),
+        (summary) => summary,
+      ).flatMap(describeSummary),
+    ),
+    ...section("Not followed", [...new Set(pass.contracts.flatMap(describeRefusal))]),
     ...section(
       "Objects",
-      pass.run.acquired().map((acquisition) => describeFate(pass, acquisition, faults)),
+      pass.acquisitions.map((acquisition) => describeFate(pass, acquisition, faults)),
     ),
     ...section(
       "Assumptions",
-      [...pass.run.presumedExits].map(
+      [...pass.presumedExits].map(
         ({ callee, source }) =>
           `line ${lineOf(source.span)}: \`${callee.name}\` is out of reach and ends a branch that releases memory, so it may never return`,
       ),
@@ -54,48 +68,51 @@ export function describeVerdict({ analysis, faults }: Verdict): string {
   ].join("\n");
 }
 
-function describeSummary(summary: Summary): string[] {
-  const { definition, parameterNames, exits } = summary;
+function describeRefusal([{ callee, source }, { refusal }]: Pass["contracts"][number]): string[] {
+  return refusal ? [`line ${lineOf(source.span)}: \`${callee.name}\`: ${REFUSALS[refusal]}`] : [];
+}
+
+function describeSummary({ definition, parameterNames, cases }: Summary): string[] {
+  if (!definition) return [];
   const show = (value: Value): string => showValue(value, parameterNames);
-  const result = (given: Result): string =>
-    given.kind === "owner"
-      ? `an owner (${given.acquisition.family})`
-      : given.kind === "input"
-        ? show(given.value)
-        : showRange(given.range);
-  const exit = ({ result: returned, released, escaped, writes }: Exit): string =>
-    [
-      `returns ${result(returned)}`,
-      ...[...released.keys()].map((value) => `releases ${show(value)}`),
-      ...[...escaped].map((value) => `keeps ${show(value)}`),
-      ...[...writes].flatMap(([address, written]) =>
-        written.kind === "unknown" ? [] : [`sets ${show(address.content)} to ${result(written)}`],
-      ),
+  const showResult = (result: Result): string =>
+    result.kind === "owner"
+      ? `an owner (${result.acquisition.family})`
+      : result.kind === "input"
+        ? show(result.value)
+        : showRange(result.range);
+  const showCase = ({ condition, requires, invalidates, retains, writes, result }: Case): string => {
+    const tests = [...condition].filter(([{ kind }]) => kind === "parameter" || kind === "content");
+    const effects = [
+      `returns ${showResult(result)}`,
+      ...new Set(requires.map(({ value }) => `uses ${show(value)}`)),
+      ...[...invalidates.keys()].map((value) => `invalidates ${show(value)}`),
+      ...[...retains].map((value) => `may keep ${show(value)}`),
+      ...[...writes].map(([address, written]) => `sets ${show(address.content)} to ${showResult(written)}`),
     ].join(", ");
-  const lines = [
-    ...new Set(exits.map(exit)),
-    ...(exits.length === 0 ? ["never returns"] : []),
-    ...[...summary.escaped].map((value) => `may keep ${show(value)}`),
-  ];
+    const when = tests.map(([value, range]) => `${show(value)} is ${showRange(range)}`).join(", ");
+    return when ? `if ${when}: ${effects}` : effects;
+  };
   return [
     `${definition.qualifiedName} (${definition.file.path}:${lineOf(definition.nameSpan)})`,
-    ...lines.map((line) => `  ${line}`),
+    ...(cases.length === 0 ? ["never returns"] : [...new Set(cases.map(showCase))]).map((line) => `  ${line}`),
   ];
 }
 
-function describeFate({ run }: Pass, acquisition: Acquisition, faults: Fault[]): string {
-  const escape = run.escapes.get(acquisition);
+function describeFate({ releases, waivers, losses }: Pass, acquisition: Acquisition, faults: Fault[]): string {
   const fates = [
-    ...run.releases
+    ...releases
       .filter((event) => event.acquisition === acquisition)
       .map(({ release }) => `released on line ${lineOf(release.source.span)}`),
-    ...(escape ? [`let go on line ${lineOf(escape)}, where it is stored or given to code that may keep it`] : []),
-    ...run.doubtful
-      .filter(({ lost }) => lost.acquisition === acquisition)
-      .flatMap(({ lentTo }) =>
+    ...waivers
+      .filter((waiver) => waiver.acquisition === acquisition)
+      .map(({ at, reason }) => `let go on line ${lineOf(at)}, where ${WAIVER_REASONS[reason]}`),
+    ...losses
+      .filter(({ lost, doubt }) => doubt && lost.acquisition === acquisition)
+      .flatMap(({ lentTo, doubt }) =>
         lentTo.length > 0
-          ? lentTo.map(({ callee }) => `given to \`${callee.name}\`, which is out of reach`)
-          : ["made only sometimes"],
+          ? lentTo.map(({ callee }) => `given to \`${callee.name}\`, which may keep it`)
+          : [doubt === "uncertain" ? "made only sometimes" : "overwritten only on a later turn of a loop"],
       ),
     ...faults
       .filter(({ cause }) => "acquisition" in cause && cause.acquisition === acquisition)

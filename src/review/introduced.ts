@@ -4,8 +4,7 @@ import { cached, groupBy, remembered } from "../core/collections.js";
 import { RULES } from "../core/rules.js";
 import { textOf, type Span } from "../core/source.js";
 import type { Block } from "../diff/file-change.js";
-import { precedentOf, type Analysis } from "../engine/analyze.js";
-import type { ReleaseHint } from "../engine/release-hints.js";
+import { isHandedOver, precedentOf, type Analysis, type ReleaseHint } from "../analysis/facts.js";
 import type { Definition } from "../index/definition.js";
 import type { Fault, FunctionChange } from "../rules/fault.js";
 import { causeKey, COMPARING_RULES, eventOf } from "../rules/find-faults.js";
@@ -162,8 +161,8 @@ function newAmong(change: Change, faults: [Fault, ...Fault[]], base: Verdict | u
   const wasNeverReleased = olds.some(
     ({ pass, cause }) =>
       cause.kind === "lost" &&
-      !pass?.run.escapes.has(cause.acquisition) &&
-      !pass?.run.releases.some(({ acquisition }) => acquisition === cause.acquisition),
+      !(pass && isHandedOver(pass, cause.acquisition)) &&
+      !pass?.releases.some(({ acquisition }) => acquisition === cause.acquisition),
   );
   if (first.rule !== "leak" || wasNeverReleased) return [];
   return unexcused(change, candidates, olds);

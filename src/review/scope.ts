@@ -1,5 +1,5 @@
 /** Which functions a change puts in question: those it touches, and the users of what has changed its meaning. */
-import type { Summary } from "../engine/summary.js";
+import { demandOf, Level, type Summary } from "../analysis/facts.js";
 import type { Definition } from "../index/definition.js";
 import type { Revision } from "../rules/revision.js";
 import { mayDisposeOf } from "../sema/field-usage.js";
@@ -19,8 +19,7 @@ const MAX_CALLER_FILES = 12;
 const MAX_CALLERS = 20;
 /** Untouched functions analysed for one review. */
 const MAX_REACHED = 80;
-/** `Interest.fate` for each of the first eight. */
-const ALL_PARAMETERS = 0xaaaa;
+const ALL_PARAMETERS = demandOf(Array<number>(8).fill(Level.fate));
 
 function touchedDefinitions(change: Change, path: string, ...kinds: Definition["kind"][]): Definition[] {
   return (
@@ -50,7 +49,7 @@ function speaksOfOwnership(text: string): boolean {
 
 /** What callers may rely on, as text. */
 function contractOf(summary: Summary | undefined): string {
-  const clauses = summary?.exits.flatMap(({ result, released, writes, escaped }) => {
+  const clauses = summary?.cases.flatMap(({ result, invalidates: released, writes, retains: escaped }) => {
     const when = result.range.min === 0 && result.range.max === 0 ? "0" : "other";
     return [
       ...(result.kind === "owner" ? [`returns ${result.acquisition.family}`] : []),
@@ -58,7 +57,7 @@ function contractOf(summary: Summary | undefined): string {
       ...[...released.keys()].flatMap(({ depth, base }) =>
         depth === 1 && base && !writes.has(base) && !released.has(base.origin) ? [`leaves ${base.name} set`] : [],
       ),
-      ...[...escaped].map(({ name }) => `keeps ${name}`),
+      ...[...escaped].filter(({ depth }) => depth === 0).map(({ name }) => `keeps ${name}`),
       ...[...writes].flatMap(([address, written]) =>
         written.kind === "owner" && address.kind === "parameter" ? [`fills ${address.name} on ${when}`] : [],
       ),
@@ -94,7 +93,7 @@ function hasNewContract(change: Change, definition: Definition, hasOtherCallers:
   if (!hasOtherCallers()) return false;
   if (returnShape(change.base, before) !== returnShape(change.head, definition)) return true;
   const contract = ({ analyzer }: Revision, body: Definition): string =>
-    contractOf(analyzer.summarize(body, ALL_PARAMETERS).summary);
+    contractOf(analyzer.summaryOf([body], ALL_PARAMETERS));
   return changesOwnership(change, definition) && contract(change.base, before) !== contract(change.head, definition);
 }
 

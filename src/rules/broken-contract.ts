@@ -1,25 +1,22 @@
 /** Reports a function that took care of an argument on every path, and now leaves it on some path to callers who do not. */
 import { textOf, wordsIn } from "../core/source.js";
-import type { Pass } from "../engine/analyze.js";
-import { isAbsent } from "../engine/outcomes.js";
-import type { Exit } from "../engine/summary.js";
-import type { Value } from "../engine/values.js";
+import { isAbsent, type Case, type Pass, type Value } from "../analysis/facts.js";
 import { suggestsAcquisition, suggestsEnding, suggestsRelease } from "../sema/naming.js";
 import type { ComparingRule, Fault, FunctionChange } from "./fault.js";
 import { code } from "./wording.js";
 
-function leavesAlone(exit: Exit, argument: Value): boolean {
+function leavesAlone(exit: Case, argument: Value): boolean {
   const isHandedBack = [exit.result, ...exit.writes.values()].some(
     (result) => result.kind === "input" && result.value.root === argument,
   );
-  return !exit.released.has(argument) && !exit.escaped.has(argument) && !isHandedBack && !isAbsent(exit, argument);
+  return !exit.invalidates.has(argument) && !exit.retains.has(argument) && !isHandedBack && !isAbsent(exit, argument);
 }
 
 /** The positions of the arguments that some path releases. */
-function releasedArguments({ exits }: Pass): number[] {
+function releasedArguments({ cases }: Pass): number[] {
   return [
     ...new Set(
-      exits.flatMap(({ released }) =>
+      cases.flatMap(({ invalidates: released }) =>
         [...released.keys()].flatMap(({ kind, name }) => (kind === "parameter" ? [Number(name)] : [])),
       ),
     ),
@@ -27,17 +24,17 @@ function releasedArguments({ exits }: Pass): number[] {
 }
 
 function lostArgument(change: FunctionChange, old: Pass, pass: Pass, position: number): Fault[] {
-  const { definition, parameters } = pass.run.ir;
-  const [before, now] = [old.run.values.parameter(position), pass.run.values.parameter(position)];
+  const { definition, parameters } = pass.ir;
+  const [before, now] = [old.analyzer.values.parameter(position), pass.analyzer.values.parameter(position)];
   const name = parameters[position]?.name;
-  const exit = pass.exits.find((candidate) => leavesAlone(candidate, now));
-  const release = old.run.releases.find(({ value }) => value === before)?.release;
+  const exit = pass.cases.find((candidate) => leavesAlone(candidate, now));
+  const release = old.releases.find(({ value }) => value === before)?.release;
   if (
     !exit?.at ||
     !release ||
     !name ||
-    name !== old.run.ir.parameters[position]?.name ||
-    old.exits.some((candidate) => leavesAlone(candidate, before))
+    name !== old.ir.parameters[position]?.name ||
+    old.cases.some((candidate) => leavesAlone(candidate, before))
   )
     return [];
   const isStillReleased = releasedArguments(pass).includes(position);
@@ -47,7 +44,7 @@ function lostArgument(change: FunctionChange, old: Pass, pass: Pass, position: n
     (suggestsRelease(definition.name) ||
       suggestsEnding(definition.name) ||
       name === "this" ||
-      parameters.some(({ name: other }) => !old.run.ir.parameters.some((known) => known.name === other)))
+      parameters.some(({ name: other }) => !old.ir.parameters.some((known) => known.name === other)))
   )
     return [];
   // The callers may have taken the release over, or have stopped allocating.
@@ -57,7 +54,10 @@ function lostArgument(change: FunctionChange, old: Pass, pass: Pass, position: n
     removed.some((word) => word === definition.name || suggestsAcquisition(word))
   )
     return [];
-  if (!isStillReleased && (pass.run.storedInputs.has(now) || pass.run.releases.some(({ value }) => value.root === now)))
+  if (
+    !isStillReleased &&
+    (pass.cases.some(({ stores }) => stores.includes(now)) || pass.releases.some(({ value }) => value.root === now))
+  )
     return [];
   const at = isStillReleased ? exit.at : change.successorOf(release.source.span);
   const releaser = code(release.source.span.macro ?? release.releaser.name);
@@ -101,7 +101,7 @@ export const brokenContract: ComparingRule = {
     losesRelease ||
     (pass !== undefined &&
       releasedArguments(pass).some((position) =>
-        pass.exits.some((exit) => leavesAlone(exit, pass.run.values.parameter(position))),
+        pass.cases.some((exit) => leavesAlone(exit, pass.analyzer.values.parameter(position))),
       )),
   compare(change) {
     const [old, pass] = [change.base.passes[0], change.head.passes[0]];

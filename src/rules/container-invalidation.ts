@@ -8,25 +8,28 @@ import { code, onLine, optional, written } from "./wording.js";
 export const containerInvalidation: PathRule = {
   id: "container-invalidation",
   describe(incident) {
-    if (incident.kind !== "stale-use" || incident.ending.cause !== "invalidation") return undefined;
-    const { ending, use } = incident;
-    const container = ending.subject ? written(ending.subject) : "the container";
-    const change = code(ending.by.replace("operator", ""));
+    if (incident.kind !== "stale-use" || incident.invalidation.cause !== "container-change") return undefined;
+    const { invalidation, use } = incident;
+    const container = invalidation.subject ? written(invalidation.subject) : "the container";
+    const change = code(invalidation.by.replace("operator", ""));
     const user =
       written(use) === container
         ? `The loop over ${code(container)} goes on`
         : `${code(written(use))} reaches into ${code(container)}`;
     return {
       at: use.span,
-      origin: ending.span,
+      origin: invalidation.span,
       subject: container,
-      message: `${user} after ${change} ${onLine(ending.span)} may have moved or destroyed its elements.`,
+      message: `${user} after ${change} ${onLine(invalidation.span)} may have moved or destroyed its elements.`,
       trace: [
-        ...optional(ending.borrowedAt, ({ span }) => ({ span, note: `A reference into ${code(container)} is taken` })),
-        { span: ending.span, note: `${change} invalidates it` },
+        ...optional(invalidation.borrowedAt, ({ span }) => ({
+          span,
+          note: `A reference into ${code(container)} is taken`,
+        })),
+        { span: invalidation.span, note: `${change} invalidates it` },
         { span: use.span, note: "It is used" },
       ],
-      evidence: [],
+      evidence: invalidation.evidence,
     };
   },
 };

@@ -8,9 +8,9 @@ import { code, optional, written } from "./wording.js";
 export const danglingScope: PathRule = {
   id: "dangling-scope",
   describe(incident) {
-    if (incident.kind !== "stale-use" || incident.ending.cause !== "scope") return undefined;
-    const { ending, use, manner } = incident;
-    const { owner, borrowedAt, by } = ending;
+    if (incident.kind !== "stale-use" || incident.invalidation.cause !== "scope") return undefined;
+    const { invalidation, use, manner } = incident;
+    const { owner, borrowedAt, by } = invalidation;
     const isCapture = borrowedAt?.kind === "lambda";
     const at = isCapture ? borrowedAt.span : manner === "stored" ? (borrowedAt ?? use).span : use.span;
     const holder =
@@ -31,7 +31,7 @@ export const danglingScope: PathRule = {
           span,
           note: borrowedAt ? `A reference into ${code(by)} is taken` : `${code(by)} is declared`,
         })),
-        { span: ending.span, note: `${code(by)} goes out of scope` },
+        { span: invalidation.span, note: `${code(by)} goes out of scope` },
         ...(manner === "used" ? [{ span: use.span, note: "The reference is used" }] : []),
       ],
       evidence: [],

@@ -8,9 +8,9 @@ import { code, written } from "./wording.js";
 export const danglingTemporary: PathRule = {
   id: "dangling-temporary",
   describe(incident) {
-    if (incident.kind !== "stale-use" || incident.ending.cause !== "temporary") return undefined;
-    const { acquisition, ending, use, manner } = incident;
-    const temporary = ending.owner?.source ?? use;
+    if (incident.kind !== "stale-use" || incident.invalidation.cause !== "temporary") return undefined;
+    const { acquisition, invalidation, use, manner } = incident;
+    const temporary = invalidation.owner?.source ?? use;
     const subject = written(temporary);
     const kept = manner === "used" ? "taken from it dangles when it is used" : `that is ${manner} dangles`;
     return {

@@ -33,33 +33,33 @@ export const doubleFree: PathRule = {
       };
     }
     if (incident.kind === "left-set") {
-      const { ending, field, again } = incident;
+      const { invalidation, field, again } = incident;
       return {
-        at: ending.span,
-        origin: ending.span,
+        at: invalidation.span,
+        origin: invalidation.span,
         subject: field,
         message: `${code(field)} is released here but left set, so the destructor releases it again.`,
-        trace: [releaseStep(ending), again],
-        evidence: ending.evidence,
+        trace: [releaseStep(invalidation), again],
+        evidence: invalidation.evidence,
       };
     }
     if (
       incident.kind !== "second-release" ||
-      incident.ending.cause === "move" ||
-      incident.ending.cause === "invalidation"
+      incident.invalidation.cause === "move" ||
+      incident.invalidation.cause === "container-change"
     )
       return undefined;
-    const { acquisition, ending, release } = incident;
+    const { acquisition, invalidation, release } = incident;
     return {
       at: release.source.span,
-      origin: ending.span,
+      origin: invalidation.span,
       subject: written(release.pointer),
-      message: `${capitalized(releasedPhrase(release))} is released twice: it was already released ${onLine(ending.span)}.`,
+      message: `${capitalized(releasedPhrase(release))} ${invalidation.isUndecided || release.releaser.isUndecided ? "may be" : "is"} released twice: it ${invalidation.isUndecided ? "may already have been" : "was already"} released ${onLine(invalidation.span)}.`,
       trace: [
-        releaseStep(ending),
+        releaseStep(invalidation),
         { span: release.source.span, note: `${code(release.releaser.name)} releases it again` },
       ].toSpliced(0, 0, ...optional(acquisition, acquisitionStep)),
-      evidence: [...ending.evidence, ...release.releaser.evidence],
+      evidence: [...invalidation.evidence, ...release.releaser.evidence],
     };
   },
 };

@@ -1,8 +1,6 @@
 /** Reports the loss of a release that a destructor, a free function or an overwrite needs. */
 import { uniqueBy } from "../core/collections.js";
-import { type Analysis, type Pass } from "../engine/analyze.js";
-import type { Release } from "../engine/incidents.js";
-import type { Value } from "../engine/values.js";
+import type { Analysis, Pass, Release, Value } from "../analysis/facts.js";
 import { finisherOf, handsOut, mayDisposeOf, usersOfField } from "../sema/field-usage.js";
 import { suggestsEnding, suggestsLink, suggestsRelease } from "../sema/naming.js";
 import { categoryOf, isContainer, isSmartPointer, pointee } from "../sema/type.js";
@@ -24,8 +22,8 @@ function isListMember(value: Value): boolean {
 }
 
 export function releasedFields({ passes }: Analysis): { path: string[]; value: Value; release: Release }[] {
-  return passes.flatMap(({ run }) =>
-    [...run.releases, ...run.disposals].flatMap(({ value, release }) =>
+  return passes.flatMap(({ releases, disposals }) =>
+    [...releases, ...disposals].flatMap(({ value, release }) =>
       value.origin.kind !== "variable" && fieldPath(value).some((name) => name !== "[]") && !isListMember(value)
         ? [{ path: fieldPath(value), value, release }]
         : [],
@@ -37,15 +35,15 @@ export function releasedFields({ passes }: Analysis): { path: string[]; value: V
 function stillLoses({ passes, definition }: Analysis, path: string[], value: Value): boolean {
   if (definition.name.startsWith("~") && value.origin.name === "0") return true;
   const field = path.findLast((name) => name !== "[]");
-  return passes.some(({ run, exits }) => {
-    const isHolderReleased = run.releases.some(
+  return passes.some(({ releases, cases }) => {
+    const isHolderReleased = releases.some(
       (event) =>
         event.value.origin.kind === value.origin.kind &&
         event.value.origin.name === value.origin.name &&
         fieldPath(event.value).every((name, at) => path[at] === name) &&
         fieldPath(event.value).length < path.length,
     );
-    const isOverwritten = exits.some(({ writes }) =>
+    const isOverwritten = cases.some(({ writes }) =>
       [...writes].some(([address, result]) => address.name === field && result.kind !== "input"),
     );
     return isHolderReleased || isOverwritten || (suggestsRelease(definition.name) && value.isInput);
@@ -68,13 +66,12 @@ function droppedRelease(
   if (!pass || callsAway || replacement.includes("delete") || !stillLoses(head, path, value)) return [];
   // The field may have been removed, handed to another function, or have stopped owning.
   if (change.removedElsewhere().some(names) || change.addedElsewhere().some(names)) return [];
-  const { run } = pass;
   const holder =
     value.isInput && path.length === 1 + Number(path.at(-1) === "[]")
-      ? run.ir.parameters[Number(value.origin.name)]?.type
+      ? pass.ir.parameters[Number(value.origin.name)]?.type
       : undefined;
   const record = holder && (holder.reference ? holder : pointee(holder));
-  const { type, record: declaring } = (record && run.program.types.field(record, field)) ?? {};
+  const { type, record: declaring } = (record && pass.program.types.field(record, field)) ?? {};
   if (
     (record?.record && !type) ||
     (type &&
@@ -82,13 +79,13 @@ function droppedRelease(
         (isContainer(type) && type.args.every((argument) => categoryOf(argument) !== "pointer"))))
   )
     return [];
-  const inherited = declaring && declaring !== record?.record ? finisherOf(run.program, declaring, []) : undefined;
+  const inherited = declaring && declaring !== record?.record ? finisherOf(pass.program, declaring, []) : undefined;
   if (inherited && mayDisposeOf(inherited, field)) return [];
   // Whoever is handed the container may have been releasing its elements too.
   if (
     path.at(-1) === "[]" &&
     declaring &&
-    usersOfField(run.program, declaring, field)?.some((user) => handsOut(user, field))
+    usersOfField(pass.program, declaring, field)?.some((user) => handsOut(user, field))
   )
     return [];
   const name = code(head.definition.name);
@@ -127,8 +124,8 @@ export const droppedFieldRelease: ComparingRule = {
     const [before, after] = [releasedFields(change.base), releasedFields(change.head)];
     const [had, kept] = [new Set(before.map(last)), new Set(after.map(last))];
     // A new release may stand in for the old one, as when fields are renamed or merged into one block.
-    const isUntraced = ({ run }: Pass): boolean =>
-      run.releases.some(
+    const isUntraced = (pass: Pass): boolean =>
+      pass.releases.some(
         ({ release, value, acquisition }) =>
           !acquisition && value.origin.kind !== "parameter" && change.isAdded(release.source.span),
       );

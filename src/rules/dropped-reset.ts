@@ -1,7 +1,6 @@
 /** Reports a released field that the change stops clearing, in an object that lives on. */
 import type { Span } from "../core/source.js";
-import type { Analysis } from "../engine/analyze.js";
-import { showValue } from "../engine/values.js";
+import { showValue, type Analysis } from "../analysis/facts.js";
 import { suggestsRelease } from "../sema/naming.js";
 import { mentions } from "../sema/usage.js";
 import { calleeName, walk } from "../syntax/walk.js";
@@ -14,13 +13,13 @@ const EMPTIES = /^(clear|erase|swap|resize|assign|pop\w*)$/;
 /** For each field that is released while its holder lives on: whether some way out leaves it set. */
 function leftSet({ passes }: Analysis): Map<string, boolean> {
   const fields = new Map<string, boolean>();
-  for (const { run, exits } of passes.slice(0, 1))
-    for (const { released, writes } of exits)
+  for (const { ir, cases } of passes.slice(0, 1))
+    for (const { invalidates: released, writes } of cases)
       for (const value of released.keys()) {
         if (value.depth !== 1 || value.base?.kind !== "field" || released.has(value.origin)) continue;
         const place = showValue(
           value,
-          run.ir.parameters.map(({ name }) => name),
+          ir.parameters.map(({ name }) => name),
         );
         fields.set(place, fields.get(place) === true || !writes.has(value.base));
       }
@@ -51,9 +50,9 @@ function resetsOf({ passes }: Analysis, field: string): Span[] {
 
 /** A function that ends its object need not tidy it, nor one that only the destructor calls. */
 function mayRunAgain({ definition, passes: [pass] }: Analysis): boolean {
-  if (!pass?.run.ir.hasReceiver) return !suggestsRelease(definition.name);
-  const { record } = pass.run.ir.parameters[0]?.type ?? {};
-  const { index, callees } = pass.run.program;
+  if (!pass?.ir.hasReceiver) return !suggestsRelease(definition.name);
+  const { record } = pass.ir.parameters[0]?.type ?? {};
+  const { index, callees } = pass.program;
   if (!record || definition.name.startsWith("~")) return false;
   if (!callees.destructorOf(record)?.bodies.some((body) => mentions(body, definition.name))) return true;
   return index

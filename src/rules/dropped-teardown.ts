@@ -1,6 +1,5 @@
 /** Reports an object that is still freed, but no longer emptied first. */
-import type { Analysis } from "../engine/analyze.js";
-import type { Release } from "../engine/incidents.js";
+import type { Analysis, Release } from "../analysis/facts.js";
 import { callsOf, type CallInstruction } from "../ir/ir.js";
 import { suggestsRelease } from "../sema/naming.js";
 import { spell } from "../syntax/walk.js";
@@ -8,11 +7,11 @@ import type { ComparingRule, Fault } from "./fault.js";
 import { code } from "./wording.js";
 
 function allCallsOf({ passes }: Analysis): CallInstruction[] {
-  return passes.flatMap(({ run }) => callsOf(run.ir));
+  return passes.flatMap((pass) => callsOf(pass.ir));
 }
 
 function releasesOf({ passes }: Analysis): Release[] {
-  return passes.flatMap(({ run }) => run.releases.flatMap(({ release }) => (release.part ? [] : [release])));
+  return passes.flatMap((pass) => pass.releases.flatMap(({ release }) => (release.part ? [] : [release])));
 }
 
 /** The calls that are given `pointer`, by name. */

@@ -1,9 +1,7 @@
 import type { Basis } from "../core/basis.js";
 import type { RuleId } from "../core/rules.js";
 import type { Span } from "../core/source.js";
-import type { Analysis, Pass } from "../engine/analyze.js";
-import type { Incident } from "../engine/incidents.js";
-import type { Evidence } from "../engine/resource.js";
+import type { Analysis, Evidence, Incident, Pass } from "../analysis/facts.js";
 import type { Definition } from "../index/definition.js";
 import type { ClassInfo } from "../sema/class-info.js";
 

@@ -1,10 +1,14 @@
 /** Reports a field that is allocated or released in a way that its class's destructor does not match. */
 import { cached } from "../core/collections.js";
-import type { Analysis, Pass } from "../engine/analyze.js";
-import type { Analyzer } from "../engine/analyzer.js";
-import { mergeExits } from "../engine/outcomes.js";
-import { familiesDiffer } from "../engine/release.js";
-import { Interest } from "../engine/run.js";
+import {
+  demandAt,
+  familiesDiffer,
+  Level,
+  mergeCases,
+  type Analysis,
+  type Analyzer,
+  type Pass,
+} from "../analysis/facts.js";
 import { fieldDeletes, type FieldDelete } from "../ir/field-events.js";
 import type { ClassInfo } from "../sema/class-info.js";
 import type { Fault } from "./fault.js";
@@ -15,18 +19,18 @@ const knownDeletes = new WeakMap<ClassInfo, FieldDelete[]>();
 function deletesOfDestructor(analyzer: Analyzer, record: ClassInfo): FieldDelete[] {
   return cached(knownDeletes, record, () => {
     const [body, other] = analyzer.program.callees.destructorOf(record)?.bodies ?? [];
-    const ir = body && !other ? analyzer.lowerIfReadable(body) : undefined;
-    return ir ? fieldDeletes(ir) : [];
+    const ir = body && !other ? analyzer.lowerCallee(body) : undefined;
+    return typeof ir === "object" ? fieldDeletes(ir) : [];
   });
 }
 
 /** How the destructor releases a field, if it has only one way. */
 function finalRelease(
-  { run }: Pass,
+  pass: Pass,
   { record, name }: FieldDelete["target"],
   isElement: boolean,
 ): FieldDelete | undefined {
-  const all = record && !record.isUnion ? deletesOfDestructor(run.analyzer, record) : [];
+  const all = record && !record.isUnion ? deletesOfDestructor(pass.analyzer, record) : [];
   const own = all.filter(
     (event) => event.target.name === name && event.target.record === record && event.isElement === isElement,
   );
@@ -34,24 +38,22 @@ function finalRelease(
 }
 
 /** A destructor that asks a flag first may be told that the field holds something else. */
-function alwaysReleases({ run }: Pass, { record, name }: FieldDelete["target"]): boolean {
-  const destructor = record && run.program.callees.destructorOf(record);
-  const exits = (destructor && run.analyzer.summaryOf(run, destructor, Interest.contents)?.exits) ?? [];
-  return exits.length > 0 && mergeExits(exits).released.has(run.values.parameter(0).field(name).content);
+function alwaysReleases(pass: Pass, { record, name }: FieldDelete["target"]): boolean {
+  const destructor = record && pass.program.callees.destructorOf(record);
+  const cases = (destructor && pass.analyzer.summaryOf(destructor.bodies, demandAt(0, Level.contents))?.cases) ?? [];
+  return cases.length > 0 && mergeCases(cases).invalidates.has(pass.analyzer.values.parameter(0).field(name).content);
 }
 
 function faultsOf(pass: Pass): Fault[] {
-  const { definition } = pass.run.ir;
+  const { definition } = pass.ir;
   const common = { rule: "mismatched-free", definition, pass, restsOn: ["body"] } satisfies Partial<Fault>;
-  const deletes = fieldDeletes(pass.run.ir);
+  const deletes = fieldDeletes(pass.ir);
   const released = deletes.flatMap(({ target, isElement, family, by, source, pointer }): Fault[] => {
     const final = finalRelease(pass, target, isElement);
     const hasChoice = deletes.some(
       (other) => other.target.name === target.name && other.isElement === isElement && other.family !== family,
     );
-    const isAllocatedHere = pass.run.releases.some(
-      ({ release, acquisition }) => release.source === source && acquisition,
-    );
+    const isAllocatedHere = pass.releases.some(({ release, acquisition }) => release.source === source && acquisition);
     if (!final || hasChoice || isAllocatedHere || !familiesDiffer(final.family, family)) return [];
     const release = { releaser: { name: by, family, basis: "model" as const, evidence: [] }, source, pointer };
     const acquisition = {
@@ -77,8 +79,8 @@ function faultsOf(pass: Pass): Fault[] {
       },
     ];
   });
-  const stored = pass.run.fieldStores.flatMap(({ target, acquisition, span, isElement }): Fault[] => {
-    const isTakenBack = pass.run.releases.some((event) => event.acquisition === acquisition);
+  const stored = pass.fieldStores.flatMap(({ target, acquisition, span, isElement }): Fault[] => {
+    const isTakenBack = pass.releases.some((event) => event.acquisition === acquisition);
     const final = isElement || isTakenBack ? undefined : finalRelease(pass, target, false);
     if (!final || !familiesDiffer(final.family, acquisition.family) || !alwaysReleases(pass, target)) return [];
     const release = {
@@ -104,5 +106,5 @@ function faultsOf(pass: Pass): Fault[] {
 }
 
 export function mismatchedFields({ passes }: Analysis): Fault[] {
-  return passes.filter(({ run }) => run.ir.isCpp).flatMap(faultsOf);
+  return passes.filter((pass) => pass.ir.isCpp).flatMap(faultsOf);
 }

@@ -6,8 +6,7 @@ import type { Basis } from "../core/basis.js";
 import { uniqueBy } from "../core/collections.js";
 import { ANY_FAMILY } from "../core/model.js";
 import type { Span } from "../core/source.js";
-import type { Analysis, Pass } from "../engine/analyze.js";
-import type { FieldStore } from "../engine/run.js";
+import { isHandedOver, type Analysis, type FieldStore, type Pass } from "../analysis/facts.js";
 import type { Definition } from "../index/definition.js";
 import { fieldDeletes, fieldFillings, type FieldFilling } from "../ir/field-events.js";
 import { finisherOf, handsOut, mayDisposeOf, onlyReplaces, usersOfField } from "../sema/field-usage.js";
@@ -20,31 +19,30 @@ import { acquisitionStep, code, optional } from "./wording.js";
 /** The class lives as long as the process, so what it keeps is not lost. */
 const SINGLETON = /\bstatic\b[^;(]*\b(Get|Global|\w*[Ii]nstance)\s*\(/;
 
-function staysInField({ run, incidents }: Pass, { target, acquisition }: FieldStore): boolean {
+function staysInField(pass: Pass, { target, acquisition }: FieldStore): boolean {
   return (
     !acquisition.presumedReleaser &&
     !acquisition.part &&
-    !run.escapes.has(acquisition) &&
-    !run.releases.some((event) => event.acquisition === acquisition) &&
-    !incidents.some((incident) => incident.acquisition === acquisition) &&
-    !run.fieldStores.some((other) => other.acquisition === acquisition && other.target.name !== target.name) &&
+    !isHandedOver(pass, acquisition) &&
+    !pass.releases.some((event) => event.acquisition === acquisition) &&
+    !pass.incidents.some((incident) => incident.acquisition === acquisition) &&
+    !pass.fieldStores.some((other) => other.acquisition === acquisition && other.target.name !== target.name) &&
     !SINGLETON.test(target.record?.definition.text ?? "")
   );
 }
 
 function neverReleased(pass: Pass, { target, acquisition, span, isElement }: FieldStore): Fault[] {
-  const { run } = pass;
   const { record, name: field } = target;
   const users =
-    record && !/\bunion\b/.test(record.definition.text) ? usersOfField(run.program, record, field) : undefined;
+    record && !/\bunion\b/.test(record.definition.text) ? usersOfField(pass.program, record, field) : undefined;
   const mayTakeElements = (user: Definition): boolean =>
     handsOut(user, field) ||
     ["[", ".at(", ".back(", ".front("].some((access) => user.text.includes(`return ${field}${access}`)) ||
     /free|delete|destroy|release|swap|move|copy|unref/i.test(user.text.slice(user.text.indexOf("{")));
   const disposers = users?.filter((user) => mayDisposeOf(user, field) || (isElement && mayTakeElements(user))) ?? [];
   if (!record || !users || disposers.some((user) => isElement || !onlyReplaces(user, field))) return [];
-  const finisher = finisherOf(run.program, record, [run.ir.definition, ...users]);
-  if (!finisher && !(run.ir.hasReceiver && run.ir.definition.owner === record.name)) return [];
+  const finisher = finisherOf(pass.program, record, [pass.ir.definition, ...users]);
+  if (!finisher && !(pass.ir.hasReceiver && pass.ir.definition.owner === record.name)) return [];
   if (
     finisher &&
     disposers.some((user) => user === finisher || (user.name !== record.name && mentions(finisher, user.name)))
@@ -52,7 +50,7 @@ function neverReleased(pass: Pass, { target, acquisition, span, isElement }: Fie
     return [];
   // Without a destructor, a class that hands the pointer out is a builder. A macro may name the field out of sight.
   const isHandedOut = users.some((user) => handsOut(user, field));
-  if (finisher?.kind === "prototype" && !run.program.frontEnd.signature(finisher).specifiers.has("default")) return [];
+  if (finisher?.kind === "prototype" && !pass.program.frontEnd.signature(finisher).specifiers.has("default")) return [];
   if (
     ((!finisher || disposers.length > 0) && isHandedOut) ||
     (finisher && /^\s*[A-Z_]{4,}\(\s*[A-Z_]{3,}\s*[,)]/m.test(finisher.text))
@@ -68,7 +66,7 @@ function neverReleased(pass: Pass, { target, acquisition, span, isElement }: Fie
     {
       rule: "field-leak",
       restsOn: [...new Set([acquisition.basis, "body" as const])],
-      definition: run.ir.definition,
+      definition: pass.ir.definition,
       pass,
       cause: {
         kind: "unreleased-field",
@@ -106,17 +104,17 @@ function presumedStore(
 }
 
 /** What takes the place of something that the function has just deleted is owned too. */
-function replacements({ run }: Pass): FieldStore[] {
-  const deletes = fieldDeletes(run.ir).filter(({ isElement }) => !isElement);
+function replacements(pass: Pass): FieldStore[] {
+  const deletes = fieldDeletes(pass.ir).filter(({ isElement }) => !isElement);
   return deletes.length === 0
     ? []
-    : fieldFillings(run.ir).flatMap((filling) => {
+    : fieldFillings(pass.ir).flatMap((filling) => {
         const { name, record } = filling.target;
         const earlier = deletes.find(
           ({ target, source }) =>
             target.name === name && target.record === record && source.span.start < filling.span.start,
         );
-        const isKnown = run.fieldStores.some(({ span }) => span === filling.span);
+        const isKnown = pass.fieldStores.some(({ span }) => span === filling.span);
         return earlier && !isKnown && !SINGLETON.test(record?.definition.text ?? "")
           ? [
               presumedStore(filling, earlier.family, "other-path", {
@@ -131,15 +129,13 @@ function replacements({ run }: Pass): FieldStore[] {
 /** The rule over a type: the owners that this function puts into fields which nothing ever releases. */
 export function unreleasedFields({ passes }: Analysis): Fault[] {
   return passes.flatMap((pass) => {
-    const stores = uniqueBy(pass.run.fieldStores, ({ span }) => span.start).filter((store) =>
-      staysInField(pass, store),
-    );
+    const stores = uniqueBy(pass.fieldStores, ({ span }) => span.start).filter((store) => staysInField(pass, store));
     return [...stores, ...replacements(pass)].flatMap((store) => neverReleased(pass, store));
   });
 }
 
-function ownFillings({ run }: Pass): FieldFilling[] {
-  return fieldFillings(run.ir).filter(({ target: { base } }) => base.kind === "load" && base.source.kind === "this");
+function ownFillings(pass: Pass): FieldFilling[] {
+  return fieldFillings(pass.ir).filter(({ target: { base } }) => base.kind === "load" && base.source.kind === "this");
 }
 
 /** A field that was a `unique_ptr` is now a raw pointer, and is filled as before. */
@@ -148,7 +144,7 @@ export const fieldLeak: ComparingRule = {
   isConcerned: ({ removed, head }) =>
     /_ptr\b|_pointer\b|\breset\s*\(/.test(removed) && head.passes.some((pass) => ownFillings(pass).length > 0),
   compare({ base, head }) {
-    const before = base.passes[0]?.run;
+    const before = base.passes[0];
     const holder = before?.ir.hasReceiver ? before.ir.parameters[0]?.type : undefined;
     return head.passes.flatMap((pass) =>
       ownFillings(pass).flatMap((filling) => {

@@ -2,8 +2,7 @@ import type { Basis } from "../core/basis.js";
 import { isDefined, uniqueBy } from "../core/collections.js";
 import { RULES } from "../core/rules.js";
 import type { Span } from "../core/source.js";
-import type { Analysis } from "../engine/analyze.js";
-import type { Incident } from "../engine/incidents.js";
+import type { Analysis, Incident } from "../analysis/facts.js";
 import { brokenContract } from "./broken-contract.js";
 import { containerInvalidation } from "./container-invalidation.js";
 import { danglingScope } from "./dangling-scope.js";
@@ -59,7 +58,7 @@ export function causeKey({ rule, origin, cause, subject }: Fault): string {
 /** How an object was acquired does not matter to a use after its release. */
 function basesOf(incident: Incident): Basis[] {
   const bases = [
-    "ending" in incident ? incident.ending.basis : incident.acquisition?.basis,
+    "invalidation" in incident ? incident.invalidation.basis : incident.acquisition?.basis,
     "release" in incident ? incident.release.releaser.basis : undefined,
     incident.kind === "lost" ? incident.borrowing : undefined,
   ].filter(isDefined);

@@ -3,7 +3,7 @@
  * Misses objects that were handed to code out of reach, or stored in a container that outlives the function.
  */
 import { textOf } from "../core/source.js";
-import type { Lost } from "../engine/incidents.js";
+import type { Lost } from "../analysis/facts.js";
 import type { PathRule } from "./fault.js";
 import { acquisitionStep, capitalized, code, nameOf, objectPhrase, optional } from "./wording.js";
 
@@ -32,14 +32,14 @@ function lossPhrase({ how, at, jump }: Lost): string {
 
 export const leak: PathRule = {
   id: "leak",
-  describe(incident, { run }) {
+  describe(incident, pass) {
     if (incident.kind !== "lost") return undefined;
     const { acquisition, how, at, jump } = incident;
     // The process is about to end.
-    if (run.ir.definition.name === "main" && (how === "return" || how === "throw")) return undefined;
+    if (pass.ir.definition.name === "main" && (how === "return" || how === "throw")) return undefined;
     const isFailedGrowth =
       how === "overwrite" &&
-      run.releases.some(
+      pass.releases.some(
         ({ release }) =>
           /realloc/i.test(release.releaser.name) &&
           release.source.span.start >= at.start &&

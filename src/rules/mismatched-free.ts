@@ -9,12 +9,12 @@ const OPERATORS: Record<string, string> = { new: "delete", "new[]": "delete[]" }
 
 export const mismatchedFree: PathRule = {
   id: "mismatched-free",
-  describe(incident, { run }) {
+  describe(incident, pass) {
     if (incident.kind !== "wrong-family" && incident.kind !== "sliced-delete") return undefined;
     const { acquisition, release } = incident;
     const { name, family, evidence } = release.releaser;
     const object = nameOf(acquisition) ? capitalized(objectPhrase(acquisition)) : "This object";
-    const needed = OPERATORS[acquisition.family] ?? run.program.models.releaserOf(acquisition.family)?.name;
+    const needed = OPERATORS[acquisition.family] ?? pass.program.models.releaserOf(acquisition.family)?.name;
     const actual =
       incident.kind === "wrong-family" && incident.owner
         ? `this ${code(name)} releases it with ${code(OPERATORS[family] ?? "delete")}`

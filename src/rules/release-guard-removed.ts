@@ -4,9 +4,7 @@
  */
 import { uniqueBy } from "../core/collections.js";
 import { textOf } from "../core/source.js";
-import type { Analysis, Pass } from "../engine/analyze.js";
-import { Interest, interestAt } from "../engine/run.js";
-import { hasNullExit } from "../engine/summary.js";
+import { hasNullCase, isRequired, Level, demandAt, type Analysis, type Pass } from "../analysis/facts.js";
 import type { Definition } from "../index/definition.js";
 import type { Callee } from "../sema/callees.js";
 import { suggestsRelease } from "../sema/naming.js";
@@ -73,13 +71,13 @@ function isSimpleTest(condition: Expression): boolean {
 }
 
 function calleeAt({ passes }: Analysis, call: Call): Callee | undefined {
-  const steps = passes.flatMap(({ run }) => run.ir.blocks.flatMap(({ instructions }) => instructions));
+  const steps = passes.flatMap((pass) => pass.ir.blocks.flatMap(({ instructions }) => instructions));
   const step = steps.find((candidate) => candidate.kind === "call" && candidate.source === call);
   return step?.kind === "call" ? step.callee : undefined;
 }
 
-function testsPart({ run }: Pass, body: Definition, part: string): boolean {
-  const { frontEnd } = run.program;
+function testsPart(pass: Pass, body: Definition, part: string): boolean {
+  const { frontEnd } = pass.program;
   const parameter = frontEnd.signature(body).parameters[0]?.name ?? "";
   let isTested = false;
   const syntax = frontEnd.syntax(body);
@@ -92,19 +90,21 @@ function testsPart({ run }: Pass, body: Definition, part: string): boolean {
 }
 
 function needsTest(site: Site, callee: Callee, part: string): boolean {
-  const { run } = site.pass;
+  const { pass } = site;
   if (callee.model)
     return part === "" && callee.model.releases?.acceptsNull !== true && callee.model.releases?.family !== "descriptor";
   const bodies = callee.hasOtherBodies
-    ? run.program.index.methods(callee.name).slice(0, MAX_CANDIDATES)
+    ? pass.program.index.methods(callee.name).slice(0, MAX_CANDIDATES)
     : callee.bodies;
   if (part !== "") return bodies.length === 0 || !bodies.every((body) => testsPart(site.pass, body, part));
   // A null pointer does harm only to a body that reads through it without looking.
   return bodies.some((body) => {
     const position = Number(callee.isMethod);
-    const { summary } = run.analyzer.summarize(body, interestAt(position, Interest.release));
-    const parameter = run.values.parameter(position);
-    return summary?.used.has(parameter) && !hasNullExit(summary, parameter) && !testsPart(site.pass, body, "");
+    const summary = pass.analyzer.summaryOf([body], demandAt(position, Level.validity));
+    const parameter = pass.analyzer.values.parameter(position);
+    return (
+      summary && isRequired(summary, parameter) && !hasNullCase(summary, parameter) && !testsPart(site.pass, body, "")
+    );
   });
 }
 
@@ -151,7 +151,7 @@ export const releaseGuardRemoved: ComparingRule = {
       const isKnownSet =
         part === "" &&
         (isDereferenced ||
-          site.pass.run.releases.some(({ release, acquisition }) => release.source === site.call && acquisition));
+          site.pass.releases.some(({ release, acquisition }) => release.source === site.call && acquisition));
       if (!callee || isKnownSet || !needsTest(site, callee, part)) return [];
       const test = code(textOf(guard.condition.span));
       const at = site.call.span;

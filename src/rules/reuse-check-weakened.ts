@@ -3,7 +3,7 @@
  * kinds. Such code allocates nothing, so this rule alone is led by names, and misses tests with other names.
  */
 import { textOf } from "../core/source.js";
-import type { Pass } from "../engine/analyze.js";
+import type { Pass } from "../analysis/facts.js";
 import type { Definition } from "../index/definition.js";
 import { wordsOf } from "../sema/naming.js";
 import { callersOf } from "../sema/usage.js";
@@ -27,9 +27,9 @@ const REUSE = /re_?us(e|able)|recycl|in_?place|(?<!thread_?|connection_?|conn_?|
 const PROPERTY = /^(d?type|kind|size|bytes|capacity|device|dev|place)$/;
 const MAX_CALLER_FILES = 3;
 
-function speaksOfReuse({ run }: Pass, definition: Definition): boolean {
+function speaksOfReuse(pass: Pass, definition: Definition): boolean {
   if (REUSE.test(definition.qualifiedName)) return true;
-  return callersOf(run.program, definition.name, MAX_CALLER_FILES).some((caller) =>
+  return callersOf(pass.program, definition.name, MAX_CALLER_FILES).some((caller) =>
     /re_?us(e|able)|recycl/i.test(caller.qualifiedName),
   );
 }

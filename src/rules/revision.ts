@@ -1,7 +1,6 @@
 import { cached } from "../core/collections.js";
 import type { Settings } from "../core/settings.js";
-import { analyze, type Analysis, type Precedent } from "../engine/analyze.js";
-import { Analyzer } from "../engine/analyzer.js";
+import { analyze, Analyzer, type Analysis, type Precedent } from "../analysis/facts.js";
 import type { CodeIndex } from "../index/code-index.js";
 import type { Definition } from "../index/definition.js";
 import { Program } from "../sema/program.js";

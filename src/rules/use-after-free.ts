@@ -8,21 +8,22 @@ import { acquisitionStep, code, onLine, optional, releaseStep, written } from ".
 export const useAfterFree: PathRule = {
   id: "use-after-free",
   describe(incident) {
-    if (incident.kind !== "stale-use" || incident.ending.cause !== "release") return undefined;
-    const { acquisition, ending, use, manner } = incident;
-    const subject = ending.subject ? written(ending.subject) : "";
+    if (incident.kind !== "stale-use" || incident.invalidation.cause !== "release") return undefined;
+    const { acquisition, invalidation, use, manner, inCallee } = incident;
+    const subject = invalidation.subject ? written(invalidation.subject) : "";
     const what = manner === "returned" ? "The returned pointer leads to memory" : `${code(written(use))} uses memory`;
     return {
       at: use.span,
-      origin: ending.span,
+      origin: invalidation.span,
       subject,
-      message: `${what} that ${code(ending.span.macro ?? ending.by)} released ${onLine(ending.span)}.`,
+      message: `${what} that ${code(invalidation.span.macro ?? invalidation.by)} ${invalidation.isUndecided ? "may have released" : "released"} ${onLine(invalidation.span)}.`,
       trace: [
         ...optional(acquisition, acquisitionStep),
-        releaseStep(ending),
+        releaseStep(invalidation),
         { span: use.span, note: `It is ${manner} here` },
+        ...optional(inCallee, (step) => step),
       ],
-      evidence: ending.evidence,
+      evidence: invalidation.evidence,
     };
   },
 };

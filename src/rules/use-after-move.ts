@@ -8,15 +8,15 @@ import { code, onLine } from "./wording.js";
 export const useAfterMove: PathRule = {
   id: "use-after-move",
   describe(incident) {
-    if (incident.kind !== "stale-use" || incident.ending.cause !== "move") return undefined;
-    const { ending, use } = incident;
+    if (incident.kind !== "stale-use" || incident.invalidation.cause !== "move") return undefined;
+    const { invalidation, use } = incident;
     return {
       at: use.span,
-      origin: ending.span,
-      subject: ending.by,
-      message: `${code(ending.by)} is read after it was moved from ${onLine(ending.span)}.`,
+      origin: invalidation.span,
+      subject: invalidation.by,
+      message: `${code(invalidation.by)} is read after it was moved from ${onLine(invalidation.span)}.`,
       trace: [
-        { span: ending.span, note: `${code(ending.by)} is moved from` },
+        { span: invalidation.span, note: `${code(invalidation.by)} is moved from` },
         { span: use.span, note: "It is read" },
       ],
       evidence: [],

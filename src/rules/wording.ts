@@ -1,7 +1,6 @@
 /** Phrases that several rules share. */
 import { lineOf, textOf, type Span } from "../core/source.js";
-import type { Release } from "../engine/incidents.js";
-import type { Acquisition, Ending, Evidence } from "../engine/resource.js";
+import type { Acquisition, Invalidation, Evidence, Release } from "../analysis/facts.js";
 import type { Expression } from "../syntax/ast.js";
 import { spell, withoutCasts } from "../syntax/walk.js";
 
@@ -66,7 +65,7 @@ export function releasedPhrase({ pointer, part }: Release): string {
   return part ? `the ${code(part)} of ${code(written(pointer))}` : code(written(pointer));
 }
 
-export function releaseStep({ span, by }: Ending): Evidence {
+export function releaseStep({ span, by }: Invalidation): Evidence {
   return { span, note: `${code(span.macro ?? by)} releases it` };
 }
 

@@ -30,6 +30,11 @@ export class ClassInfo {
     return /^(typedef\s+)?union\b/.test(this.definition.text);
   }
 
+  /** A macro among its members may declare more of them. */
+  get usesMacros(): boolean {
+    return /^\s*[A-Z_]{4,}\b/m.test(this.definition.text);
+  }
+
   get head(): Head {
     return (this.parsedHead ??= this.readHead());
   }

@@ -80,6 +80,11 @@ export const suggestsQuery = suggests(
 
 export const suggestsSize = suggests(/^(.*len|length|size|count|cnt|num|used)$/);
 
+/** A field that counts references, or a function that lowers such a count. */
+export const suggestsCount = suggests(
+  /^(n?refs?|ref(count|cnt|erences?).*|users|usage|holders|rc|(un|de|dec)ref|dec|decr|sub)$/,
+);
+
 export const suggestsStatus = suggests(
   /^(r|rc|rv|ret|retval|res|result|status|err|error|errno|ok|fail|failed|success)$/,
 );

@@ -1,7 +1,7 @@
 /** The repository's habits, counted from the tokens of a function's callers. */
 import { cached, groupBy } from "../core/collections.js";
 import type { Span } from "../core/source.js";
-import type { Definition } from "../index/definition.js";
+import type { Definition, IndexedFile } from "../index/definition.js";
 import { closingIndex, tokenize, type Token } from "../syntax/tokens.js";
 import { suggestsFilling, suggestsRelease, suggestsTransfer } from "./naming.js";
 import type { Program } from "./program.js";
@@ -26,6 +26,20 @@ export function callersOf({ index }: Program, name: string, maxFiles: number): D
     .filesCalling(name)
     .slice(0, maxFiles)
     .flatMap((file) => file.functions().filter((caller) => caller.name !== name && mentions(caller, name)));
+}
+
+const decremented = new WeakMap<IndexedFile, Set<string>>();
+
+/** Whether some code in the file lowers a field or a member of this name by one. */
+export function isDecrementedIn(file: IndexedFile, name: string): boolean {
+  const find = (): Set<string> =>
+    new Set(
+      Array.from(
+        file.source.text.matchAll(/\b(\w+) ?(?:--[ ;)]|-= 1\b)|--(?:[\w()*]+(?:->|\.))*(\w+)/g),
+        ([, post, pre]) => post ?? pre ?? "",
+      ),
+    );
+  return cached(decremented, file, find).has(name);
 }
 
 export function mentions({ text }: Definition, name: string): boolean {

@@ -23,7 +23,7 @@ import { replace } from "../writing/patch.js";
 const READING_METHODS = /^(size|length|empty|count|substr|compare)$/;
 
 export function danglingScopeCandidates(body: Body, incident: Cause<"stale-use">): Candidate[] {
-  const { borrowedAt } = incident.ending;
+  const { borrowedAt } = incident.invalidation;
   return borrowedAt?.kind === "lambda" ? captureByValue(body, borrowedAt) : hoistBuffer(body, incident);
 }
 
@@ -85,7 +85,7 @@ function isRead(body: Body, use: Found): boolean {
 }
 
 /** Moves a buffer of a fixed size out to the block of the pointer that outlives it. */
-function hoistBuffer(body: Body, { ending: { owner }, use, manner }: Cause<"stale-use">): Candidate[] {
+function hoistBuffer(body: Body, { invalidation: { owner }, use, manner }: Cause<"stale-use">): Candidate[] {
   const local = body.locals.find(({ declarator }) => declarator.span.start === owner?.span.start);
   const place = local && body.placeOf(local.declarator.span);
   const keeper = body.local(rootName(use), use.span);

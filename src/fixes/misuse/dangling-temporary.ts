@@ -13,8 +13,8 @@ import { replace } from "../writing/patch.js";
 
 const HOLDS_TEMPORARY = new Set<SyntaxNode["kind"]>(["member", "index", "unary", "declaration", "assign", "call"]);
 
-export function nameTheOwner(body: Body, { ending }: Cause<"stale-use">): Candidate[] {
-  const { source, type } = ending.owner ?? {};
+export function nameTheOwner(body: Body, { invalidation }: Cause<"stale-use">): Candidate[] {
+  const { source, type } = invalidation.owner ?? {};
   const place = source && body.placeOf(source.span);
   if (!source || !type || !place || !isWritten(source)) return [];
   const path = body.pathTo(source.span);

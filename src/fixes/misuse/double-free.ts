@@ -22,14 +22,19 @@ import {
 } from "../reading/tree.js";
 import { dropRelease, guardOf } from "../writing/drop-release.js";
 
-export function secondReleaseCandidates(body: Body, { ending, release }: Cause<"second-release">): Candidate[] {
-  const [first, second] = [body.placeOf(ending.span), body.placeOf(release.source.span)];
-  const earlier = findAll(first?.statement ?? [], "call", "delete").find(({ node }) => node.span === ending.span)?.node;
+export function secondReleaseCandidates(body: Body, { invalidation, release }: Cause<"second-release">): Candidate[] {
+  const [first, second] = [body.placeOf(invalidation.span), body.placeOf(release.source.span)];
+  const earlier = findAll(first?.statement ?? [], "call", "delete").find(
+    ({ node }) => node.span === invalidation.span,
+  )?.node;
   // The fault may show first in a field, though both calls are given the whole.
   const whole = release.part && earlier && spell(earlier) === spell(release.source) ? release.pointer : undefined;
-  const [one, other] = [whole ?? ending.subject, release.pointer].map((pointer) => pointer && holderAt(body, pointer));
+  const [one, other] = [whole ?? invalidation.subject, release.pointer].map(
+    (pointer) => pointer && holderAt(body, pointer),
+  );
   // Another releaser may do more than free the object, and that must still be done once.
-  if (!first || !second || !one || !other || (release.part && !whole) || ending.by !== release.releaser.name) return [];
+  if (!first || !second || !one || !other || (release.part && !whole) || invalidation.by !== release.releaser.name)
+    return [];
   if (first.statement.kind === "if" || first.statement.kind === "declaration" || hasJump(first.statement)) return [];
   const isCertain = alwaysFollows(body, second, first, [one.root, other.root, one.spelling]);
   if (one.spelling !== other.spelling) {
@@ -46,7 +51,7 @@ export function secondReleaseCandidates(body: Body, { ending, release }: Cause<"
     (one.type?.pointers ?? 1) > 0 &&
     (!whole || releasesWhole(body, release.source)) &&
     !one.text.startsWith("&") &&
-    ending.family !== "descriptor";
+    invalidation.family !== "descriptor";
   return [
     ...(dropped ? [{ title, rewrites: dropped }] : []),
     ...(mayClear ? clearPointer(body, first, second, one.text, one.spelling) : []),
@@ -113,9 +118,9 @@ function clearPointer(body: Body, first: Place, second: Place, text: string, poi
 }
 
 /** A method has released a field that the destructor releases too. The destructor must be able to meet null. */
-export function clearField(body: Body, { ending, field, again: { span } }: Cause<"left-set">): Candidate[] {
-  const place = body.placeOf(ending.span);
-  const holder = ending.subject && holderAt(body, ending.subject);
+export function clearField(body: Body, { invalidation, field, again: { span } }: Cause<"left-set">): Candidate[] {
+  const place = body.placeOf(invalidation.span);
+  const holder = invalidation.subject && holderAt(body, invalidation.subject);
   const lead = span.file.text.slice(span.file.offsetOf(Math.max(1, lineOf(span) - 1)), span.start);
   const isSafe =
     /^(delete\b|(std::)?free ?\()/.test(textOf(span)) || new RegExp(`\\bif ?\\(.*\\b${field}\\b`).test(lead);

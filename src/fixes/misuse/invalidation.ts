@@ -8,19 +8,20 @@ import { findAll, hasJump, isLoop, isWritten, statementsOf, usesOf } from "../re
 import { insert, replace } from "../writing/patch.js";
 
 /** Only for `for (...; ++it) { ... if (...) { c.erase(it); ... } }`, where no other path needs the step. */
-export function continueFromErase(body: Body, { ending, use }: Cause<"stale-use">): Candidate[] {
+export function continueFromErase(body: Body, { invalidation, use }: Cause<"stale-use">): Candidate[] {
   const { style, file } = body;
-  const erase = body.placeOf(ending.span);
+  const erase = body.placeOf(invalidation.span);
   const call = erase?.statement.kind === "expression" ? erase.statement.expression : undefined;
   const loop = erase?.ancestors.findLast(isLoop);
   const iterator = spell(use);
-  if (!erase || call?.kind !== "call" || ending.by !== "erase" || call.args.map(spell).join() !== iterator) return [];
+  if (!erase || call?.kind !== "call" || invalidation.by !== "erase" || call.args.map(spell).join() !== iterator)
+    return [];
   if (loop?.kind !== "loop" || loop.step?.kind !== "update" || spell(loop.step) !== `++${iterator}`) return [];
   const test = statementsOf(loop.body).at(-1);
   if (test?.kind !== "if" || test.otherwise || test.then !== erase.block || ![loop, test, call].every(isWritten))
     return [];
   const rest = body.around(erase).later.map(({ statement }) => statement);
-  const container = ending.subject && spell(ending.subject);
+  const container = invalidation.subject && spell(invalidation.subject);
   // An end that was fetched ahead of the loop is invalidated too.
   const fetchesEnd = findAll(loop.condition ?? [], "call").some(({ node }) => /^c?end$/.test(calleeName(node.callee)));
   const isUndisturbed =

@@ -30,8 +30,8 @@ interface Move {
   releases: AddedRelease[];
 }
 
-export function useAfterFreeCandidates(body: Body, { ending, use }: Cause<"stale-use">): Candidate[] {
-  const release = body.placeOf(ending.span);
+export function useAfterFreeCandidates(body: Body, { invalidation, use }: Cause<"stale-use">): Candidate[] {
+  const release = body.placeOf(invalidation.span);
   const call = release?.statement.kind === "expression" ? withoutCasts(release.statement.expression) : undefined;
   if (!release || (call?.kind !== "call" && call?.kind !== "delete") || !isWritten(call)) return [];
   const effects = effectsOf(body, call);

@@ -2,7 +2,7 @@
 import { groupBy, uniqueBy } from "../../core/collections.js";
 import type { SourceFile, Span } from "../../core/source.js";
 
-/** Replaces a range. `text` has one character for each byte, and `\n` stands for the file's own line ending. */
+/** Replaces a range. `text` has one character for each byte, and `\n` stands for the file's own line invalidation. */
 export interface Splice {
   file: SourceFile;
   start: number;

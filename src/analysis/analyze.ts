@@ -1,0 +1,110 @@
+/** Analyses one definition, with its lambdas, in every configuration that its lines need. */
+import { LimitExceeded, MAX_CONFIGURATIONS } from "../core/limits.js";
+import { lineOf } from "../core/source.js";
+import type { Definition } from "../index/definition.js";
+import type { CallInstruction, FunctionIR } from "../ir/ir.js";
+import type { Program } from "../sema/program.js";
+import type { FunctionSyntax } from "../syntax/ast.js";
+import type { Analyzer } from "./analyzer.js";
+import type { Contract } from "./contracts/contract.js";
+import type { Presumption } from "./contracts/release-hints.js";
+import { isHandOver, type Acquisition } from "./domain/events.js";
+import type { Incident } from "./domain/incident.js";
+import type { Journal } from "./domain/journal.js";
+import type { Watcher } from "./exec/run.js";
+import { isIdleCheck } from "./idle-checks.js";
+import { releasedSlots, settledLosses, type Precedent } from "./settle.js";
+import type { Case } from "./summary/summary.js";
+
+type Observed = Pick<
+  Journal,
+  "releases" | "disposals" | "waivers" | "fieldStores" | "losses" | "presumedExits" | "provenBorrowers"
+>;
+
+/** What the function itself, or one of its lambdas, does in one configuration. */
+export interface Pass extends Observed {
+  analyzer: Analyzer;
+  program: Program;
+  syntax: FunctionSyntax;
+  ir: FunctionIR;
+  /** Every path was followed. */
+  isComplete: boolean;
+  incidents: Incident[];
+  /** Its ways out. */
+  cases: Case[];
+  acquisitions: Acquisition[];
+  /** What each call was taken to do. A call may have several, for paths with different things at stake. */
+  contracts: [CallInstruction, Contract][];
+  presumptions: ReadonlyMap<CallInstruction, Presumption>;
+}
+
+export interface Analysis {
+  definition: Definition;
+  passes: Pass[];
+  precedent: Precedent;
+  /** Why it was not analysed in full. */
+  shortfall: string | undefined;
+}
+
+const NO_PRECEDENT: Precedent = { hints: new Map(), borrowers: new Set(), doubts: new Set() };
+
+export function analyze(
+  analyzer: Analyzer,
+  definition: Definition,
+  precedent = NO_PRECEDENT,
+  watch?: Watcher,
+): Analysis {
+  const { program } = analyzer;
+  const analysis: Analysis = { definition, passes: [], precedent, shortfall: undefined };
+  const lower = (body: Definition): FunctionIR | undefined => {
+    const ir = analyzer.lowerCallee(body);
+    return typeof ir === "string" ? undefined : ir;
+  };
+  const follow = (syntax: FunctionSyntax, ir: FunctionIR, isUnusual: boolean): void => {
+    const interpretation = analyzer.review(ir, { removed: precedent.hints, isUnusual, watch });
+    const { run, journal, cases, shortfall } = interpretation;
+    const { releases, disposals, waivers, fieldStores, losses, presumedExits, provenBorrowers } = journal;
+    const lost = settledLosses(interpretation, precedent).filter(({ jump, at }) => !isIdleCheck(lower, ir, jump ?? at));
+    analysis.passes.push({
+      ...{
+        analyzer,
+        program,
+        syntax,
+        ir,
+        cases,
+        releases,
+        disposals,
+        waivers,
+        fieldStores,
+        losses,
+        presumedExits,
+        provenBorrowers,
+      },
+      isComplete: shortfall === undefined,
+      incidents: [...journal.incidents, ...lost, ...releasedSlots(interpretation)],
+      acquisitions: run.frame.acquisitions,
+      contracts: run.contracts.all(),
+      presumptions: run.contracts.presumptions,
+    });
+    analysis.shortfall ??= shortfall;
+    for (const lambda of ir.lambdas) follow(syntax, lambda(), isUnusual);
+  };
+  try {
+    const { configurations, isComplete } = program.frontEnd.configurations(definition);
+    if (!isComplete) analysis.shortfall = `its lines need more than ${MAX_CONFIGURATIONS} #if configurations`;
+    for (const configuration of configurations) {
+      const syntax = program.frontEnd.syntax(definition, configuration);
+      if (syntax && !syntax.damage) follow(syntax, analyzer.lower(definition, syntax), !configuration.isUsual);
+      else analysis.shortfall ??= `could not parse the code at line ${lineOf(syntax?.damage ?? definition.span)}`;
+    }
+  } catch (error) {
+    if (!(error instanceof LimitExceeded)) throw error;
+    analysis.shortfall = error.message;
+  }
+  return analysis;
+}
+
+/** Whether some path gives the object away, to a place or a callee that may keep it. */
+export function isHandedOver({ waivers }: Pass, acquisition: Acquisition): boolean {
+  return waivers.some((waiver) => waiver.acquisition === acquisition && isHandOver(waiver));
+}

@@ -1,0 +1,220 @@
+/** Interprets the functions of one revision, for their faults or for their summaries. */
+import { cached } from "../core/collections.js";
+import { LimitExceeded } from "../core/limits.js";
+import type { Definition } from "../index/definition.js";
+import type { FunctionIR } from "../ir/ir.js";
+import { lowerFunction } from "../ir/lower-function.js";
+import type { Callee } from "../sema/callees.js";
+import type { Program } from "../sema/program.js";
+import type { FunctionSyntax } from "../syntax/ast.js";
+import { Contracts, type Bodies } from "./contracts/contract-for.js";
+import { presumeOwners, type ReleaseHints } from "./contracts/release-hints.js";
+import type { Demand } from "./domain/demand.js";
+import { Frame } from "./domain/frame.js";
+import { Journal } from "./domain/journal.js";
+import { ValueTable } from "./domain/value.js";
+import { interpret, type Ends } from "./exec/interpreter.js";
+import type { Run, Watcher } from "./exec/run.js";
+import { Footprints } from "./summary/footprint.js";
+import { condense } from "./summary/merge-cases.js";
+import type { Refusal, Summary } from "./summary/summary.js";
+
+/** Calls between a reviewed function and the deepest body that is read for it. Wrappers stack this high. */
+const MAX_CALL_DEPTH = 6;
+const MAX_SUMMARIZED_BYTES = 12_000;
+/** Once a summary has cost this many bytes of callees, the rest of its calls go unfollowed. */
+const MAX_SUMMARY_COST = 20_000;
+
+interface Known {
+  summary: Summary | Refusal;
+  /** The longest chain of summaries that it used; Infinity when the limit on depth cut one short. */
+  height: number;
+  /** Bytes of source that it takes to compute, as if nothing were cached. */
+  cost: number;
+}
+
+interface Review {
+  /** The releases that the change removed. */
+  removed: ReleaseHints;
+  /** Callees are summarized in the usual `#if` configuration, which is not the one of this run. */
+  isUnusual: boolean;
+  watch: Watcher | undefined;
+}
+
+export interface Interpretation extends Ends {
+  run: Run;
+  journal: Journal;
+}
+
+export class Analyzer {
+  readonly values = new ValueTable();
+  readonly footprints: Footprints;
+  private readonly lowered = new WeakMap<FunctionSyntax, FunctionIR>();
+  private readonly summaries = new Map<Definition, Map<string, Known>>();
+
+  constructor(
+    readonly program: Program,
+    readonly onBusy?: () => void,
+  ) {
+    this.footprints = new Footprints(program);
+  }
+
+  lower(definition: Definition, syntax: FunctionSyntax): FunctionIR {
+    return cached(this.lowered, syntax, () => lowerFunction(this.program, definition, syntax));
+  }
+
+  /** The IR of a callee, in the usual configuration. */
+  lowerCallee(definition: Definition): FunctionIR | Refusal {
+    if (definition.span.end - definition.span.start > MAX_SUMMARIZED_BYTES) return "too-long";
+    try {
+      const syntax = this.program.frontEnd.syntax(definition);
+      return syntax && !syntax.damage ? this.lower(definition, syntax) : "damaged";
+    } catch (error) {
+      if (error instanceof LimitExceeded) return "too-long";
+      throw error;
+    }
+  }
+
+  /** Follows a function for its own faults. */
+  review(ir: FunctionIR, review: Review): Interpretation {
+    const reader = new BodyReader(this, ir.definition, MAX_CALL_DEPTH, Infinity, review.isUnusual);
+    return this.interpret(ir, undefined, reader, review);
+  }
+
+  /** The cases of some bodies, any of which a call may run. It leaves out the witnesses, which only a path can use. */
+  summaryOf(bodies: Definition[], demand: Demand): Summary | undefined {
+    const summary = new BodyReader(this, undefined, MAX_CALL_DEPTH + 1, Infinity, false).summaryOf(
+      { bodies, hasVariants: false },
+      demand,
+    );
+    return typeof summary === "string"
+      ? undefined
+      : { ...summary, cases: summary.cases.filter(({ isWitness }) => !isWitness) };
+  }
+
+  /** A summary that the limit on depth did not affect serves every caller with room for it, so order never matters. */
+  summarize(definition: Definition, demand: Demand, depth: number): Known {
+    if (depth < 0) return { summary: "too-deep", height: Infinity, cost: 0 };
+    const known = cached(this.summaries, definition, () => new Map<string, Known>());
+    const key = `${demand.levels} ${demand.places.join()}`;
+    const whole = known.get(key);
+    if (whole && whole.height <= depth) return whole;
+    return cached(known, `${key} at ${depth}`, () => {
+      const computed = this.compute(definition, demand, depth);
+      if (computed.height <= depth) known.set(key, computed);
+      return computed;
+    });
+  }
+
+  private compute(definition: Definition, demand: Demand, depth: number): Known {
+    const ir = this.lowerCallee(definition);
+    if (typeof ir === "string") return { summary: ir, height: 0, cost: 0 };
+    const reader = new BodyReader(this, definition, depth, MAX_SUMMARY_COST, false);
+    const { cases, throws, wasCutShort, shortfall } = this.interpret(ir, demand, reader, undefined);
+    const returns = cases.some(({ isWitness }) => !isWitness);
+    const summary: Summary = {
+      definition,
+      parameterNames: ir.parameters.map(({ name }) => name),
+      cases: returns ? condense(cases) : [],
+      alwaysThrows: throws && !returns,
+      isExhaustive: !wasCutShort,
+    };
+    return {
+      summary: shortfall !== undefined || (!returns && wasCutShort) ? "too-many-paths" : summary,
+      height: reader.height,
+      cost: reader.cost + definition.span.end - definition.span.start,
+    };
+  }
+
+  private interpret(
+    ir: FunctionIR,
+    demand: Demand | undefined,
+    bodies: Bodies,
+    review: Review | undefined,
+  ): Interpretation {
+    const { program, values, footprints, onBusy } = this;
+    const removed = review?.removed ?? new Map<never, never>();
+    const presumptions = review ? presumeOwners(ir, removed) : new Map<never, never>();
+    const contracts = new Contracts({ program, values, ir, removed }, bodies, presumptions);
+    const run: Run = {
+      program,
+      ir,
+      frame: new Frame(ir, values, demand),
+      contracts,
+      footprints,
+      watch: review?.watch,
+      onBusy,
+    };
+    const journal = new Journal();
+    return { ...interpret(run, journal), run, journal };
+  }
+}
+
+/** Reads callees for one function, and keeps count of what that would have cost without a cache. */
+class BodyReader implements Bodies {
+  height = 0;
+  cost = 0;
+  private readonly charged = new Set<Definition>();
+  private readonly unions = new Map<Summary, { members: Summary[]; summary: Summary }>();
+
+  constructor(
+    private readonly analyzer: Analyzer,
+    private readonly caller: Definition | undefined,
+    private readonly depth: number,
+    private readonly budget: number,
+    private readonly isUnusual: boolean,
+  ) {}
+
+  summaryOf({ bodies, hasVariants }: Pick<Callee, "bodies" | "hasVariants">, demand: Demand): Summary | Refusal {
+    if (this.caller && bodies.includes(this.caller)) return "recursive";
+    // It may release other things there. An allocator allocates in any configuration.
+    const varies = this.isUnusual && (hasVariants || bodies.some(({ text }) => text.includes("#if")));
+    if (varies && demand.levels !== 0 && !bodies.some((body) => this.analyzer.footprints.allocates(body)))
+      return "other-configuration";
+    const members: Summary[] = [];
+    for (const body of bodies) {
+      const isPaidFor = this.charged.has(body);
+      if (!isPaidFor && this.cost > this.budget) return "over-budget";
+      const { summary, height, cost } = this.analyzer.summarize(body, demand, this.depth - 1);
+      if (!isPaidFor) this.cost += cost;
+      this.charged.add(body);
+      this.height = Math.max(this.height, height + 1);
+      if (typeof summary === "string") return summary;
+      members.push(summary);
+    }
+    const [first, second] = members;
+    return first && second ? this.unite(first, members) : (first ?? "out-of-reach");
+  }
+
+  /** Which of several bodies runs is not known, so only what all of them use or invalidate counts against a caller. */
+  private unite(first: Summary, members: Summary[]): Summary {
+    const known = this.unions.get(first);
+    if (known?.members.length === members.length && known.members.every((member, at) => member === members[at]))
+      return known.summary;
+    const inAll = (test: (one: Summary["cases"][number]) => boolean): boolean =>
+      members.every(({ cases }) => cases.some(test));
+    const cases = members
+      .flatMap((member) => member.cases)
+      .filter(({ isWitness }) => !isWitness)
+      .map((one) => ({
+        ...one,
+        requires: one.requires.filter(({ value }) =>
+          inAll(({ requires }) => requires.some((other) => other.value === value)),
+        ),
+        invalidates: new Map(
+          [...one.invalidates].map(([value, releaser]) => [
+            value,
+            inAll(({ invalidates }) => invalidates.has(value)) ? releaser : { ...releaser, isDoubtful: true },
+          ]),
+        ),
+      }));
+    const summary = {
+      ...first,
+      cases,
+      alwaysThrows: false,
+      isExhaustive: members.every(({ isExhaustive }) => isExhaustive),
+    };
+    this.unions.set(first, { members, summary });
+    return summary;
+  }
+}

@@ -1,0 +1,109 @@
+/**
+ * The contracts of the calls in one function. The sources, in order: the configuration, a model, attributes, the body,
+ * the base, other paths and callers, the name. A later source only fills in what the earlier ones leave open.
+ */
+import { cached } from "../../core/collections.js";
+import type { CallInstruction } from "../../ir/ir.js";
+import type { Callee } from "../../sema/callees.js";
+import { demandAt, Level, type Demand } from "../domain/demand.js";
+import type { Refusal, Summary } from "../summary/summary.js";
+import type { Contract, PresumedOwner } from "./contract.js";
+import { handlingsOf, unknownSummary, type Caller } from "./from-declaration.js";
+import { presumedOwnerOf } from "./from-habits.js";
+import { contractFromRow } from "./from-row.js";
+import { rowFromTwins } from "./heap-twins.js";
+import type { Presumption, ReleaseHint } from "./release-hints.js";
+
+/** Reads callees for one function, within that function's budget. */
+export interface Bodies {
+  summaryOf(callee: Callee, demand: Demand): Summary | Refusal;
+}
+
+export class Contracts {
+  private readonly known = new Map<CallInstruction, Map<Summary | Refusal, Contract>>();
+  private readonly rows = new Map<CallInstruction, Contract | undefined>();
+
+  constructor(
+    private readonly caller: Caller,
+    private readonly bodies: Bodies,
+    readonly presumptions: ReadonlyMap<CallInstruction, Presumption>,
+  ) {}
+
+  /** `demand` is asked only if the callee has a body. It is undefined where nothing that the body may do would matter. */
+  contractFor(call: CallInstruction, demand: () => Demand | undefined): Contract {
+    const row = cached(this.rows, call, () => this.fromRow(call));
+    if (row) return row;
+    const wanted = call.callee.bodies.length > 0 && demand();
+    const body = wanted ? this.bodies.summaryOf(call.callee, wanted) : wanted === false ? "out-of-reach" : "no-stake";
+    return this.fromBody(call, body);
+  }
+
+  /** For a call that none of its body's cases fits, since the body's loops were cut short. */
+  withoutBody(call: CallInstruction): Contract {
+    return this.fromBody(call, "too-many-paths");
+  }
+
+  /** For a destructor or a clean-up function, which has no call instruction. */
+  summaryOf(callee: Callee, demand: Demand): Summary | undefined {
+    const body = this.bodies.summaryOf(callee, demand);
+    return typeof body === "string" ? undefined : body;
+  }
+
+  /** Every contract that was asked for. */
+  all(): [CallInstruction, Contract][] {
+    const rows = [...this.rows].flatMap(([call, row]): [CallInstruction, Contract][] => (row ? [[call, row]] : []));
+    return [...this.known]
+      .flatMap(([call, contracts]) =>
+        [...contracts.values()].map((contract): [CallInstruction, Contract] => [call, contract]),
+      )
+      .concat(rows);
+  }
+
+  private fromRow(call: CallInstruction): Contract | undefined {
+    const { program, values } = this.caller;
+    const { model, declaration } = call.callee;
+    const row = model ?? rowFromTwins(program, call);
+    if (!row) return undefined;
+    const basis = !model
+      ? "name"
+      : declaration
+        ? "attribute"
+        : program.models.isConfigured(row.name)
+          ? "configuration"
+          : "model";
+    return contractFromRow(program, values, call, row, basis);
+  }
+
+  private fromBody(call: CallInstruction, body: Summary | Refusal): Contract {
+    return cached(
+      cached(this.known, call, () => new Map<Summary | Refusal, Contract>()),
+      body,
+      () => {
+        const [summary, refusal] = typeof body === "string" ? [undefined, body] : [body, undefined];
+        let presumed: [PresumedOwner | undefined] | undefined;
+        return {
+          basis: summary && "body",
+          summary: summary ?? unknownSummary(call),
+          handlings: handlingsOf(this.caller, call, summary),
+          refusal,
+          presumedOwner: () => (presumed ??= [this.presume(call, summary)])[0],
+        };
+      },
+    );
+  }
+
+  private presume(call: CallInstruction, summary: Summary | undefined): PresumedOwner | undefined {
+    const presumption = this.presumptions.get(call);
+    // A body that gives back what it was given, or something that is kept elsewhere, makes no owner.
+    const isBorrowed = summary?.cases.some(({ result, sharesResult }) => result.kind === "input" || sharesResult);
+    if (!presumption || (isBorrowed && presumption.argument === undefined)) return undefined;
+    return presumedOwnerOf(this.caller.program, call, presumption, (hint) => this.onlyEmpties(hint));
+  }
+
+  private onlyEmpties({ isStruct, callee, position }: ReleaseHint): boolean {
+    if (!callee || isStruct || position === undefined) return false;
+    const argument = this.caller.values.parameter(position);
+    const cases = this.summaryOf(callee, demandAt(position, Level.validity))?.cases;
+    return cases?.every(({ invalidates, retains }) => !invalidates.has(argument) && !retains.has(argument)) ?? false;
+  }
+}

@@ -1,0 +1,131 @@
+/** The things that happen to an object: it is acquired, released or invalidated, or the duty to release it is waived. */
+import type { Basis } from "../../core/basis.js";
+import type { Span } from "../../core/source.js";
+import type { CallInstruction, Variable } from "../../ir/ir.js";
+import type { Type } from "../../sema/type.js";
+import type { Expression } from "../../syntax/ast.js";
+
+/** A reason to believe an ownership, at the code that shows it. */
+export interface Evidence {
+  span: Span;
+  note: string;
+}
+
+/** How an object came to be owned. One of these stands for a place in the code, on all paths. */
+export interface Acquisition {
+  /** The call or `new`. */
+  source: Expression;
+  /** The function that the author called, or `new`. */
+  by: string;
+  family: string;
+  basis: Basis;
+  evidence: Evidence[];
+  /** What `new` made. */
+  type?: Type | undefined;
+  /** The first place that the author stored it in. */
+  holder?: Expression | undefined;
+  /** The argument that received it, when it is not the call's result. */
+  argument?: Expression | undefined;
+  /** The field of `holder` or `argument` that holds it, when it is part of a struct. */
+  part?: string | undefined;
+  /** The pointer is not the start of the block. */
+  isInterior?: boolean | undefined;
+  /** The releaser that habit suggests, where no body shows the ownership. */
+  presumedReleaser?: string | undefined;
+  /** It is presumed to exist only where the call's status meant success. */
+  followsStatus?: boolean | undefined;
+  /** The callee sometimes releases this part again instead, as a buffer does that empties itself on failure. */
+  isEmptiedOnFailure?: boolean | undefined;
+}
+
+export interface Releaser {
+  name: string;
+  family: string;
+  basis: Basis;
+  evidence: Evidence[];
+  /** It only drops a reference. */
+  isCounted?: boolean | undefined;
+  /** It steps back to the start of the block itself. */
+  takesInterior?: boolean | undefined;
+  /** Code that was not followed ran first, and may have put something else in the field. */
+  followsHavoc?: boolean | undefined;
+  /** Whether the callee releases it depends on a reference count, or on which of several bodies runs. */
+  isDoubtful?: boolean | undefined;
+  isUndecided?: boolean | undefined;
+}
+
+/** A release as the author wrote it. */
+export interface Release {
+  releaser: Releaser;
+  /** The call or `delete`. */
+  source: Expression;
+  pointer: Expression;
+  /** Set when what is released is this field of `pointer`. */
+  part?: string | undefined;
+}
+
+/** Why an object may no longer be used. */
+export interface Invalidation {
+  cause: "release" | "temporary" | "scope" | "container-change" | "move";
+  span: Span;
+  /** The releasing function, the invalidating method, or the variable or temporary that ended. */
+  by: string;
+  basis: Basis;
+  evidence: Evidence[];
+  /** The released pointer, the changed container or the moved variable. */
+  subject?: Expression | undefined;
+  /** The variable or temporary that ended. */
+  owner?: Variable | undefined;
+  /** Where the pointer that now dangles was taken, or the lambda that captured it. */
+  borrowedAt?: Expression | undefined;
+  family?: string | undefined;
+  followsHavoc?: boolean | undefined;
+  isDoubtful?: boolean | undefined;
+  /** The callee does it in some of its cases only, and the caller's path does not say whether this is one. */
+  isUndecided?: boolean | undefined;
+  /** Code out of reach that ends the releasing branch. It may never return, so what follows proves nothing. */
+  presumedExit?: CallInstruction | undefined;
+}
+
+/** Every reason why a function is excused from releasing an object, in the words that `explain` shows. */
+export const WAIVER_REASONS = {
+  stored: "it is stored where it is not followed",
+  kept: "a callee keeps it",
+  "unknown-code": "it is given to code that may keep it",
+  converted: "it becomes part of a value that is not followed",
+  captured: "a lambda captures it",
+  "smart-pointer": "a shared pointer or a deleter answers for it",
+  "maybe-released": "a callee releases it on some of its paths",
+  "paths-joined": "paths that keep it in different places are joined",
+  blurred: "a path that owes it is joined with one that does not",
+  "handed-on": "every case that the author provides for hands it on",
+  "with-holder": "what holds it is given to code that may keep it",
+  "in-container": "a member container holds it",
+  counted: "a reference to it is dropped",
+  replaced: "a callee puts something else in its place",
+  exception: "a call in a `try` may throw",
+  empty: "a test of its size says that there is none",
+} as const;
+
+export type WaiverReason = keyof typeof WAIVER_REASONS;
+
+export interface Waiver {
+  acquisition: Acquisition;
+  reason: WaiverReason;
+  at: Span;
+}
+
+const INDIRECT: readonly WaiverReason[] = [
+  "blurred",
+  "with-holder",
+  "in-container",
+  "counted",
+  "replaced",
+  "exception",
+  "empty",
+];
+
+/** Whether the function gave the object itself away, rather than losing sight of it. */
+export function isHandOver({ reason }: Waiver): boolean {
+  return !INDIRECT.includes(reason);
+}

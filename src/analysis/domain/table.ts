@@ -1,0 +1,100 @@
+import type { Value } from "./value.js";
+
+/** Closing gaps moves the entries, which then have to be searched for. */
+const MAX_GAPS = 8;
+
+/**
+ * A map from values, in the order of insertion. States are copied at each branch and compared at each join, which a
+ * `Map` does slowly. Copies keep their entries in the same places, so a key mostly lies where it was last found.
+ */
+export class Table<T> {
+  constructor(
+    /** A deleted entry leaves a gap, so that deleting does not disturb a walk. */
+    private places: (Value | undefined)[] = [],
+    private entries: T[] = [],
+    public size = 0,
+  ) {}
+
+  clone(): Table<T> {
+    if (this.places.length > this.size + MAX_GAPS) {
+      this.entries = this.entries.filter((_, at) => this.places[at]);
+      this.places = this.keys();
+    }
+    return new Table(this.places.slice(), this.entries.slice(), this.size);
+  }
+
+  get(key: Value): T | undefined {
+    const at = this.placeOf(key);
+    return at < 0 ? undefined : this.entries[at];
+  }
+
+  has(key: Value): boolean {
+    return this.placeOf(key) >= 0;
+  }
+
+  set(key: Value, entry: T): void {
+    const at = this.placeOf(key);
+    if (at >= 0) this.entries[at] = entry;
+    else {
+      key.lastPlace = this.places.push(key) - 1;
+      this.entries.push(entry);
+      this.size++;
+    }
+  }
+
+  delete(key: Value): void {
+    const { places, entries } = this;
+    const at = this.placeOf(key);
+    if (at < 0) return;
+    places[at] = undefined;
+    this.size--;
+    while (places.length > 0 && places[places.length - 1] === undefined) {
+      places.pop();
+      entries.pop();
+    }
+  }
+
+  /** `visit` may change the table, but not clone it. */
+  forEach(visit: (entry: T, key: Value) => unknown): void {
+    const { places, entries } = this;
+    for (let at = 0; at < places.length; at++) {
+      const key = places[at];
+      if (key !== undefined) visit(entries[at] as T, key);
+    }
+  }
+
+  some(test: (entry: T, key: Value) => boolean): boolean {
+    const { places, entries } = this;
+    for (let at = 0; at < places.length; at++) {
+      const key = places[at];
+      if (key !== undefined && test(entries[at] as T, key)) return true;
+    }
+    return false;
+  }
+
+  /** The keys that `other` lacks or has another entry for, in order. */
+  differences(other: Table<T>): Value[] {
+    const { places, entries } = this;
+    const keys: Value[] = [];
+    for (let at = 0; at < places.length; at++) {
+      const key = places[at];
+      if (key === undefined) continue;
+      const theirs = at < other.places.length && other.places[at] === key ? other.entries[at] : other.get(key);
+      if (theirs !== entries[at]) keys.push(key);
+    }
+    return keys;
+  }
+
+  keys(): Value[] {
+    return this.places.filter((key) => key !== undefined);
+  }
+
+  private placeOf(key: Value): number {
+    const { places } = this;
+    const last = key.lastPlace;
+    if (last < 0 || (last < places.length && places[last] === key)) return last;
+    const at = places.indexOf(key);
+    if (at >= 0) key.lastPlace = at;
+    return at;
+  }
+}

@@ -1,0 +1,82 @@
+import { union } from "../../core/collections.js";
+import type { Span } from "../../core/source.js";
+import type { Argument, CallInstruction } from "../../ir/ir.js";
+import type { Expression } from "../../syntax/ast.js";
+import type { PathLoss } from "./incident.js";
+import type { Range } from "./range.js";
+import type { Value } from "./value.js";
+
+/** What is true of the caller's values. */
+export type Condition = ReadonlyMap<Value, Range>;
+
+/** A use of one of the caller's objects, which must therefore be valid. */
+export interface Precondition {
+  value: Value;
+  at: Span;
+  /** What held when the use was made. */
+  condition: Condition;
+  /** The caller's objects that the function had invalidated by then. None of them may be this one. */
+  after: readonly Value[];
+}
+
+/** What a path has done so far. The lists are never changed in place, and a join takes their union. */
+export interface Trail {
+  /** Addresses of variables that a lambda or a stored pointer may change at any call. */
+  exposed: readonly Value[];
+  /** Containers whose capacity the function manages. */
+  reserved: readonly Value[];
+  /** Where pointers into containers were taken, latest last. */
+  loans: readonly { value: Value; source: Expression }[];
+  /** Arguments that code out of reach seems to take by reference. */
+  filled: readonly Argument[];
+  /** Unknown callees that were given an object which this path went on to release. */
+  borrowers: readonly CallInstruction[];
+  losses: readonly PathLoss[];
+  preconditions: readonly Precondition[];
+  /** What the caller's objects held, and something else may now keep. */
+  retained: readonly Value[];
+  /** Objects that were seen to be put into another object or a container. */
+  stored: readonly Value[];
+  /** Pointers, other than to locals, whose memory code that was not followed may have written. */
+  havocked: readonly Value[];
+  writtenFields: readonly string[];
+  /** Code that was not followed has run, and may have written any global. */
+  hasHavockedGlobals: boolean;
+  /** It has lowered or tested something that may be a reference count. */
+  hasCounted: boolean;
+}
+
+export const EMPTY_TRAIL: Trail = {
+  exposed: [],
+  reserved: [],
+  loans: [],
+  filled: [],
+  borrowers: [],
+  losses: [],
+  preconditions: [],
+  retained: [],
+  stored: [],
+  havocked: [],
+  writtenFields: [],
+  hasHavockedGlobals: false,
+  hasCounted: false,
+};
+
+export function joinTrails(a: Trail, b: Trail): Trail {
+  if (a === b) return a;
+  return {
+    exposed: union(a.exposed, b.exposed),
+    reserved: union(a.reserved, b.reserved),
+    loans: union(a.loans, b.loans),
+    filled: union(a.filled, b.filled),
+    borrowers: union(a.borrowers, b.borrowers),
+    losses: union(a.losses, b.losses),
+    preconditions: union(a.preconditions, b.preconditions),
+    retained: union(a.retained, b.retained),
+    stored: union(a.stored, b.stored),
+    havocked: union(a.havocked, b.havocked),
+    writtenFields: union(a.writtenFields, b.writtenFields),
+    hasHavockedGlobals: a.hasHavockedGlobals || b.hasHavockedGlobals,
+    hasCounted: a.hasCounted || b.hasCounted,
+  };
+}

@@ -1,0 +1,161 @@
+/** Interprets a call by its contract. */
+import { ANY_FAMILY } from "../../core/model.js";
+import { OWNED_SLOT, type CallInstruction } from "../../ir/ir.js";
+import { suggestsRelease, wordsOf } from "../../sema/naming.js";
+import { categoryOf, isObject } from "../../sema/type.js";
+import { withoutCasts } from "../../syntax/walk.js";
+import { isRow, type Contract, type Handling } from "../contracts/contract.js";
+import { havocShared, waive } from "../domain/heap.js";
+import { amended, isOwed } from "../domain/object-state.js";
+import type { State } from "../domain/state.js";
+import { use } from "../domain/validity.js";
+import type { Value } from "../domain/value.js";
+import { applyStandardCall, constructImplicitly } from "../models/standard-calls.js";
+import { applySummary } from "../summary/apply.js";
+import type { Split } from "../summary/merge-cases.js";
+import { mayHold } from "../summary/translate.js";
+import { bindInputs, type Bound } from "./arguments.js";
+import { callsCount } from "./counts.js";
+import { evaluate } from "./evaluate.js";
+import { handOver, lentPartsOf, presumeExit } from "./hand-over.js";
+import { endPresumedParts, presumeOwner } from "./presumed.js";
+import type { Run } from "./run.js";
+import { demandOn } from "./stake.js";
+
+/** The paths after the call; "throws" when it only ever throws. */
+export function runCall(run: Run, state: State, call: CallInstruction): State[] | "throws" {
+  const { callee, form } = call;
+  if (form === "standard") return applyStandardCall(run, state, call);
+  if (form === "construct" && callee.bodies.length === 0) return constructImplicitly(run, state, call);
+  const inputs = bindInputs(run.program, state, call);
+  if (callee.signature?.specifiers.has("_Noreturn")) return wordsOf(callee.name).includes("throw") ? "throws" : [];
+  if (!state.frame.isRoot && callsCount(call)) state.note({ hasCounted: true });
+  const contract = fitting(
+    run,
+    state,
+    call,
+    inputs,
+    run.contracts.contractFor(call, () => demandOn(run, state, call, inputs)),
+  );
+  const { summary, handlings } = contract;
+  if (!isRow(contract)) enterProjectCode(run, state, call, inputs);
+  inputs.forEach((input, position) => {
+    input.handling = handlings[position];
+    input.lentParts = isRow(contract) ? undefined : lentPartsOf(state, call, contract, input, position);
+  });
+  for (const input of inputs) handOver(state, call, input, input.handling as Handling);
+  if (contract.refusal === "out-of-reach") presumeExit(state, call);
+  if (summary.cases.length === 0) return summary.alwaysThrows ? "throws" : [];
+
+  const result = call.result && evaluate(state, call.result);
+  const isValue = !isObject(callee.returns) || callee.returns.reference !== "" || isRow(contract);
+  const invocation = {
+    name: callee.name,
+    source: call.source,
+    inputs,
+    result: isValue ? result : undefined,
+    split: result && isValue ? splitOf(call) : "none",
+    instruction: call,
+  };
+  const paths = applySummary(state, summary, invocation).filter(({ isDead }) => !isDead);
+  if (isRow(contract)) return paths;
+  const args = call.receiver ? inputs.slice(1) : inputs;
+  const presumption = run.contracts.presumptions.get(call);
+  return paths.flatMap((path) => {
+    endPresumedParts(path, call, args);
+    if (result && !isValue) receiveObject(path, call, result, inputs);
+    return presumption ? presumeOwner(path, call, contract, presumption, args, result) : [path];
+  });
+}
+
+/** If no case fits a body whose loops were cut short, the call takes one of the ways out that were not followed. */
+function fitting(run: Run, state: State, call: CallInstruction, inputs: Bound[], contract: Contract): Contract {
+  const { isExhaustive, cases } = contract.summary;
+  return isExhaustive || cases.some(({ condition, isWitness }) => !isWitness && mayHold(state, inputs, condition))
+    ? contract
+    : run.contracts.withoutBody(call);
+}
+
+/** Which of the callee's outcomes the caller can tell apart. */
+function splitOf({ callee, isIgnored, isStored }: CallInstruction): Split {
+  if (isIgnored) return "none";
+  return callee.returns.pointers > 0 ? "null or not" : isStored ? "none" : "sign";
+}
+
+/** What happens as a call to anything but a library begins, whether or not its callee is followed. */
+function enterProjectCode(run: Run, state: State, call: CallInstruction, inputs: Bound[]): void {
+  havocShared(state);
+  if (state.frame.isRoot && suggestsRelease(call.callee.name)) noteDisposal(state, call, inputs);
+  if (state.objects.size === 0) return;
+  for (const { value, source, argument, parameter, isByReference } of inputs) {
+    const cause = argument === call.receiver ? undefined : state.objects.get(value.root)?.invalidation?.cause;
+    // Whoever is given the address of a moved-from object is about to fill it.
+    if (cause === "move" && !isByReference && !parameter?.isConst) state.objects.delete(value);
+    // A pointer into something that has ended is of no use to any callee, even one that only keeps it.
+    else if (cause === "temporary" || cause === "scope") use(state, value, source);
+  }
+  if (state.frame.isRoot) for (const input of inputs) useMembers(run, state, input);
+  // The status of the call that filled it goes to a helper, which now decides what counts as success.
+  state.objects.forEach((object, value) => {
+    const { acquisition } = object;
+    if (
+      isOwed(object) &&
+      acquisition?.argument &&
+      call.args.some(({ source }) => withoutCasts(source) === acquisition.source)
+    )
+      state.objects.set(value, amended(object, { isUncertain: true }));
+  });
+}
+
+/** An object that was constructed around a temporary is of no use once that has gone. */
+function useMembers({ program }: Run, state: State, { value: object, source }: Bound): void {
+  if (object.kind !== "variable") return;
+  for (const address of state.cellsIn(object)) {
+    const value = state.peek(address);
+    const isStale = state.objects.get(value.root)?.invalidation?.cause === "temporary";
+    const type = isStale && object.variable && program.types.field(object.variable.type, address.name)?.type;
+    if (type && (type.reference || categoryOf(type) === "view")) use(state, value, source);
+  }
+}
+
+/** A call that is named like a release counts as one of a field, whatever its body shows. */
+function noteDisposal(state: State, { callee, source }: CallInstruction, inputs: Bound[]): void {
+  for (const { value } of inputs)
+    for (const call of state.objects.get(value)?.lentTo ?? []) state.add("borrowers", call);
+  const [only, other] = inputs.filter(({ value }) => value.kind !== "constant" && value.kind !== "parameter");
+  const releaser = { name: callee.name, family: ANY_FAMILY, basis: "name" as const, evidence: [] };
+  if (only && !other)
+    state.journal.disposals.push({ value: only.value, release: { releaser, source, pointer: only.source } });
+}
+
+/** The call has made an object at `address`. */
+function receiveObject(state: State, { callee, source }: CallInstruction, address: Value, inputs: Bound[]): void {
+  const category = categoryOf(callee.returns);
+  if (category === "string" || category === "vector") return;
+  // The object may have been built around any of the arguments.
+  for (const { value, isByReference, parameter } of inputs)
+    if (!(parameter?.isConst && parameter.name === "char") && !isByReference && value.root.kind !== "variable")
+      waive(state, value, "converted");
+  if (category !== "unique") return;
+  const evidence = callee.declaration
+    ? [{ span: callee.declaration.nameSpan, note: `\`${callee.name}\` returns a \`unique_ptr\`` }]
+    : [];
+  const acquisition = state.frame.acquisition(source, "", () => ({
+    source,
+    by: callee.name,
+    family: ANY_FAMILY,
+    basis: "model",
+    evidence,
+  }));
+  state.cells.set(address.field(OWNED_SLOT), state.acquire(acquisition));
+}
+
+/** Records the owners that a callee left in fields whose addresses it was given. */
+export function noteFilledFields(state: State, { args, source }: CallInstruction): void {
+  for (const { value: target } of args) {
+    if (target.kind !== "field") continue;
+    const object = state.objects.get(state.peek(evaluate(state, target)));
+    const acquisition = isOwed(object) ? object?.acquisition : undefined;
+    if (acquisition?.source === source) state.journal.fieldStores.push({ target, acquisition, span: source.span });
+  }
+}

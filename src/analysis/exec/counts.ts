@@ -1,0 +1,57 @@
+/** Signs that a path depends on a reference count. What it releases then need not be the last reference's. */
+import { instructionsOf, type CallInstruction, type FunctionIR, type Instruction, type Operand } from "../../ir/ir.js";
+import { suggestsCount } from "../../sema/naming.js";
+import { categoryOf } from "../../sema/type.js";
+import { isDecrementedIn } from "../../sema/usage.js";
+
+/** The field that an instruction lowers by one. */
+function loweredBy(step: Instruction): string | undefined {
+  if (step.kind !== "assign" || step.value.kind !== "binary" || step.value.operator !== "-") return undefined;
+  const { target, value } = step;
+  return value.right.kind !== "constant" || target.kind === "variable"
+    ? undefined
+    : "name" in target
+      ? target.name
+      : "*";
+}
+
+export function loweredFields(ir: FunctionIR): Set<string> {
+  return new Set(instructionsOf(ir).flatMap((step) => loweredBy(step) ?? []));
+}
+
+export function testsCount(ir: FunctionIR, operand: Operand, lowered: ReadonlySet<string>): boolean {
+  if (operand.kind === "not") return testsCount(ir, operand.operand, lowered);
+  if (operand.kind === "binary") return testsCount(ir, operand.left, lowered) || testsCount(ir, operand.right, lowered);
+  if (operand.kind !== "load") return false;
+  const { address, source } = operand;
+  if (address.kind === "variable") {
+    // As in `if (count-- == 1)`, or `left = --count; if (!left)` in a function that does little else.
+    const { role, type } = address.variable;
+    return role === "temporary"
+      ? lowered.size > 0 && source.kind !== "call"
+      : lowered.size === 1 && categoryOf(type) === "scalar";
+  }
+  if (!("name" in address)) return lowered.has("*");
+  return lowered.has(address.name) || suggestsCount(address.name) || isDecrementedIn(ir.definition.file, address.name);
+}
+
+/** A function that hands a count back, as `return --object->users` does. */
+export function returnsCount({ result, definition }: FunctionIR, lowered: ReadonlySet<string>): boolean {
+  return lowered.size > 0 && result.type.pointers === 0 && result.type.name !== "void" && definition.text.length < 400;
+}
+
+/** As `atomic_dec_and_test(&object->users)` and `users_.fetch_sub(1)` do. */
+export function callsCount({ callee, receiver, args, isIgnored }: CallInstruction): boolean {
+  const [first] = receiver ? [receiver] : args;
+  const isCounter =
+    first?.value.kind === "field" &&
+    (first.type.base !== "record" || suggestsCount(first.value.name)) &&
+    first.type.pointers <= 1;
+  return suggestsCount(callee.name)
+    ? !isIgnored || isCounter
+    : isCounter &&
+        !isIgnored &&
+        args.length <= 3 &&
+        !callee.model &&
+        (receiver !== undefined || (!first.type.isArray && first.type.name !== "char"));
+}

@@ -1,0 +1,116 @@
+/** What a call does to the arguments that its cases do not describe. */
+import { contains } from "../../core/source.js";
+import { HELD_SLOT, type CallInstruction } from "../../ir/ir.js";
+import { sharesPrefix, suggestsRelease, suggestsTransfer } from "../../sema/naming.js";
+import { isContainer, isObject, type Type } from "../../sema/type.js";
+import type { Contract, Handling } from "../contracts/contract.js";
+import { isSeenToTake } from "../contracts/from-declaration.js";
+import { havoc, waive } from "../domain/heap.js";
+import { detachLoans } from "../domain/loans.js";
+import { amended, isOwed } from "../domain/object-state.js";
+import type { State } from "../domain/state.js";
+import { fresh, type Value } from "../domain/value.js";
+import { mayKeep, mayWrite } from "../summary/entrust.js";
+import { consume, read, type Bound } from "./arguments.js";
+import { evaluate } from "./evaluate.js";
+
+const COPIES_MEMORY = /^(__builtin_)?(w?mem(p?cpy|move|set)(_s)?|bzero|bcopy|qsort)$|Mem(cpy|set)/;
+
+export function handOver(state: State, call: CallInstruction, input: Bound, handling: Handling): void {
+  const { value, argument } = input;
+  if (handling.access === "described") return;
+  if (argument === call.receiver)
+    return handling.access === "read" ? undefined : mayKeep(state, input, call, "unknown-code");
+  if (handling.access === "unknown") return giveToUnknown(state, call, input, handling);
+  // It is passed by reference, and may be about to be filled.
+  if (call.callee.model && isContainer(argument.type) && state.objects.get(value)?.invalidation?.cause === "move")
+    state.objects.delete(value);
+  read(state, argument, value, handling.isKey);
+  if (handling.access === "library") giveToLibrary(state, call.callee.model?.name ?? "", input);
+}
+
+function giveToUnknown(state: State, call: CallInstruction, input: Bound, handling: Handling): void {
+  const { value, argument, parameter, isByReference } = input;
+  if (isByReference) {
+    const isConst = parameter?.isConst && parameter.pointers === 0;
+    if (isConst && isObject(argument.type)) return read(state, argument, value);
+    if (argument.isMoved || (!parameter && !isContainer(argument.type))) return consume(state, argument, value, false);
+    if (isConst) return waive(state, state.peek(value), "unknown-code");
+    detachLoans(state, value);
+    return mayWrite(state, value, input, call);
+  }
+  // Without a declaration, a number or a null pointer may be taken by reference, and filled on every turn.
+  const mayBeFilled = value.kind === "constant" || state.trail.filled.includes(argument);
+  if (!parameter && argument.address && state.frame.ir.isCpp && mayBeFilled) {
+    state.add("filled", argument);
+    return havoc(state, evaluate(state, argument.address));
+  }
+  read(state, argument, value, handling.isKey);
+  if (value.kind === "constant" || value.passesThrough("inside")) return;
+  if (value.isInput && handling.keeping === "takes" && call.form !== "construct") state.add("stored", value.root);
+  mayKeep(state, input, call, "unknown-code");
+}
+
+function giveToLibrary(state: State, name: string, { value, argument: { type } }: Bound): void {
+  const copiesMemory = COPIES_MEMORY.test(name);
+  if (isText(type) && !copiesMemory && state.objects.has(value.root) && !value.passesThrough("field"))
+    return forgetCharacters(state, value.root);
+  if (state.cells.has(value.field(HELD_SLOT)) || !(copiesMemory || isWrittenThrough(type, value))) return;
+  if (value.root.kind === "variable" && isObject(type) && !type.isArray) detachLoans(state, value);
+  havoc(state, value);
+}
+
+function isText({ name, pointers }: Type): boolean {
+  return pointers === 1 && (name === "char" || name === "wchar_t");
+}
+
+/** Any string function may have written to the buffer. */
+function forgetCharacters(state: State, buffer: Value): void {
+  state.cells.forEach((value, address) => {
+    if (address.root === buffer && value.kind === "constant") state.cells.set(address, fresh());
+  });
+}
+
+/** A borrower may still fill in a local whose address it gets, as `sscanf` and `strtol` do. */
+function isWrittenThrough(type: Type, value: Value): boolean {
+  return value.root.kind === "variable"
+    ? !value.passesThrough("inside")
+    : value.kind === "field" && !type.isArray && type.base !== "record";
+}
+
+/** The owners in a local struct that a callee filled, and that nothing suggests this callee takes. */
+export function lentPartsOf(
+  state: State,
+  { callee: { name }, form, isIgnored }: CallInstruction,
+  { summary }: Contract,
+  { value, parameter }: Bound,
+  position: number,
+): Map<Value, Handling["keeping"]> | undefined {
+  // Taken as bytes, the struct may be copied elsewhere.
+  if (value.kind !== "variable" || form === "construct" || parameter?.base === "scalar") return undefined;
+  if (suggestsRelease(name) || suggestsTransfer(name)) return undefined;
+  const parts = new Map<Value, Handling["keeping"]>();
+  for (const cell of state.cellsIn(value)) {
+    const part = state.objects.get(state.peek(cell));
+    const acquisition = isOwed(part) ? part?.acquisition : undefined;
+    const formal = state.frame.values.parameter(position).field(cell.name).content;
+    if (!acquisition?.argument || isSeenToTake(summary, formal)) continue;
+    // The functions of a buffer that empties itself on failure all do so.
+    if (!isIgnored && !parameter?.isConst && acquisition.isEmptiedOnFailure) continue;
+    const isShown = summary.definition !== undefined || parameter?.isConst === true;
+    parts.set(cell, isShown ? "borrows" : sharesPrefix(name, acquisition.by) ? "borrows-by-name" : "may-keep");
+  }
+  return parts;
+}
+
+/** As in `if (failed) { free(p); fatal("..."); }`, where `fatal` is declared in a header that is not here. */
+export function presumeExit(state: State, call: CallInstruction): void {
+  const { endsBranch } = call;
+  if (!endsBranch) return;
+  state.objects.forEach((object, value) => {
+    const { invalidation } = object;
+    if (invalidation?.cause !== "release" || !contains(endsBranch, invalidation.span)) return;
+    state.objects.set(value, amended(object, { invalidation: { ...invalidation, presumedExit: call } }));
+    state.journal.presumedExits.add(call);
+  });
+}

@@ -1,0 +1,146 @@
+/** The end of variables and objects, and what it does to the pointers into them. */
+import type { Span } from "../../core/source.js";
+import { ELEMENT_SLOT, OWNED_SLOT, type Departure, type Variable } from "../../ir/ir.js";
+import { categoryOf, isContainer, isObject, type Type } from "../../sema/type.js";
+import { plainName, type Expression } from "../../syntax/ast.js";
+import type { Callee } from "../../sema/callees.js";
+import { demandAt, Level } from "../domain/demand.js";
+import type { Invalidation } from "../domain/events.js";
+import { havoc, holdsTracked, waive } from "../domain/heap.js";
+import { endLoans } from "../domain/loans.js";
+import { collectLost } from "../domain/losses.js";
+import type { State } from "../domain/state.js";
+import type { Value } from "../domain/value.js";
+import { deleteOwned } from "../models/unique-owners.js";
+import { applySummary } from "../summary/apply.js";
+import type { Run } from "./run.js";
+
+export function endVariables(run: Run, state: State, variables: Variable[], departure: Departure, span: Span): void {
+  let mayHaveLost = false;
+  for (let at = 0; at < variables.length; at++)
+    if (endVariable(run, state, variables[at] as Variable, span)) mayHaveLost = true;
+  if (mayHaveLost) collectLost(state, departure, span);
+}
+
+/** Whether that may have lost an object. */
+function endVariable(run: Run, state: State, variable: Variable, span: Span): boolean {
+  const address = state.frame.addressOf(variable);
+  const isPlain = !isObject(variable.type) || variable.type.reference !== "";
+  const isSimple =
+    isPlain &&
+    !variable.cleanup &&
+    !variable.isAddressTaken &&
+    !state.trail.exposed.includes(address) &&
+    (categoryOf(variable.type) !== "unknown" || variable.type.reference !== "");
+  if (!isSimple) return endObject(run, state, variable, isPlain, span);
+  const value = state.cells.get(address);
+  state.cells.delete(address);
+  return value !== undefined && (value.kind === "binary" || state.objects.has(value.root));
+}
+
+/** Like `endVariable`, for one that has parts or a destructor, or that something may point into. */
+function endObject(run: Run, state: State, variable: Variable, isPlain: boolean, span: Span): boolean {
+  const address = state.frame.addressOf(variable);
+  if (state.trail.exposed.includes(address)) waiveContents(state, address);
+  const misplaced = isPlain || variable.type.isArray ? undefined : state.cells.get(address);
+  // A template has stored a pointer as if the object were one.
+  if (misplaced) waive(state, misplaced, "converted");
+  let mayHaveLost = variable.cleanup !== undefined || (!isPlain && variable.type.record !== undefined);
+  if (variable.cleanup) runImplicitCall(run, state, variable.cleanup, address, expressionFor(variable));
+  if (!isPlain || variable.role !== "temporary") {
+    const cause = variable.role === "temporary" ? "temporary" : "scope";
+    const invalidation: Invalidation = {
+      cause,
+      span,
+      by: variable.name,
+      basis: "model",
+      evidence: [],
+      owner: variable,
+    };
+    if (!isPlain) destroy(run, state, address, variable.type, invalidation, expressionFor(variable));
+    endLoans(state, (value) => value.keeper === address || capturesByReference(value, variable), invalidation, address);
+  }
+  state.cells.forEach((value, cell) => {
+    if (cell.keeper !== address) return;
+    mayHaveLost ||= value.kind !== "constant";
+    state.cells.delete(cell);
+  });
+  if (!isPlain) state.forget(address);
+  return mayHaveLost;
+}
+
+function expressionFor(variable: Variable): Expression {
+  return variable.source ?? plainName(variable);
+}
+
+function waiveContents(state: State, address: Value): void {
+  state.cells.forEach((value, cell) => {
+    if (cell.keeper === address && cell.name !== OWNED_SLOT) waive(state, value, "with-holder");
+  });
+}
+
+function capturesByReference(value: Value, variable: Variable): boolean {
+  return (
+    !variable.type.reference &&
+    value.kind === "fresh" &&
+    (value.closure?.captures.some((capture) => capture.byReference && capture.variable === variable) ?? false)
+  );
+}
+
+/** Runs the destructors of the object at `address`, and then those of its members. */
+export function destroy(
+  run: Run,
+  state: State,
+  address: Value,
+  type: Type,
+  invalidation: Invalidation,
+  source: Expression,
+): void {
+  const slot = address.field(OWNED_SLOT);
+  if (categoryOf(type) === "unique") return deleteOwned(state, slot, state.cells.get(slot), invalidation);
+  // A container does not release the raw pointers in it.
+  if (!holdsTracked(state, address) || (isContainer(type) && state.cells.has(address.field(ELEMENT_SLOT)))) return;
+  const { types, callees } = run.program;
+  const isCpp =
+    type.record?.definition.children.some(({ kind }) => kind === "function" || kind === "prototype") ||
+    type.record?.head.bases.length;
+  if (type.record && !isCpp && !type.isArray && !hasClassMembers(run, type)) return;
+  for (const own of type.record ? [type, ...types.bases(type.record)] : [type]) {
+    const destructor = callees.special(own, { name: `~${own.record?.name}`, argumentTypes: [], typeArguments: [] });
+    if (!own.record) havoc(state, address);
+    else if (destructor && !destructor.signature?.specifiers.has("default"))
+      runImplicitCall(run, state, destructor, address, source);
+  }
+  state.cells.forEach((value, cell) => {
+    if (cell.keeper !== address.keeper || !cell.isUnder(address)) return;
+    if (cell.name === OWNED_SLOT) deleteOwned(state, cell, value, invalidation);
+    else if (cell.base !== address) waive(state, value, "with-holder");
+  });
+}
+
+function hasClassMembers(run: Run, type: Type): boolean {
+  return (type.record?.fields ?? []).some(({ name }) => {
+    const field = run.program.types.field(type, name)?.type;
+    return (
+      field !== undefined &&
+      field.pointers === 0 &&
+      field.base !== "scalar" &&
+      (field.base !== "record" || (field.record?.methods(`~${field.name}`).length ?? 0) > 0)
+    );
+  });
+}
+
+/** A destructor, or the function of a `cleanup` attribute. */
+function runImplicitCall(run: Run, state: State, callee: Callee, address: Value, source: Expression): void {
+  const summary = run.contracts.summaryOf(callee, demandAt(0, Level.contents));
+  const inputs = [{ value: address, source }];
+  const call = {
+    name: callee.name,
+    source: { ...source, span: state.frame.at },
+    inputs,
+    result: undefined,
+    split: "none",
+    instruction: undefined,
+  } as const;
+  if (!summary || applySummary(state, summary, call).length === 0) havoc(state, address);
+}

@@ -1,0 +1,68 @@
+/** Makes an owner of what a call gave, where the callee's cases leave that open and its contract presumes one. */
+import { ANY_FAMILY } from "../../core/model.js";
+import { HELD_SLOT, type CallInstruction } from "../../ir/ir.js";
+import { suggestsRelease, suggestsTransfer } from "../../sema/naming.js";
+import type { Contract } from "../contracts/contract.js";
+import type { Presumption } from "../contracts/release-hints.js";
+import { holdsTracked, waive } from "../domain/heap.js";
+import { collectLost } from "../domain/losses.js";
+import { NONZERO, NULL } from "../domain/range.js";
+import type { State } from "../domain/state.js";
+import type { Value } from "../domain/value.js";
+import type { Bound } from "./arguments.js";
+
+/** No body says what becomes of something that was only presumed to lie in a struct, so the callee's name does. */
+export function endPresumedParts(state: State, { callee: { name } }: CallInstruction, args: Bound[]): void {
+  for (const { value } of args) {
+    const held = value.kind === "variable" ? state.cells.get(value.field(HELD_SLOT)) : undefined;
+    if (held && (suggestsRelease(name) || suggestsTransfer(name))) waive(state, held, "unknown-code");
+  }
+}
+
+function isExplained(state: State, given: Value, isStruct: boolean, { summary }: Contract): boolean {
+  if (isStruct) return holdsTracked(state, given);
+  const current = state.cells.get(given);
+  return current ? current.kind !== "fresh" || state.objects.has(current) : summary.definition !== undefined;
+}
+
+export function presumeOwner(
+  state: State,
+  call: CallInstruction,
+  contract: Contract,
+  { argument: position, fillsStruct, hint }: Presumption,
+  args: Bound[],
+  result: Value | undefined,
+): State[] {
+  const given = position === undefined ? result : args[position]?.value;
+  const isStruct = fillsStruct === true || hint?.isStruct === true;
+  const presumed = given && !isExplained(state, given, isStruct, contract) ? contract.presumedOwner() : undefined;
+  if (!given || !presumed) return [state];
+
+  const { source, callee } = call;
+  const argument = position === undefined ? undefined : args[position]?.source;
+  const status =
+    argument && result && !call.isIgnored && callee.returns.pointers === 0 ? state.peek(result) : undefined;
+  const acquisition = state.frame.acquisition(source, "presumed", () => ({
+    source,
+    by: callee.name,
+    family: ANY_FAMILY,
+    basis: presumed.basis,
+    evidence: [presumed.evidence],
+    argument,
+    presumedReleaser: presumed.releaser,
+    followsStatus: status !== undefined,
+  }));
+  const [success, failure] = /^_?bool/i.test(callee.returns.name) ? [NONZERO, NULL] : [NULL, NONZERO];
+  const failed = status && state.clone();
+  const paths = status && failed?.constrain(status, failure) ? [failed] : [];
+  if (status && !state.constrain(status, success)) return paths;
+  // Its initializer may have pointed it at itself, which gives nothing away.
+  if (isStruct) state.note({ exposed: state.trail.exposed.filter((address) => address !== given) });
+  const target = isStruct ? given.field(HELD_SLOT) : given;
+  const current = state.cells.get(target);
+  const value = state.acquire(acquisition, !fillsStruct);
+  state.cells.set(target, value);
+  if (current) state.constrain(value, state.rangeOf(current));
+  collectLost(state, "overwrite", source.span);
+  return [...paths, state];
+}

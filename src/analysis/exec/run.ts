@@ -1,0 +1,20 @@
+import type { FunctionIR, Instruction } from "../../ir/ir.js";
+import type { Program } from "../../sema/program.js";
+import type { Contracts } from "../contracts/contract-for.js";
+import type { Frame } from "../domain/frame.js";
+import type { State } from "../domain/state.js";
+import type { Footprints } from "../summary/footprint.js";
+
+/** Sees each path just before each instruction, and must not change it. */
+export type Watcher = (state: State, instruction: Instruction) => void;
+
+/** One interpretation of one function. It holds no fact of any path. */
+export interface Run {
+  program: Program;
+  ir: FunctionIR;
+  frame: Frame;
+  contracts: Contracts;
+  footprints: Footprints;
+  watch: Watcher | undefined;
+  onBusy: (() => void) | undefined;
+}

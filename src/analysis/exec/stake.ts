@@ -1,0 +1,155 @@
+/**
+ * What a path has at stake in a call, and so needs to know of the callee. Following every call would read the whole
+ * repository for each review, so a body is read only where its footprint meets such a stake.
+ */
+import type { Definition } from "../../index/definition.js";
+import type { CallInstruction } from "../../ir/ir.js";
+import { categoryOf, isObject, type Type } from "../../sema/type.js";
+import { packPosition } from "../contracts/from-declaration.js";
+import { demandOf, Level, type Demand } from "../domain/demand.js";
+import { holdsTracked } from "../domain/heap.js";
+import { isAtStake, isOwed } from "../domain/object-state.js";
+import type { State } from "../domain/state.js";
+import type { Value } from "../domain/value.js";
+import { RECEIVER, type Frees } from "../summary/footprint.js";
+import type { Bound } from "./arguments.js";
+import type { Run } from "./run.js";
+
+/** A body up to this many bytes is an accessor or a check, which a summary can afford on a slight chance. */
+const SMALL_BODY = 700;
+
+/** Undefined where nothing that the callee may do would matter. */
+export function demandOn(run: Run, state: State, call: CallInstruction, inputs: Bound[]): Demand | undefined {
+  const { bodies } = call.callee;
+  const hasPointers = inputs.length === 0 || inputs.some((input) => isPointer(input));
+  const frees = hasPointers && mayInvalidateMatter(state) ? bodies.map((body) => run.footprints.frees(body)) : [];
+  const places = placesAtStake(state, inputs, frees);
+  const abandons = frees.some(({ abandoned }) => abandoned.size > 0);
+  const levels = inputs.map((input, at) => {
+    const position = call.receiver ? (at === 0 ? RECEIVER : at - 1) : at;
+    const mayFree = frees.some(({ parameters }) => parameters.has(position));
+    const mayChange = frees.some(({ pointees }) => pointees.has(position)) && isLentFrom(state, input.value);
+    return levelOf(state, input, mayFree || mayChange, abandons || places.length > 0);
+  });
+  const pack = packPosition(call);
+  if (pack !== undefined) levels.push(Math.max(Level.none, ...levels.splice(pack)));
+  const concernsGlobals = (abandons || places.length > 0) && (inputs.length === 0 || holdsInvalidGlobal(state));
+  const demand = demandOf(levels, places);
+  return demand.levels !== 0 || concernsGlobals || mayTellSomething(run, call) ? demand : undefined;
+}
+
+function mayInvalidateMatter({ frame: { isRoot, demand } }: State): boolean {
+  return isRoot || demand.levels !== 0 || demand.places.length > 0;
+}
+
+function isPointer({ value, argument: { type }, isByReference }: Bound): boolean {
+  return (
+    value.kind !== "constant" && value.kind !== "literal" && (type.pointers > 0 || type.name === "" || isByReference)
+  );
+}
+
+function holdsInvalidGlobal({ objects }: State): boolean {
+  return objects.some(({ invalidation }, { origin }) => invalidation !== undefined && origin.kind === "global");
+}
+
+/** Whether a callee that frees `*pointer`, or changes the container there, could matter. */
+function isLentFrom(state: State, pointer: Value): boolean {
+  return (
+    !state.frame.isRoot ||
+    pointer.passesThrough("field") ||
+    state.cells.some((held) => held.liesAt(pointer) && held !== pointer) ||
+    pointer.kind === "variable"
+  );
+}
+
+/** The fields and globals that the callee may replace while this path points into them, and the globals that it has released. */
+function placesAtStake(state: State, inputs: Bound[], frees: Frees[]): string[] {
+  const { frame, cells, objects } = state;
+  const places = new Set<string>();
+  objects.forEach(
+    ({ invalidation }, value) => invalidation && value.origin.kind === "global" && places.add(value.placeName),
+  );
+  if (!frees.some(({ replaced }) => replaced.size > 0)) return [...places];
+  const consider = (name: string): unknown => frees.some(({ replaced }) => replaced.has(name)) && places.add(name);
+  const held = new Set(inputs.filter(isPointer).map(({ value }) => value));
+  cells.forEach((value, { variable }) => {
+    const isLive = variable && (variable.lastBlock >= frame.block || variable.isAddressTaken);
+    if (isLive && (variable.type.reference || categoryOf(variable.type) !== "scalar")) held.add(value);
+  });
+  const roots = new Set<Value>();
+  for (const value of held) {
+    roots.add(value.root);
+    consider(value.root.placeName);
+    for (let part: Value | undefined = value; part && part !== value.root; part = part.base) consider(part.placeName);
+  }
+  cells.forEach(
+    (value, address) => value.kind !== "constant" && roots.has(value.root) && consider(address.content.placeName),
+  );
+  frame.demand.places.forEach(consider);
+  return [...places];
+}
+
+function mayHoldPointer(state: State, type: Type, isByReference: boolean): boolean {
+  const pointers = type.pointers + Number(isByReference);
+  if (pointers !== 1) return pointers > 1;
+  return type.base === "record"
+    ? !state.frame.ir.isCpp
+    : type.base === "scalar" && type.name.endsWith("_t") && !/int|size/.test(type.name);
+}
+
+function levelOf(state: State, input: Bound, mayFree: boolean, mayFreeFields: boolean): number {
+  const { value, argument, parameter, isByReference } = input;
+  const { frame } = state;
+  if (value.kind === "constant" || value.kind === "literal") return Level.none;
+  if (value.passesThrough("inside")) return mayFreeFields && frame.isRoot ? Level.validity : Level.none;
+  if (holdsTracked(state, value)) return Level.contents;
+  const object = state.objects.get(value.root);
+  const inherited = frame.levelOf(value);
+  const fate = object && !isAtStake(object) ? Level.none : inherited;
+  const isReadOnly = parameter?.isConst && parameter.pointers <= 1;
+  const mayFill = !isReadOnly && mayHoldPointer(state, argument.type, isByReference);
+  if (mayFill && value.root.kind === "variable") return Level.contents;
+  if (value.depth === 0 && fate === Level.contents && (value.kind === "parameter" || mayFill)) return fate;
+  if (value.kind === "field" && mayFill && argument.type.pointers > 1 && (frame.isRoot || isOwed(object)))
+    return Level.contents;
+  // A part that its owner lends to the part's own methods does not take the owner along.
+  const isPart = value.kind === "field" && isByReference;
+  if ((isAtStake(object) || (value.depth === 0 && fate >= Level.fate)) && !isPart) return Level.fate;
+  const isWanted = frame.isRoot || (inherited > Level.none && value.depth <= 2) || value.origin.kind === "global";
+  return isWanted && isPointer(input) && (mayFree || (mayFreeFields && !isReadOnly)) ? Level.validity : Level.none;
+}
+
+function hasReferenceMember(type: Type | undefined): boolean {
+  const record = type?.record;
+  return record?.fields.some((field) => record.declarationOf(field).type.reference !== "") ?? false;
+}
+
+function givesAddress(type: Type): boolean {
+  return type.reference !== "" || categoryOf(type) === "pointer" || categoryOf(type) === "view";
+}
+
+/** Whether a call whose arguments do not matter is still followed, for its result or to see if it returns. */
+function mayTellSomething(
+  { footprints, frame, ir }: Run,
+  { callee, args, isIgnored, form, receiver }: CallInstruction,
+): boolean {
+  const { returns, bodies } = callee;
+  const all = (test: (body: Definition) => boolean): boolean => bodies.every(test);
+  const isSmall = all(({ span }) => span.end - span.start < SMALL_BODY);
+  if (form === "construct")
+    return (
+      frame.isRoot &&
+      isSmall &&
+      args.some(({ isMoved, type }) => isMoved && isObject(type)) &&
+      hasReferenceMember(receiver?.type)
+    );
+  if (isIgnored && all((body) => footprints.mayNotReturn(body))) return true;
+  if (!isIgnored && isSmall && all((body) => footprints.hasFixedResult(body))) return true;
+  if (!givesAddress(returns)) return false;
+  if (frame.isRoot && !isIgnored) return true;
+  const mayPassItOn =
+    frame.isRoot ||
+    givesAddress(ir.result.type) ||
+    ir.parameters.some((_, position) => frame.levelOf(frame.values.parameter(position)) === Level.contents);
+  return mayPassItOn && ((isSmall && !isIgnored) || bodies.some((body) => footprints.allocates(body)));
+}

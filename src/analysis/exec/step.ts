@@ -1,0 +1,137 @@
+/** What each instruction but a call does to a state. */
+import { CLOSURE_SLOT, OWNED_SLOT, type Instruction } from "../../ir/ir.js";
+import { pointee } from "../../sema/type.js";
+import { plainName } from "../../syntax/ast.js";
+import { havoc, store, waive } from "../domain/heap.js";
+import { detachLoans } from "../domain/loans.js";
+import { collectLost } from "../domain/losses.js";
+import { POSITIVE } from "../domain/range.js";
+import { release } from "../domain/release.js";
+import type { State } from "../domain/state.js";
+import { access, use } from "../domain/validity.js";
+import { fresh } from "../domain/value.js";
+import { checkDestructor } from "../models/unique-owners.js";
+import { evaluate } from "./evaluate.js";
+import { skipArms } from "./idioms.js";
+import { destroy, endVariables } from "./lifetimes.js";
+import type { Run } from "./run.js";
+
+type Of<Kind> = Extract<Instruction, { kind: Kind }>;
+
+export function step(run: Run, state: State, instruction: Exclude<Instruction, { kind: "call" | "enter-loop" }>): void {
+  switch (instruction.kind) {
+    case "assign":
+      return assign(state, instruction);
+    case "new":
+      return allocate(state, instruction);
+    case "delete":
+      return remove(run, state, instruction);
+    case "closure":
+      return capture(state, instruction);
+    case "read":
+      return use(state, evaluate(state, instruction.value), instruction.source);
+    case "escape": {
+      const value = evaluate(state, instruction.value);
+      if (!instruction.contents) return waive(state, value, "converted");
+      detachLoans(state, value);
+      return havoc(state, value);
+    }
+    case "no-else":
+      return skipArms(state, instruction);
+    case "end":
+      return endVariables(run, state, instruction.variables, instruction.departure, instruction.span);
+  }
+}
+
+function assign(state: State, { target, value: operand, span, source }: Of<"assign">): void {
+  const value = evaluate(state, operand);
+  const address = evaluate(state, target);
+  if (address.kind !== "variable" && source) access(state, address, source);
+  const object = state.objects.get(value.root);
+  const acquisition = object?.acquisition;
+  if (object?.invalidation?.cause === "temporary" && address.root.kind !== "variable" && source)
+    use(state, value, source, { manner: "stored" });
+  if (object?.obligation === "owed" && acquisition && source) {
+    // A regrown block goes by the name of the old one.
+    const isRegrown =
+      address.kind === "variable" &&
+      state.objects.get(state.peek(address))?.invalidation?.span === acquisition.source.span;
+    if (isRegrown || !acquisition.holder) acquisition.holder = source;
+    const hasOwner = (): boolean => state.cells.some((held, { name }) => held === value && name === OWNED_SLOT);
+    if (target.kind === "field" && value === value.root && !hasOwner())
+      state.journal.fieldStores.push({ target, acquisition, span });
+  }
+  if (address.kind === "parameter" && source?.kind === "unary" && value.kind !== "constant")
+    state.journal.slots.set(address, span);
+  const before = state.cells.get(address);
+  store(state, address, value);
+  const replaced = before && state.objects.get(before.root);
+  // A loop mostly fills a field on one turn only, for reasons that lie in its data.
+  const isOccasional = address.kind !== "variable" && replaced?.isCarried;
+  if (replaced?.obligation === "owed") collectLost(state, "overwrite", span, isOccasional ? "earlier-turn" : undefined);
+}
+
+function allocate(state: State, { result, type, isArray, source }: Of<"new">): void {
+  const family = isArray ? "new[]" : "new";
+  const acquisition = state.frame.acquisition(source, "", () => ({
+    source,
+    by: family,
+    family,
+    basis: "model",
+    evidence: [],
+    type,
+  }));
+  const value = state.acquire(acquisition);
+  state.facts.set(value, POSITIVE);
+  state.cells.set(evaluate(state, result), value);
+}
+
+function remove(run: Run, state: State, { pointer, isArray, source }: Of<"delete">): void {
+  const value = evaluate(state, pointer.value);
+  if (state.truth(value) === false) return;
+  const name = isArray ? "delete[]" : "delete";
+  const event = {
+    releaser: { name, family: isArray ? "new[]" : "new", basis: "model" as const, evidence: [] },
+    source,
+    pointer: pointer.source,
+  };
+  const object = state.objects.get(value);
+  const type = pointee(pointer.type);
+  if (!isArray) checkDestructor(run.program, state, object?.acquisition, type, event);
+  if (!object?.invalidation) {
+    const made = object?.acquisition?.type;
+    const isExact = made !== undefined || !type.record || run.program.index.subclasses(type.name).length === 0;
+    if (isArray || !isExact || (!(made ?? type).record && (made ?? type).base !== "scalar")) havoc(state, value);
+    else
+      destroy(
+        run,
+        state,
+        value,
+        made ?? type,
+        { cause: "release", span: source.span, by: name, basis: "model", evidence: [] },
+        pointer.source,
+      );
+    // The destructor decides what becomes of the fields of the caller's object, and it was not followed.
+    if (value.isInput && type.base !== "scalar") state.add("havocked", value);
+  }
+  release(state, value, event);
+  collectLost(state, "parent-released", source.span);
+}
+
+function capture(state: State, { result, captures, source }: Of<"closure">): void {
+  for (const { variable, byReference } of captures) {
+    const address = state.frame.addressOf(variable);
+    const value = state.peek(address);
+    const name = plainName({ name: variable.name, span: source.span });
+    if (!byReference && state.objects.get(value.root)?.invalidation?.cause === "temporary") use(state, value, name);
+    if (byReference && !variable.type.reference) waive(state, address, "captured");
+    else if (!value.passesThrough("inside")) waive(state, value, "captured");
+    if (!byReference)
+      state.cells.forEach((held, cell) => {
+        if (cell.root === address && cell.name !== OWNED_SLOT && cell !== address) waive(state, held, "captured");
+      });
+  }
+  const closure = fresh(POSITIVE);
+  closure.closure = { captures, source };
+  state.cells.set(evaluate(state, result).field(CLOSURE_SLOT), closure);
+}

@@ -1,0 +1,27 @@
+/** All of the analysis that rules, fixes and the review may import. */
+export { analyze, isHandedOver, type Analysis, type Pass } from "./analyze.js";
+export { Analyzer } from "./analyzer.js";
+export type { Contract } from "./contracts/contract.js";
+export type { ReleaseHint } from "./contracts/release-hints.js";
+export { demandAt, demandOf, Level } from "./domain/demand.js";
+export { WAIVER_REASONS, type Acquisition, type Evidence, type Invalidation, type Release } from "./domain/events.js";
+export type { Incident, Lost } from "./domain/incident.js";
+export type { FieldStore } from "./domain/journal.js";
+export { showRange } from "./domain/range.js";
+export { familiesDiffer } from "./domain/release.js";
+export type { State } from "./domain/state.js";
+export { showValue, type Value } from "./domain/value.js";
+export { evaluate } from "./exec/evaluate.js";
+export type { Watcher } from "./exec/run.js";
+export { precedentOf } from "./precedent.js";
+export type { Precedent } from "./settle.js";
+export { mergeCases } from "./summary/merge-cases.js";
+export {
+  hasNullCase,
+  isAbsent,
+  isRequired,
+  REFUSALS,
+  type Case,
+  type Result,
+  type Summary,
+} from "./summary/summary.js";

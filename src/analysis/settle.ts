@@ -1,0 +1,87 @@
+/** Decides which losses count, once all the paths of a function have been followed. */
+import { textOf } from "../core/source.js";
+import { spell } from "../syntax/walk.js";
+import type { Interpretation } from "./analyzer.js";
+import type { ReleaseHints } from "./contracts/release-hints.js";
+import { isHandOver } from "./domain/events.js";
+import type { Incident, Lost, PathLoss } from "./domain/incident.js";
+
+/** What the base's version of a function shows about ownership. */
+export interface Precedent {
+  /** The releases that the change removed. */
+  hints: ReleaseHints;
+  /** The callees of the base. Whatever it gave them, it went on to release. */
+  borrowers: ReadonlySet<string>;
+  /** The doubtful losses that the base had already. */
+  doubts: ReadonlySet<string>;
+}
+
+/** A return that ends this near the closing brace is the function's last. */
+const LAST_STATEMENT_BYTES = 16;
+
+function holderOf({ acquisition: { holder, argument } }: Lost): string {
+  const place = argument ?? holder;
+  return place ? spell(place).replace(/^&/, "") : "";
+}
+
+export function doubtKey(lost: Lost): string {
+  return `${holderOf(lost)} ${lost.how} ${textOf(lost.jump ?? lost.at)}`;
+}
+
+/** A doubtful loss counts where the base or another path settles the doubt, or where no path disposes of the object. */
+export function settledLosses(interpretation: Interpretation, precedent: Precedent): Lost[] {
+  const { losses, provenBorrowers, expectsRefills } = interpretation.journal;
+  const settle = (loss: PathLoss): Lost[] => {
+    const { lost, doubt, lentTo, isEarlyExit } = loss;
+    if (doubt === "earlier-turn") return expectsRefills && lentTo.length === 0 ? [lost] : [];
+    const wasReleased = precedent.hints.has(holderOf(lost)) && !precedent.doubts.has(doubtKey(lost));
+    if (doubt === "uncertain") return wasReleased || isNeverDisposed(interpretation, loss) ? [lost] : [];
+    if (wasReleased && lentTo.every(({ callee }) => precedent.borrowers.has(callee.name)))
+      return [{ ...lost, borrowing: "base" }];
+    return isEarlyExit && lentTo.every((call) => provenBorrowers.has(call))
+      ? [{ ...lost, borrowing: "other-path" }]
+      : [];
+  };
+  const distinct = [...new Set(losses)];
+  return [
+    ...distinct.filter(({ doubt }) => !doubt).map(({ lost }) => lost),
+    ...distinct.filter(({ doubt }) => doubt).flatMap(settle),
+  ];
+}
+
+function isNeverDisposed({ run, journal }: Interpretation, { lost, isEarlyExit }: PathLoss): boolean {
+  const { acquisition, how, at } = lost;
+  const { releases, disposals, waivers } = journal;
+  // What the callee puts there is released after its other calls, and this one's status said that it succeeded.
+  const isFilledLikewise =
+    acquisition.argument !== undefined &&
+    releases.some(({ acquisition: other }) => other?.by === acquisition.by && other.presumedReleaser);
+  if (how === "overwrite" && isFilledLikewise && acquisition.followsStatus) return true;
+  const isDisposed =
+    waivers.some((waiver) => waiver.acquisition === acquisition && isHandOver(waiver)) ||
+    [...releases, ...disposals].some(({ release }) => spell(release.pointer).replace(/^&/, "") === holderOf(lost));
+  // A release that no path with the object reaches shows that the callee's status was read the wrong way round.
+  const isMisread =
+    acquisition.followsStatus &&
+    [...run.contracts.presumptions].some(
+      ([{ source }, { hint }]) => source === acquisition.source && hint?.isRemoved === false,
+    );
+  const isLastExit = how === "return" && (!isEarlyExit || at.end > run.ir.definition.span.end - LAST_STATEMENT_BYTES);
+  return !isDisposed && !isMisread && (how === "scope" || isLastExit);
+}
+
+/** A parameter that the function stores its result through is the caller's slot, and no heap block. */
+export function releasedSlots({ run, journal }: Interpretation): Incident[] {
+  return journal.releases.flatMap(({ release, value }) => {
+    const origin = journal.slots.get(value);
+    const type = run.ir.parameters[Number(value.name)]?.type;
+    const isSlot =
+      origin &&
+      type &&
+      !type.reference &&
+      (type.pointers > 1 || type.base === "unknown") &&
+      release.releaser.evidence.length === 0 &&
+      release.releaser.name !== "delete[]";
+    return isSlot ? [{ kind: "not-heap", what: "slot", acquisition: undefined, origin, release } as const] : [];
+  });
+}

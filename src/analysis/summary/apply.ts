@@ -1,0 +1,79 @@
+/**
+ * Chooses the cases that a call may take. Those that the caller's path decides, or that the result tells apart, become
+ * paths of their own. The rest are merged, and what only some of them invalidate gets a witness path.
+ */
+import { cached } from "../../core/collections.js";
+import { Journal } from "../domain/journal.js";
+import { intersect } from "../domain/range.js";
+import type { State } from "../domain/state.js";
+import type { Value } from "../domain/value.js";
+import { applyCase, type Invocation } from "./apply-case.js";
+import { outcomesOf, rangesOf } from "./merge-cases.js";
+import type { Case, Summary } from "./summary.js";
+import { mayHold, translate } from "./translate.js";
+
+const MAX_WITNESSES_PER_CALL = 3;
+
+/** Derived from a summary alone, and worked out once for all the calls that may take the same cases. */
+const merged = new WeakMap<Summary, Map<string, Case[]>>();
+
+/** The paths after the call. There are none if no case fits, as when the callee checks a status and exits. */
+export function applySummary(state: State, summary: Summary, call: Invocation): State[] {
+  const fitting = summary.cases.filter(({ condition }) => mayHold(state, call.inputs, condition));
+  const ordinary = fitting.filter(({ isWitness }) => !isWitness);
+  if (ordinary.length === 0) return [];
+  const outcomes =
+    summary.definition && ordinary.length > 1
+      ? cached(
+          cached(merged, summary, () => new Map<string, Case[]>()),
+          `${call.split} ${ordinary.map((one) => summary.cases.indexOf(one)).join()}`,
+          () => outcomesOf(ordinary, call.split),
+        )
+      : ordinary;
+  const witnesses =
+    summary.definition && call.instruction && !state.witnessOf ? witnessesOf(state, fitting, outcomes, call) : [];
+  const paths = outcomes.map((one, at): [State, Case] => [at < outcomes.length - 1 ? state.clone() : state, one]);
+  for (const [path, one] of [...paths, ...witnesses]) applyCase(path, summary, one, call);
+  return [...paths, ...witnesses].map(([path]) => path);
+}
+
+/** A case that counts references needs one that the caller may well hold, so every `unref` would draw a comment. */
+function witnessesOf(state: State, cases: Case[], outcomes: Case[], call: Invocation): [State, Case][] {
+  const witnesses: [State, Case][] = [];
+  const covered = new Set<string>();
+  for (const one of cases) {
+    for (const [value, { isDoubtful }] of one.invalidates) {
+      const isDecided = outcomes.every(
+        ({ result, invalidates }) => invalidates.has(value) || !intersect(result.range, one.result.range),
+      );
+      const key = `${value.id} ${rangesOf(call.split)
+        .map((range) => intersect(range, one.result.range) !== undefined)
+        .join()}`;
+      if (isDecided || isDoubtful || covered.has(key)) continue;
+      const target = translate(state, call.inputs, value);
+      if (!mayBeReached(state, one, value, target)) continue;
+      covered.add(key);
+      const witness = state.clone();
+      witness.witnessOf = value.kind === "inside" ? target : target.root;
+      witness.journal = new Journal(state.journal.incidents);
+      if (witnesses.push([witness, { ...one, isWitness: true }]) === MAX_WITNESSES_PER_CALL) return witnesses;
+    }
+  }
+  return witnesses;
+}
+
+/** Whether the caller, or its caller, could still use what the case invalidates. */
+function mayBeReached(state: State, one: Case, value: Value, target: Value): boolean {
+  const { frame, cells } = state;
+  if (target.kind === "constant" || state.truth(target) === false) return false;
+  const isAskedAbout = !frame.isRoot && target.isOutside && frame.demand.places.includes(target.placeName);
+  if (value.kind === "inside") return isAskedAbout || cells.some((held) => held.isWithin(target));
+  if (target.root.kind === "variable") return false;
+  const isLeftSet = value.base !== undefined && !one.writes.has(value.base) && !one.invalidates.has(value.base.root);
+  return (
+    isAskedAbout ||
+    isLeftSet ||
+    value.kind === "parameter" ||
+    cells.some((held, cell) => held.root === target.root && cell.root.kind === "variable")
+  );
+}

@@ -1,0 +1,135 @@
+/** Turns the state at a way out of a function into a case of its summary. */
+import { throughBody } from "../../core/basis.js";
+import { ANY_FAMILY } from "../../core/model.js";
+import type { Span } from "../../core/source.js";
+import type { Acquisition, Releaser } from "../domain/events.js";
+import { waive } from "../domain/heap.js";
+import { isAtStake, isOwed } from "../domain/object-state.js";
+import type { State } from "../domain/state.js";
+import { conditionOf } from "../domain/validity.js";
+import { expressiblePrefix, isExpressible, MAY_BE_NULL, type Value } from "../domain/value.js";
+import { UNKNOWN_RESULT, type Case, type Result } from "./summary.js";
+
+export function caseOf(state: State, at: Span): Case {
+  const { frame } = state;
+  const returned = state.cells.get(frame.addressOf(frame.ir.result));
+  const result = returned ? describe(state, returned) : UNKNOWN_RESULT;
+  const sharesResult = returned !== undefined && result.kind !== "owner" && isKeptElsewhere(state, returned);
+  const invalidates = invalidationsOf(state);
+  const { writes, kept } = writesOf(state, invalidates);
+  const condition = conditionOf(state);
+  for (const value of kept) waive(state, value, "stored");
+  const { trail, objects } = state;
+  const parameters = objects.keys().filter((value) => value.kind === "parameter" && !isAtStake(objects.get(value)));
+  return {
+    at,
+    condition,
+    requires: trail.preconditions,
+    invalidates,
+    retains: new Set([...parameters, ...trail.retained]),
+    stores: trail.stored.filter(({ isInput }) => isInput).map(expressiblePrefix),
+    havocs: [...new Set(trail.havocked.filter(({ isOutside }) => isOutside).map(expressiblePrefix))],
+    writes,
+    writtenFields: trail.writtenFields,
+    havocsGlobals: trail.hasHavockedGlobals,
+    result,
+    sharesResult,
+    counts: trail.hasCounted,
+    isWitness: state.witnessOf !== undefined,
+  };
+}
+
+function isSoleOwner(state: State, { root }: Value): boolean {
+  const object = state.objects.get(root);
+  if (!isOwed(object) || object?.lentTo.length) return false;
+  let holders = 0;
+  state.cells.forEach((held, address) => (holders += Number(held.root === root && address.root !== root)));
+  return holders === 1;
+}
+
+function describe(state: State, value: Value): Result {
+  const range = state.rangeOf(value);
+  const object = state.objects.get(value.root);
+  if (object?.acquisition && isSoleOwner(state, value)) {
+    const parts = new Map<string, Acquisition>();
+    state.cells.forEach((held, address) => {
+      const isPart = address.base === value && held.root !== value.root && isSoleOwner(state, held);
+      const part = isPart ? state.objects.get(held.root) : undefined;
+      if (part?.acquisition && !part.isUncertain) parts.set(address.name, part.acquisition);
+    });
+    const acquisition =
+      value === value.root ? object.acquisition : { ...object.acquisition, family: ANY_FAMILY, isInterior: true };
+    return { kind: "owner", acquisition, range, parts, isOptional: false, isUncertain: object.isUncertain };
+  }
+  if (range.min === range.max) return { kind: "unknown", range };
+  if (value.kind === "literal" || (isExpressible(value) && value.kind !== "symbol"))
+    return { kind: "input", value, range };
+  // Somewhere inside one of the caller's objects.
+  return value.root.isOutside && value.root.kind !== "global" && isExpressible(value.root)
+    ? { kind: "input", value: value.root.derive("element", MAY_BE_NULL, state.frame.values.zero), range }
+    : { kind: "unknown", range };
+}
+
+function isKeptElsewhere({ objects, cells, trail }: State, { root, origin }: Value): boolean {
+  return (
+    (objects.has(root) &&
+      cells.some(
+        (value, address) => value.root === root && address.root.kind !== "variable" && address.root !== root,
+      )) ||
+    (!root.isInput && trail.stored.includes(root)) ||
+    root.kind === "global" ||
+    (root.kind === "content" && origin.kind !== "variable" && origin.kind !== "fresh")
+  );
+}
+
+function invalidationsOf(state: State): Map<Value, Releaser> {
+  const invalidates = new Map<Value, Releaser>();
+  state.objects.forEach(({ invalidation }, value) => {
+    if (!value.isOutside || !invalidation || invalidation.cause === "move") return;
+    if (!isExpressible(value)) return state.add("havocked", expressiblePrefix(value));
+    const { cause, by, span, basis, family = ANY_FAMILY, followsHavoc, isDoubtful } = invalidation;
+    const { name } = state.frame.ir.definition;
+    const note =
+      cause === "container-change"
+        ? `\`${name}\` changes the container with \`${by}\``
+        : `\`${name}\` releases it with \`${cause === "release" ? by : "delete"}\``;
+    invalidates.set(value, {
+      name: by,
+      family,
+      basis: throughBody(basis),
+      evidence: [{ span, note }, ...invalidation.evidence],
+      takesInterior: invalidation.family === ANY_FAMILY,
+      followsHavoc,
+      isDoubtful,
+    });
+  });
+  return invalidates;
+}
+
+/** `kept` lists the caller's objects that were put where its summary does not follow them. */
+function writesOf(state: State, invalidates: Map<Value, Releaser>): { writes: Map<Value, Result>; kept: Value[] } {
+  const writes = new Map<Value, Result>();
+  const kept: Value[] = [];
+  const { places } = state.frame.demand;
+  state.cells.forEach((value, address) => {
+    if (address.kind === "variable") return;
+    // Any later call may write a global unseen, so only those that the caller asked about are worth telling.
+    const isWanted =
+      address.isInput ||
+      (address.isOutside && (invalidates.has(address.content) || places.includes(address.content.placeName)));
+    const written = isWanted && isExpressible(address) ? describe(state, value) : undefined;
+    const isPassedOn =
+      written?.kind === "input" &&
+      address.isInput &&
+      address.depth === 0 &&
+      (value.kind === "parameter" || address.kind === "parameter" || value.origin === address.origin);
+    if (written)
+      writes.set(
+        address,
+        written.kind === "input" && !isPassedOn ? { kind: "unknown", range: written.range } : written,
+      );
+    else if (address.isInput) state.add("havocked", expressiblePrefix(address));
+    if (value.isInput && !isPassedOn) kept.push(value);
+  });
+  return { writes, kept };
+}
