@@ -2,7 +2,7 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { FileChange } from "../../src/diff/file-change.js";
-import { Table } from "../../src/engine/table.js";
+import { Table } from "../../src/analysis/domain/table.js";
 import { fresh } from "../../src/analysis/domain/value.js";
 import { CodeIndex } from "../../src/index/code-index.js";
 import { leaky, sound } from "./samples.js";

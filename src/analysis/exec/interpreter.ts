@@ -160,7 +160,6 @@ class Interpreter {
   }
 
   private runBlock(block: Block, entering: State[]): void {
-    const { run } = this;
     let states = block.turnOf ? this.startTurn(block.turnOf, entering) : entering;
     const { instructions } = block;
     for (let at = 0; at < instructions.length; at++) {
