@@ -39,12 +39,19 @@ export function unreadCode(program: Program, file: IndexedFile): Unread[] {
     const { span, kind } = definition;
     if (span.end <= end) continue;
     scanner.scan({ file: source, start: end, end: span.start });
-    if (kind === "omitted" && tokenize(span).some(({ text }) => text === ";")) found.push({ span, reason: OMITTED });
+    if (kind === "omitted" && mayHoldStatement(tokenize(span))) found.push({ span, reason: OMITTED });
     end = span.end;
   }
   scanner.scan({ file: source, start: end, end: source.text.length });
   const loose = scanner.finish().map((span) => ({ span, reason: NO_FUNCTION }));
   return [...found, ...loose].sort((a, b) => a.span.start - b.span.start);
+}
+
+/** An arm such as `int flags);` only ends a list of parameters. */
+function mayHoldStatement(tokens: Token[]): boolean {
+  const count = (mark: string): number => tokens.filter(({ text }) => text === mark).length;
+  const endsParameters = count(")") > count("(") && count(";") === 1 && count("{") + count("}") === 0;
+  return count(";") > 0 && !endsParameters;
 }
 
 /** Reads the code between one function and the next. It trusts the outline only for where scopes open. */

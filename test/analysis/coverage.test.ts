@@ -39,6 +39,7 @@ const DECLARATIONS = [
   "static const int $[] = {1, 2};",
   "int $(int n);",
   "module_init($);",
+  "int $(int n,\n#ifdef WIDE\nlong m);\n#else\nint m);\n#endif",
   "TEST_LIST = {{1, $}};",
   "PACKED(struct $ { int a; });",
   "template <class T> concept $ = requires(T a) { a + 1; { a.size() } -> Small; };",
