@@ -7,7 +7,7 @@ import { nameTheOwner } from "./misuse/dangling-temporary.js";
 import { clearField, secondReleaseCandidates } from "./misuse/double-free.js";
 import { invalidFreeCandidates } from "./misuse/invalid-free.js";
 import { continueFromErase } from "./misuse/invalidation.js";
-import { virtualDestructor, wrongFamilyCandidates } from "./misuse/mismatched-free.js";
+import { wrongFamilyCandidates } from "./misuse/mismatched-free.js";
 import { useAfterFreeCandidates } from "./misuse/use-after-free.js";
 import { allowedFixes } from "./policy.js";
 import type { Body } from "./reading/body.js";
@@ -56,8 +56,6 @@ function forMisuse(faults: Case, body: Body): Candidate[] {
       return secondReleaseCandidates(body, cause);
     case "wrong-family":
       return wrongFamilyCandidates(body, alike(cause, faults));
-    case "sliced-delete":
-      return virtualDestructor(body, cause);
     case "not-heap":
       return invalidFreeCandidates(body, cause);
     case "left-set":

@@ -69,12 +69,12 @@ describe("in a review", () => {
 
   test("of two good fixes, the one that fits the hunk is taken", async () => {
     const { fixes } = await reviewDiff(`
+ #include <stdlib.h>
  void pour(int cups, const char *name) {
 +  char *label = strdup(name);
 +  puts(label);
 ...
  }
- void drop(char *label) { free(label); }
 `);
     expect(fixes).toMatchObject([{ oneClick: true, edits: [{ text: "  free(label);\n  cups++;" }] }]);
   });

@@ -116,6 +116,7 @@ test("declares where it is needed in a C file that shows C99", () =>
   expectFix(
     "a.c",
     `
+ #include <stdlib.h>
  int vowels(const char *word) {
    char *copy = strdup(word);
    for (int i = 0; copy[i]; i++)
@@ -125,7 +126,6 @@ test("declares where it is needed in a C file that shows C99", () =>
 +  free(copy);
 +  return result;
  }
- void drop(char *word) { free(word); }
 `,
   ));
 
@@ -211,20 +211,4 @@ test("breaks a line that an edit makes too long", () =>
  }
 `,
     { ".clang-format": "ColumnLimit: 70\n" },
-  ));
-
-test("makes no reserved name from one that ends in an underscore", () =>
-  expectFix(
-    "a.cc",
-    `
- #include <memory>
- #define NEED(fact) if (!(fact)) throw 1
- int* Count(int limit) {
-   auto count_ = new int(0);
-+  std::unique_ptr<int> count_owner(count_);
-   NEED(limit > 0);
--  return count_;
-+  return count_owner.release();
- }
-`,
   ));

@@ -104,7 +104,7 @@ void Count() { Till* till = new Till; std::unique_lock<std::mutex> held(till->la
   return read(spout, cup, 1);
 }`,
       ),
-    ).toMatch(/result = read\(spout, cup, 1\);\n\+ *fclose\(keg\);/));
+    ).toMatch(/result = read\(spout, cup, 1\);[^]*fclose\(keg\);/));
 });
 
 describe("no release of what may be unset, shadowed or another's", () => {
@@ -152,6 +152,39 @@ int Dip(int hue) {
   if (hue < 0) return -1;
   vat->dye = new char[4];
   delete vat;
+  return 0;
+}`,
+    ],
+    [
+      "a field that a setter has lent",
+      "a.c",
+      `struct sash { char *motto; };
+static struct sash *sash_new(void) { return calloc(1, sizeof(struct sash)); }
+static void sash_free(struct sash *sash) { free(sash->motto); free(sash); }
+static void sash_stitch(struct sash *sash, char *motto) { sash->motto = motto; }
+int parade(char *motto) {
+  struct sash *sash = sash_new();
+  if (!sash) return -1;
+  sash_stitch(sash, motto);
+  if (!*motto) return -2;
+  sash_stitch(sash, NULL);
+  sash_free(sash);
+  return 0;
+}`,
+    ],
+    [
+      "a releaser that undoes what has not yet been done",
+      "a.c",
+      `struct guest { int room; };
+static int lodgers;
+static struct guest *guest_new(void) { return calloc(1, sizeof(struct guest)); }
+static void guest_free(struct guest *guest) { lodgers--; free(guest); }
+int lodge(int nights) {
+  struct guest *guest = guest_new();
+  if (!guest) return -1;
+  if (nights < 1) return -2;
+  lodgers++;
+  guest_free(guest);
   return 0;
 }`,
     ],

@@ -1,12 +1,13 @@
 /** Whether an object is in a state to be released: it is there, complete, and holds nothing that is another's. */
 import { contains, textOf, type Span } from "../../core/source.js";
+import { UNKNOWN } from "../../sema/type.js";
 import type { Expression } from "../../syntax/ast.js";
 import { spell, withoutCasts, type SyntaxNode } from "../../syntax/walk.js";
 import type { Acquisition } from "../engine.js";
 import type { Body } from "../reading/body.js";
-import { effectsOf } from "../reading/effects.js";
+import { effectsOf, effectsOfCallee, effectsOfEnd, type Effects } from "../reading/effects.js";
 import type { Step } from "../reading/flow.js";
-import { findAll, isConstant, namesIn, overwrites, readsOf, rootName } from "../reading/tree.js";
+import { findAll, inputsOf, namesIn, overwrites, readsOf, releaserName, rootName, type Of } from "../reading/tree.js";
 import type { Releaser } from "./releasers.js";
 
 export function isFitAt(body: Body, acquisition: Acquisition, releaser: Releaser, at: Span): boolean {
@@ -16,7 +17,8 @@ export function isFitAt(body: Body, acquisition: Acquisition, releaser: Releaser
     body.meansTheSame([holder.root], acquisition.source.span, at) &&
     isSetAt(body, acquisition, releaser, at) &&
     closesOnlyItsOwn(body, acquisition, releaser) &&
-    freesOnlyItsOwn(body, acquisition, releaser, at)
+    isComplete(body, acquisition, releaser, at) &&
+    isTimely(body, acquisition, releaser, at)
   );
 }
 
@@ -62,24 +64,67 @@ function closesOnlyItsOwn(body: Body, { source }: Acquisition, { effects }: Rele
   return !takesArgument && (!effects.has("closes") || (making.has("opens") && !making.has("adopts")));
 }
 
-/** Each field that the releaser frees, and that this function fills, must hold null or a new object by then. */
-function freesOnlyItsOwn(body: Body, acquisition: Acquisition, { holder, effects }: Releaser, at: Span): boolean {
+/** A releaser that looks into the object must find it as the acquirer made it, or filled with objects of its own. */
+function isComplete(body: Body, acquisition: Acquisition, { holder, effects, by }: Releaser, at: Span): boolean {
+  const { read, freed } = effects.fields;
+  const { source, type: made } = acquisition;
+  const argumentTypes = source.kind === "new" ? source.args.map((one) => body.typeOf(one) ?? UNKNOWN) : [];
+  const constructor = made && body.program.callees.special(made, { name: made.name, argumentTypes, typeArguments: [] });
+  const making = constructor ? effectsOfCallee(body, constructor) : effectsOf(body, source);
+  const takesOver = ({ fields }: Effects): boolean => [...fields.kept].some((field) => freed.has(field));
+  const isGivenPointer = argumentTypes.some(({ pointers, isConst }) => pointers > 0 && !isConst);
+  if (
+    takesOver(making) ||
+    (isGivenPointer && freed.size > 0) ||
+    [...effects.globals].some((name) => !making.globals.has(name))
+  )
+    return false;
+
   const isNew = (value: Expression): boolean =>
-    isConstant(value) && value.kind !== "string"
+    value.kind === "new" || spell(value) === "0" || body.observed.acquisitions.some((one) => one.source === value);
+  const isInObject = (place: Expression): boolean =>
+    spell(place).replace(/^&/, "") === holder.spelling.replace(/^&/, "");
+  const isReady = (field: string, { span }: SyntaxNode): boolean =>
+    span.end <= at.start && contains(body.placeOf(span)?.block?.span ?? span, at)
       ? true
-      : body.observed.acquisitions.some(({ source }) => source === value) ||
-        value.kind === "call" ||
-        value.kind === "new";
-  return findAll(body.root, "assign").every(({ node }) => {
-    const target = withoutCasts(node.target);
-    if (target.kind !== "member" || spell(target.object) !== holder.spelling || !effects.freedFields.has(target.name))
+      : !read.has(field) || (!effects.has("writes") && startsOutSet(body, acquisition, field));
+  const stores = findAll(body.root, "assign").map(({ node }) => node);
+  const fillsFreed = stores.some(
+    ({ target }) => target.kind === "member" && isInObject(target.object) && freed.has(target.name),
+  );
+  const isSoundStore = (node: Of<"assign">): boolean => {
+    const [target, value] = [withoutCasts(node.target), withoutCasts(node.value)];
+    const isEarlier = node.span.end <= at.start;
+    if (target.kind === "unary" && isInObject(target.operand)) return read.size === 0;
+    if (target.kind !== "member" || !isInObject(target.object)) return true;
+    const type = body.typeOf(target);
+    if (isEarlier && by === "delete" && type && effectsOfEnd(body, type).has("unknown")) return false;
+    // A count may be set ahead of the array that it counts.
+    const mustBeNew = freed.has(target.name) || (read.has(target.name) && fillsFreed);
+    return (!isEarlier || !mustBeNew || isNew(value)) && isReady(target.name, node);
+  };
+  const isSoundCall = (node: Of<"call">): boolean => {
+    if (node === source || read.size === 0 || releaserName(node) === by || !inputsOf(node).some(isInObject))
       return true;
-    const isFilled = node.span.end <= at.start;
-    const isSurelyFilled = isFilled && contains(body.placeOf(node.span)?.block?.span ?? node.span, at);
-    return (
-      (!isFilled || isNew(withoutCasts(node.value))) && (isSurelyFilled || startsOutSet(body, acquisition, target.name))
-    );
-  });
+    if (/^mem(cpy|move)$/.test(releaserName(node))) return false;
+    const filling = effectsOf(body, node);
+    const isSetUp = (field: string): boolean =>
+      making.fields.set.has(field) || holder.isContainer || isReady(field, node);
+    return !(node.span.end <= at.start && takesOver(filling)) && [...filling.fields.set].every(isSetUp);
+  };
+  return stores.every(isSoundStore) && findAll(body.root, "call").every(({ node }) => isSoundCall(node));
+}
+
+/** A releaser that does more than free may need a lock that is held here, or flush what a parent process also holds. */
+function isTimely(body: Body, { source }: Acquisition, { effects }: Releaser, at: Span): boolean {
+  const isGuarded = body.locals.some(
+    ({ declarator: { span, type }, scope }) =>
+      source.span.end <= span.start &&
+      span.end <= at.start &&
+      contains(scope.span, at) &&
+      /lock|guard/i.test(type.name),
+  );
+  return effects.isSilent || !(isGuarded || (effects.has("closes") && namesIn(body.root).includes("fork")));
 }
 
 function startsOutSet(body: Body, { source, type }: Acquisition, field: string): boolean {

@@ -1,18 +1,16 @@
-/** Candidates for a leak: the function's own cleanup, a release on each path that loses the object, or an owner. */
+/** Candidates for a leak: a release on each path that loses the object, or one after its last use. */
 import { uniqueBy } from "../../core/collections.js";
 import { code } from "../../rules/wording.js";
 import { allOf, type AddedRelease, type Candidate, type Cause, type Workbench } from "../candidate.js";
 import type { Body } from "../reading/body.js";
 import { holdersOf } from "../reading/holder.js";
 import type { Rewrite } from "../writing/rewrite.js";
-import { throughCleanup } from "./cleanup-jump.js";
 import { keepOwner } from "./dropped-owner.js";
-import { withOwner } from "./owner.js";
 import { afterLastUse, releaseFor, type Placing } from "./place-release.js";
 import { quoted, releasersFor, removedReleasers, type Releaser } from "./releasers.js";
 
 type Lost = Cause<"lost">;
-export type Losses = [Lost, ...Lost[]];
+type Losses = [Lost, ...Lost[]];
 
 const MAX_RELEASERS = 2;
 /** An author would not write one release more often than this. */
@@ -30,9 +28,7 @@ export function leakCandidates(bench: Workbench, losses: Losses, onlyRemoved: bo
       return known.length > 0 ? known : removedReleasers(bench, holder, acquisition);
     })
     .slice(0, MAX_RELEASERS)
-    .flatMap((releaser, position) =>
-      withReleaser(body, losses, releaser).map((one) => ({ ...one, rank: position * 2 + (one.rank ?? 0) })),
-    );
+    .flatMap((releaser, position) => withReleaser(body, losses, releaser).map((one) => ({ ...one, rank: position })));
 }
 
 function withReleaser(body: Body, losses: Losses, releaser: Releaser): Candidate[] {
@@ -50,11 +46,7 @@ function withReleaser(body: Body, losses: Losses, releaser: Releaser): Candidate
       return rewrites ? [{ title, rewrites: [...rewrites, ...includes], names: placing.names, releases }] : [];
     }),
   );
-  return [
-    ...throughCleanup(body, losses, releaser),
-    ...uniqueBy(direct, ({ rewrites }) => fingerprintOf(rewrites)),
-    ...withOwner(body, acquisition, releaser).map((one) => ({ ...one, rank: 1 })),
-  ];
+  return uniqueBy(direct, ({ rewrites }) => fingerprintOf(rewrites));
 }
 
 const PLANS: ((placing: Placing, losses: Lost[]) => Rewrite[] | undefined)[] = [

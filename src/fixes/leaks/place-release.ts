@@ -22,7 +22,7 @@ import {
 import { declareBefore, include, resultFirst } from "../writing/declare.js";
 import { insert } from "../writing/patch.js";
 import { startsLine, type Rewrite } from "../writing/rewrite.js";
-import { mustKeepErrno } from "./errno.js";
+import { isSuccess, mustKeepErrno } from "./errno.js";
 import { isFitAt } from "./fitness.js";
 import type { Releaser } from "./releasers.js";
 
@@ -62,6 +62,9 @@ export function releaseFor(wanted: Placing, { how, at, jump }: Cause<"lost">): R
   if (!jump && how === "parent-released" && !isJump(place.statement))
     return place.statement.kind === "expression" ? before(placing, place) : undefined;
   if (isHidden(body, exit) || (isWritten({ span: exit }) && !isJump(place.statement))) return undefined;
+  // On success, the author may mean to keep what the project's releaser would undo, such as a file.
+  const undoesWork = releaser.by !== "delete" && releaser.effects.has("system") && !releaser.effects.has("closes");
+  if (undoesWork && isSuccess(place)) return undefined;
   if (mayPrecede(placing, place.statement))
     return before(placing, aheadOfCleanup(placing, body.around(place).earlier) ?? place, place);
   const result = resultFirst(place, placing.names);
@@ -74,8 +77,11 @@ function mayPrecede({ body, releaser: { holder, effects } }: Placing, node: Synt
 }
 
 /** Fixes on one statement share the variable, so it is not among the reserved names. */
-function savedErrno({ body, releaser }: Placing, exit?: Place): { name: string; includes: Rewrite[] } | undefined {
-  if (!mustKeepErrno(body, releaser, exit)) return undefined;
+function savedErrno(
+  { body, acquisition, releaser }: Placing,
+  exit?: Place,
+): { name: string; includes: Rewrite[] } | undefined {
+  if (!mustKeepErrno(body, acquisition.source, releaser, exit)) return undefined;
   const includes = body.style.uses("errno") ? [] : include(body, body.isCpp ? "<cerrno>" : "<errno.h>", "<errno.h>");
   return { name: body.freeName("saved_errno"), includes };
 }
@@ -165,7 +171,8 @@ export function afterLastUse({
     block?.kind === "block"
       ? body.placesIn(block).findLast(({ span }) => [acquired, ...uses].some((use) => contains(span, use)))
       : undefined;
-  if (!place || isJump(place.statement) || mustKeepErrno(body, releaser, undefined)) return undefined;
+  if (!place || isJump(place.statement) || mustKeepErrno(body, acquisition.source, releaser, undefined))
+    return undefined;
   const isAlwaysCompiled =
     armsAround(body.definition, place.span).join() === armsAround(body.definition, acquired).join();
   const end = { ...place.span, start: place.span.end };

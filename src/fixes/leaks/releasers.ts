@@ -49,9 +49,9 @@ export interface Releaser {
 const TAKES_MORE =
   /^(munmap|Virtual|Heap|cuMem(Unmap|AddressFree)|Release\w+(Elements|Chars|Critical)|Delete\w+Ref)|Async$|_ex$|clear_free|pop_free/;
 /** The releasers that are declared apart from what they release. */
-const HEADERS: Record<string, { c: string; cpp: string; signs: string[] }> = {
-  free: { c: "<stdlib.h>", cpp: "<cstdlib>", signs: ["free", "malloc", "calloc", "realloc"] },
-  close: { c: "<unistd.h>", cpp: "<unistd.h>", signs: ["close"] },
+const HEADERS: Record<string, { c: string; cpp: string; signs: RegExp }> = {
+  free: { c: "<stdlib.h>", cpp: "<cstdlib>", signs: /^[ \t].*(?<![\w.>*])(free|[mc]alloc|realloc) ?\(/m },
+  close: { c: "<unistd.h>", cpp: "<unistd.h>", signs: /^[ \t].*(?<![\w.>*])close ?\(/m },
 };
 const MAKING = /(?:re|[mcz])?alloc(?:ate)?|(?:str|mem)?n?dup|new|create|open|make|init|_/g;
 const UNMAKING = /free|destroy|delete|release|close|dispose|dealloc(?:ate)?|_/g;
@@ -64,7 +64,7 @@ export function releasersFor(body: Body, holder: Holder, acquisition: Acquisitio
     .filter((releaser) => onlyReleases(body, releaser, acquisition));
   const library = libraryReleaser(body, holder, acquisition);
   // A block that has only just been allocated is not yet fit for the function that releases the finished object.
-  const isPlain = ({ effects }: Releaser): boolean => !library || (effects.freedFields.size === 0 && effects.isSilent);
+  const isPlain = ({ effects }: Releaser): boolean => !library || (effects.fields.freed.size === 0 && effects.isSilent);
   const counterpart = library ?? (own.length === 0 ? counterpartOf(body, holder, acquisition) : undefined);
   const all = [
     ...own.filter((one) => isPlain(one) || one.by === library?.by),
@@ -91,7 +91,7 @@ function onlyReleases(body: Body, { by, effects, holder }: Releaser, acquisition
 }
 
 /** The function's own releases of the object. */
-export function releasesIn(body: Body, { spelling }: Holder, { source }: Acquisition): Of<"call" | "delete">[] {
+function releasesIn(body: Body, { spelling }: Holder, { source }: Acquisition): Of<"call" | "delete">[] {
   const steps = body.flow.stepsAfter(source, (step) => overwrites(step, spelling));
   return findAll(steps, "call", "delete").flatMap(({ node }) => {
     const isGiven = inputsOf(node).some((input) => [spelling, `&${spelling}`].includes(spell(input)));
@@ -155,7 +155,7 @@ export function libraryReleaser(
   const isConst = type?.pointers === 1 && (type.isConst || body.local(text, source.span)?.declarator.type.isConst);
   if (isConst && name !== "free") return undefined;
   const header = HEADERS[name];
-  const isDeclared = !header || header.signs.some((word) => body.style.uses(word));
+  const isDeclared = !header || header.signs.test(body.file.text.slice(0, body.definition.span.end));
   const scope = name === "free" && /std::(free|malloc)\(/.test(body.file.text) ? "std::" : "";
   return {
     ...common,

@@ -13,7 +13,6 @@ import {
   hasJump,
   inputsOf,
   releaserName,
-  isChanged,
   isReleaseCall,
   isWritten,
   overwrites,
@@ -78,7 +77,11 @@ function alwaysFollows(body: Body, second: Place, first: Place, paths: string[])
   return (
     between.some(({ span }) => contains(span, second.span)) &&
     findAll(statements, "label", "case").length === 0 &&
-    paths.every((path) => !usesOf(statements, path).some(isChanged) && (!isExposed(path) || isPure(body, passed)))
+    paths.every(
+      (path) =>
+        !usesOf(statements, path).some((use) => !contains(second.span, use.node.span) && body.mayChange(use)) &&
+        (!isExposed(path) || isPure(body, passed)),
+    )
   );
 }
 

@@ -4,17 +4,7 @@ import type { Expression } from "../../syntax/ast.js";
 import { spell, withoutCasts } from "../../syntax/walk.js";
 import type { Candidate, Cause } from "../candidate.js";
 import type { Body, Place } from "../reading/body.js";
-import {
-  findAll,
-  isChanged,
-  isLoop,
-  isWritten,
-  parentOf,
-  readsOf,
-  releaserName,
-  usesOf,
-  type Of,
-} from "../reading/tree.js";
+import { findAll, isLoop, isWritten, parentOf, readsOf, releaserName, usesOf, type Of } from "../reading/tree.js";
 import { typeAfterNew, typeOfDefinition, typeOfLocal } from "../writing/declare.js";
 import { dropRelease } from "../writing/drop-release.js";
 import { replace, spliced } from "../writing/patch.js";
@@ -59,7 +49,9 @@ export function invalidFreeCandidates(body: Body, { release, what, origin }: Cau
 
 /** All that a variable is ever given. Undefined if it is stepped, or its address is taken. */
 function valuesOf(body: Body, name: string, initializer: Expression | undefined): Expression[] | undefined {
-  const stores = usesOf(body.root, name).filter(isChanged).map(parentOf);
+  const stores = usesOf(body.root, name)
+    .filter((use) => body.mayChange(use))
+    .map(parentOf);
   const values = stores.flatMap((store) => (store?.kind === "assign" && store.operator === "=" ? [store.value] : []));
   return values.length === stores.length
     ? [...values, ...(initializer ? [initializer] : [])].map(withoutCasts)

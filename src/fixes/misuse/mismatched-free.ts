@@ -1,6 +1,5 @@
-/** Candidates for a release from the wrong family, and for a delete through a base without a virtual destructor. */
+/** Candidates for a release from the wrong family. */
 import { contains, textOf } from "../../core/source.js";
-import type { Definition } from "../../index/definition.js";
 import { code } from "../../rules/wording.js";
 import { pointee } from "../../sema/type.js";
 import type { Declarator } from "../../syntax/ast.js";
@@ -10,10 +9,8 @@ import { libraryReleaser, quoted } from "../leaks/releasers.js";
 import type { Body } from "../reading/body.js";
 import { effectsOf, effectsOfEnd } from "../reading/effects.js";
 import { holderAt } from "../reading/holder.js";
-import { indentAt } from "../reading/style.js";
 import { isTested, isWritten, parentOf, usesOf } from "../reading/tree.js";
 import { insert, replace } from "../writing/patch.js";
-import { startsLine } from "../writing/rewrite.js";
 
 type WrongFamily = Cause<"wrong-family">;
 
@@ -71,24 +68,4 @@ function arrayOwner(body: Body, { acquisition: { source }, release }: WrongFamil
   return isKept && declarators.every(holdsArray)
     ? [{ title, rewrites: [insert(body.file, span.start + end, "[]")] }]
     : [];
-}
-
-/** Only for a class that has a virtual method: any other would change its layout and its initialisation. */
-export function virtualDestructor({ program, style }: Body, { base: { record } }: Cause<"sliced-delete">): Candidate[] {
-  const isVirtual = (member: Definition): boolean =>
-    (member.kind === "function" || member.kind === "prototype") &&
-    program.frontEnd.signature(member).specifiers.has("virtual");
-  const methods = record?.definition.children.filter(isVirtual) ?? [];
-  if (!record || methods.length === 0) return [];
-  const title = `Give ${code(record.name)} a virtual destructor.`;
-  const [own] = record.methods(`~${record.name}`);
-  const { file } = record.definition.span;
-  if (own) return [{ title, rewrites: [insert(file, own.nameSpan.start, "virtual ")] }];
-  // Declaring a destructor takes the implicit moves away, which only a class without fields cannot miss.
-  const neighbour = methods.find((method) => !method.isHidden && method.condition === record.definition.condition);
-  const start = neighbour ? file.text.lastIndexOf("virtual", neighbour.nameSpan.start) : -1;
-  if (record.fields.length > 0 || record.head.bases.length > 0 || start < 0 || !startsLine({ file, start, end: start }))
-    return [];
-  const destructor = `virtual ~${record.name}()${style.isModern ? " = default;" : " {}"}`;
-  return [{ title, rewrites: [insert(file, start, `${destructor}\n${indentAt(file, start)}`)] }];
 }

@@ -43,7 +43,7 @@ export function useAfterFreeCandidates(body: Body, { invalidation, use }: Cause<
     dependents: dependentsOf(body, { pointer, release: effects }),
     releases: [{ pointer, by: releaserName(call), origin: "moved" }],
   };
-  const isLinkKept = (link: string): boolean => !effects.freedFields.has(link) && !effects.has("clears");
+  const isLinkKept = (link: string): boolean => !effects.fields.freed.has(link) && !effects.has("clears");
   return [...saveNext(move, pointer, use, isLinkKept), ...releaseLater(move, use)];
 }
 
@@ -106,7 +106,7 @@ function saveNext(
 
   // The link is read at the top of the body, so nothing in the body may change it or the cursor.
   const mayRelink =
-    usesOf(loop.body, cursor).some(isChanged) ||
+    usesOf(loop.body, cursor).some((one) => body.mayChange(one)) ||
     findAll(loop.body, "member").some((one) => one.node.name === link.name && isChanged(one)) ||
     findAll(loop.body, "unary").some(
       (one) => one.node.operator === "*" && isChanged(one) && body.typeOf(one.node)?.base !== "scalar",

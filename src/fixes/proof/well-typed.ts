@@ -89,5 +89,11 @@ function isDeletable(code: Code, { operand }: Of<"delete">): boolean {
         (one.isHidden && code.definition.owner !== record.name) ||
         code.program.frontEnd.signature(one).specifiers.has("delete"),
     );
+  if (
+    type.pointers === 1 &&
+    record &&
+    (record.isUnion || /operator\s+delete[^;{]*=\s*delete/.test(record.definition.text))
+  )
+    return false;
   return code.isCpp && type.pointers > 0 && (type.pointers > 1 || (type.name !== "void" && !isForbidden));
 }

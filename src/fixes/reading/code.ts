@@ -11,7 +11,7 @@ import { pointee, pointerTo, type Type } from "../../sema/type.js";
 import type { Block, Declaration, Declarator, Expression, FunctionSyntax } from "../../syntax/ast.js";
 import { walk, withoutCasts, type SyntaxNode } from "../../syntax/walk.js";
 import { Flow } from "./flow.js";
-import { findAll, type Of } from "./tree.js";
+import { findAll, isChanged, parentOf, type Found, type Of } from "./tree.js";
 
 export interface Lowered {
   program: Program;
@@ -143,6 +143,16 @@ export class Code implements Lowered {
     if (node.kind === "member") return this.program.types.field(node.isArrow ? pointee(type) : type, node.name)?.type;
     if (node.kind === "unary" && node.operator !== "*") return node.operator === "&" ? pointerTo(type) : undefined;
     return pointee(type);
+  }
+
+  /** Whether a mention is assigned or stepped, or is given to something that could do that. */
+  mayChange(use: Found): boolean {
+    const parent = parentOf(use);
+    if (parent?.kind === "declaration") return parent.declarators.some(({ type }) => type.reference !== "");
+    if (!this.isCpp || parent?.kind !== "call") return isChanged(use);
+    const { callee } = this.callAt(parent) ?? {};
+    const wanted = callee?.signature?.parameters[parent.args.findIndex((one) => one === use.node)]?.type;
+    return wanted ? wanted.reference !== "" : !callee?.model && !callee?.signature;
   }
 
   callAt(source: SyntaxNode): CallInstruction | undefined {

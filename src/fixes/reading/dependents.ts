@@ -14,7 +14,7 @@ import { effectsOfEnd, type Effects } from "./effects.js";
 import { inputsOf, isReleaseCall, namesIn, overwrites, readsOf, rootName, type Of } from "./tree.js";
 
 /** The models say who owns what. These borrow, yet leave something behind that needs the argument. */
-const LEAVES_STATE = /^(strtok|flock|lockf|fcntl|flockfile)$/;
+const LEAVES_STATE = /^(strtok|flock|lockf|fcntl|flockfile|dup[23]|get\w+_r|strerror_r)$/;
 const GIVES_DESCRIPTOR = /^(fileno|dirfd)$/;
 const GIVES_TRUTH = /^([<>!=]=|[<>]|&&|\|\|)$/;
 
@@ -61,11 +61,6 @@ export class Dependents {
 
   isMentionedIn(roots: SyntaxNode | SyntaxNode[]): boolean {
     return readsOf(roots, this.pointer).length > 0 || namesIn(roots).some((name) => this.variables.has(name));
-  }
-
-  /** Whether anything derived may have left the function, or gone out of reach, by `step`, or at all. */
-  isHandedOnBefore(step: SyntaxNode | undefined): boolean {
-    return [...this.escapes.keys(), ...this.loans].some((node) => !step || this.code.flow.after(node).has(step));
   }
 
   /** Whether anything derived from the object may still be needed once `release` has run. */
@@ -146,10 +141,11 @@ export class Dependents {
   private isReadOut(node: Expression, asNumber: boolean): boolean {
     const type = this.code.typeOf(node);
     if (!this.holds(node)) return false;
-    if (asNumber || isNumber(type)) return this.release.has("closes") && node.kind !== "index";
+    if (asNumber || isNumber(type))
+      return this.release.has("closes") && (node.kind !== "index" || type?.name !== "char");
     // The next node of a list is an object of its own.
     const isLink = node.kind === "member" && type?.record && type.record === this.code.typeOf(node.object)?.record;
-    return !isLink || !this.release.isSilent || this.release.freedFields.has(node.name);
+    return !isLink || !this.release.isSilent || this.release.fields.freed.has(node.name);
   }
 
   /** The positions in `inputsOf` at which a call is given something derived. */
@@ -239,16 +235,14 @@ export class Dependents {
         const position = callee.code.syntax.signature.parameters.findIndex((parameter) => parameter.name === way);
         this.storeThrough(way === "this" ? receiver : node.args[position], node);
       }
-    if (!callees)
-      for (const other of inputs)
-        if (
-          other !== input &&
-          other.kind === "unary" &&
-          other.operator === "&" &&
-          !isNumber(this.code.typeOf(other.operand))
-        )
-          if (!model || this.code.typeOf(other.operand)?.pointers) this.storeIn(other.operand, node);
-    if (model && (model.keeps?.includes(at) || LEAVES_STATE.test(name))) this.escape(node, undefined);
+    // A callee without a body in sight may leave a pointer into the object wherever it is given room for one.
+    for (const other of callees ? [] : inputs) {
+      const { pointers = 0 } = this.code.typeOf(other) ?? {};
+      const isAddress = other.kind === "unary" && other.operator === "&" && !isNumber(this.code.typeOf(other.operand));
+      if (other !== input && (pointers > 1 || (isAddress && !model))) this.storeThrough(other, node);
+    }
+    const isWrittenDown = /^sn?printf$/.test(name) && this.release.has("closes") && isNumber(this.code.typeOf(input));
+    if (model && (model.keeps?.includes(at) || LEAVES_STATE.test(name) || isWrittenDown)) this.escape(node, undefined);
     if (!call || model || isReleaseCall(node)) return;
     const position = at - (inputs.length - node.args.length);
     const wanted = this.code.program.callees.parameterType(call.callee, position);

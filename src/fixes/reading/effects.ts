@@ -6,7 +6,7 @@ import { METHOD_ROLES } from "../../sema/standard-types.js";
 import { categoryOf, pointee, UNKNOWN, type Type } from "../../sema/type.js";
 import type { Expression } from "../../syntax/ast.js";
 import { Intrinsic } from "../../syntax/intrinsics.js";
-import { calleeName, walk, withoutCasts, type SyntaxNode } from "../../syntax/walk.js";
+import { calleeName, spell, walk, withoutCasts, type SyntaxNode } from "../../syntax/walk.js";
 import type { Code } from "./code.js";
 import { findAll, inputsOf, isConstant, rootName, type Of } from "./tree.js";
 
@@ -32,8 +32,15 @@ const PURE_FUNCTION =
 
 export class Effects {
   private readonly kinds = new Set<Effect>();
-  /** The fields whose contents it releases. */
-  readonly freedFields = new Set<string>();
+  /** The fields that it mentions, that it releases or follows, that it sets, and that it sets to an argument. */
+  readonly fields = {
+    read: new Set<string>(),
+    freed: new Set<string>(),
+    set: new Set<string>(),
+    kept: new Set<string>(),
+  };
+  /** The globals that it changes. */
+  readonly globals = new Set<string>();
 
   has(...kinds: Effect[]): boolean {
     return kinds.some((kind) => this.kinds.has(kind));
@@ -55,9 +62,14 @@ export class Effects {
 
   add(...parts: (Effect | Effects)[]): this {
     for (const part of parts) {
-      if (typeof part === "string") this.kinds.add(part);
-      else this.add(...part.kinds);
-      if (typeof part !== "string") part.freedFields.forEach((field) => this.freedFields.add(field));
+      if (typeof part === "string") {
+        this.kinds.add(part);
+        continue;
+      }
+      this.add(...part.kinds);
+      part.globals.forEach((name) => this.globals.add(name));
+      for (const role of ["read", "freed", "set", "kept"] as const)
+        part.fields[role].forEach((name) => this.fields[role].add(name));
     }
     return this;
   }
@@ -68,7 +80,13 @@ export function effectsOf(code: Code, roots: SyntaxNode | SyntaxNode[], depth = 
   const effects = new Effects();
   for (const root of [roots].flat())
     walk(root, (node) => {
-      if (node.kind === "assign" || node.kind === "update") effects.add(...ofStore(code, node, depth));
+      const field = depth > 0 ? fieldOf(code, node) : undefined;
+      if (field) effects.fields.read.add(field);
+      for (const value of depth > 0 ? valuesGivenToVariables(node) : []) {
+        const followed = code.typeOf(value)?.pointers ? fieldOf(code, withoutCasts(value)) : undefined;
+        if (followed) effects.fields.freed.add(followed);
+      }
+      if (node.kind === "assign" || node.kind === "update") effects.add(ofStore(code, node, depth));
       else if (node.kind === "call" || node.kind === "delete") effects.add(ofCall(code, node, depth));
       else if (node.kind === "name" && node.name === "errno" && depth > 0) effects.add("system");
       else if (["new", "throw", "unknown", "lambda"].includes(node.kind)) effects.add("unknown");
@@ -89,15 +107,35 @@ function isStreamOperation(code: Code, node: SyntaxNode): boolean {
   return node.left.kind !== "number" && code.typeOf(node.left)?.base !== "scalar";
 }
 
-function ofStore(code: Code, node: Of<"assign" | "update">, depth: number): Effect[] {
+function fieldOf(code: Code, node: SyntaxNode): string | undefined {
+  return node.kind === "member" || (node.kind === "name" && code.fieldNamed(node.name, node.span))
+    ? node.name
+    : undefined;
+}
+
+function valuesGivenToVariables(node: SyntaxNode): Expression[] {
+  if (node.kind === "declaration") return node.declarators.flatMap(({ initializer }) => initializer ?? []);
+  return node.kind === "assign" && node.target.kind === "name" ? [node.value] : [];
+}
+
+function ofStore(code: Code, node: Of<"assign" | "update">, depth: number): Effects {
+  const effects = new Effects();
   const target = withoutCasts(node.kind === "assign" ? node.target : node.operand);
-  if (depth > 0 && target.kind === "name" && code.isAutomatic(target.name, target.span)) return [];
-  const isOwnField =
-    target.kind === "member"
-      ? target.object.kind === "this" || (target.object.kind === "name" && code.parameter(target.object.name))
-      : target.kind === "name" && code.fieldNamed(target.name, target.span);
-  const isReset = node.kind === "assign" && node.operator === "=" && isConstant(node.value);
-  return [depth > 0 && code.ir.parameters.length === 1 && isOwnField && isReset ? "clears" : "writes"];
+  const value = node.kind === "assign" && node.operator === "=" ? withoutCasts(node.value) : undefined;
+  const [root = "this", field] = [rootName(target), fieldOf(code, target)];
+  const isAutomatic = code.isAutomatic(root, target.span);
+  if (depth > 0 && target.kind === "name" && isAutomatic) return effects;
+  const [subject, ...others] = code.ir.parameters;
+  const declared = field && subject && code.program.types.field(pointee(subject.type), field);
+  const isShared = declared && (declared.isStatic || declared.type.reference !== "");
+  if (field) effects.fields.set.add(field);
+  if (field && value?.kind === "name" && code.parameter(value.name)?.type.pointers) effects.fields.kept.add(field);
+  if (isShared || !(isAutomatic || root === "this" || code.fieldNamed(root, target.span))) effects.globals.add(root);
+  const isOwn =
+    declared &&
+    !isShared &&
+    (target.kind === "name" || (target.kind === "member" && spell(target.object) === subject.name));
+  return effects.add(depth > 0 && others.length === 0 && isOwn && value && isConstant(value) ? "clears" : "writes");
 }
 
 function ofCall(code: Code, node: Of<"call" | "delete">, depth: number): Effects {
@@ -112,9 +150,10 @@ function ofCall(code: Code, node: Of<"call" | "delete">, depth: number): Effects
   };
   if (effects.has("clears") && !effects.has("frees") && inputs.some(isOutside)) effects.add("writes");
   if (effects.has("frees", "closes", "unknown"))
-    for (const input of inputs.map(withoutCasts))
-      if (input.kind === "member" || (input.kind === "name" && code.fieldNamed(input.name, input.span)))
-        effects.freedFields.add(input.name);
+    for (const input of inputs.map(withoutCasts)) {
+      const field = fieldOf(code, input.kind === "index" ? input.object : input);
+      if (field) effects.fields.freed.add(field);
+    }
   return effects;
 }
 
@@ -143,7 +182,9 @@ export function effectsOfCallee(code: Code, callee: Callee | undefined, depth = 
   return new Effects().add(...(code.bodiesOf(callee, depth)?.map(ofBody) ?? ["unknown" as const]));
 }
 
-function ofModel({ releases, allocates, keeps }: FunctionModel): Effect[] {
+function ofModel({ name, releases, allocates, keeps, neverReturns, returnsArgument }: FunctionModel): Effect[] {
+  if (neverReturns) return ["unknown"];
+  if (returnsArgument !== undefined || name.startsWith("pthread_")) return ["writes"];
   if (allocates && HANDLE_FAMILY.test(allocates.family)) return ["system", keeps?.length ? "adopts" : "opens"];
   if (!releases || allocates) return ["system"];
   if (HANDLE_FAMILY.test(releases.family)) return ["system", "closes"];

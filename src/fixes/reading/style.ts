@@ -115,8 +115,14 @@ export class Style {
 
   /** Indents some statements, and breaks the lines that would pass the file's limit. */
   layOut(statements: string[], indent: string): string {
+    // Some files indent by four, and write a tab for each eight columns.
+    const mixes = this.unit === "    " && this.count(/^\t+ {4}\S/gm) > this.count(/^\t* {8}/gm);
+    const retab = (line: string): string =>
+      mixes ? line.replace(/^\s+/, (lead) => lead.replace(/ {8}/g, "\t")) : line;
     const lines = statements.flatMap((statement) => statement.split(/\r?\n/));
-    return lines.map((line) => (line === "" || line.startsWith("#") ? line : this.wrap(indent + line))).join("\n");
+    return lines
+      .map((line) => (line === "" || line.startsWith("#") ? line : this.wrap(retab(indent + line))))
+      .join("\n");
   }
 
   /** Breaks after an `=`, or after a comma with the arguments aligned, or after a bracket: whichever fits first. */

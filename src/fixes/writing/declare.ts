@@ -1,5 +1,5 @@
 /** New variables and includes, in the words and the dialect of the file. */
-import { textOf, type SourceFile, type Span } from "../../core/source.js";
+import { textOf, wordsIn, type SourceFile, type Span } from "../../core/source.js";
 import type { Definition, IndexedFile } from "../../index/definition.js";
 import { categoryOf } from "../../sema/type.js";
 import type { New } from "../../syntax/ast.js";
@@ -89,16 +89,19 @@ export function declareBefore(place: Place, type: string, name: string, written?
 
 /** Includes the first of `headers`, unless the file or one of its own headers has any of them. */
 export function include({ definition, program, file }: Body, ...headers: [string, ...string[]]): Splice[] {
-  const reached = new Set<IndexedFile>([definition.file]);
-  for (const from of reached) {
-    if (from.definitions("include").some(({ name }) => headers.some((header) => name.startsWith(header)))) return [];
-    for (const next of program.includes.of(from)) if (reached.size < MAX_SEARCHED_HEADERS) reached.add(next);
-  }
   const [header] = headers;
-  const { condition } = definition;
   const earlier = definition.file
     .definitions("include")
-    .filter((one) => one.span.start < definition.span.start && (!one.condition || one.condition === condition));
+    .filter(
+      (one) => one.span.start < definition.span.start && (!one.condition || one.condition === definition.condition),
+    );
+  const isWanted = ({ name }: Definition): boolean => headers.some((one) => name.startsWith(one));
+  if (earlier.some(isWanted)) return [];
+  const reached = new Set<IndexedFile>(program.includes.of(definition.file));
+  for (const from of reached) {
+    if (from.definitions("include").some(isWanted)) return [];
+    for (const next of program.includes.of(from)) if (reached.size < MAX_SEARCHED_HEADERS) reached.add(next);
+  }
   const isAlike = (name: string): boolean => name.startsWith("<") && name.includes(".") === header.includes(".");
   const alike = earlier.filter(({ name }) => isAlike(name));
   const next = alike.find(({ name }) => name > header);
@@ -128,6 +131,7 @@ export function resultFirst(place: Place, names: string[]): Rewrite[] | undefine
     findAll(statement, "binary").some(({ node }) => node.operator === ",")
   )
     return undefined;
+  if (wordsIn(written).some((word) => body.local(word, place.span) ?? body.parameter(word))) return undefined;
   const name = body.freeName("result", "outcome");
   names.push(name);
   return [...declareBefore(place, written, name, value), { place, instead: [`return ${name};`] }];
