@@ -71,7 +71,7 @@ function casesOf(
   const slot = made.argument === undefined ? undefined : argument(made.argument);
   const owner: Owner = {
     kind: "owner",
-    acquisition: { source: call.source, by: call.callee.name, family: made.family, basis, evidence: [] },
+    acquisition: { source: call.source, by: call.callee.name || row.name, family: made.family, basis, evidence: [] },
     range: slot || releases ? POSITIVE : ANY,
     parts: new Map(),
     isOptional: false,

@@ -3,22 +3,30 @@ import { ANY_FAMILY, type FunctionModel } from "../../core/model.js";
 import type { CallInstruction } from "../../ir/ir.js";
 import type { Program } from "../../sema/program.js";
 
-const HEAP_FUNCTION = /^(.*?)(malloc|calloc|strn?dup|realloc|free)$/;
+const HEAP_FUNCTION = /^(.*?)([Mm]alloc|[Cc]alloc|[Ss]trn?dup|[Rr]ealloc|[Ff]ree)$/;
 
 export function heapVerbOf(name: string): "allocate" | "reallocate" | "free" | undefined {
-  const verb = HEAP_FUNCTION.exec(name.toLowerCase())?.[2];
-  return verb === "free" ? verb : verb === "realloc" ? "reallocate" : (verb && "allocate") || undefined;
+  const verb = HEAP_FUNCTION.exec(name)?.[2]?.toLowerCase();
+  if (verb === undefined) return undefined;
+  return verb === "free" ? verb : verb === "realloc" ? "reallocate" : "allocate";
 }
 
 export function rowFromTwins({ index }: Program, { callee, args, source }: CallInstruction): FunctionModel | undefined {
-  const { name } = callee;
-  if (callee.bodies.length > 0 || callee.isMethod || !heapVerbOf(name)) return undefined;
-  // A macro may be all that the repository's functions ever write.
-  const [, prefix, verb] = HEAP_FUNCTION.exec(source.span.macro ?? "") ?? HEAP_FUNCTION.exec(name) ?? [];
-  if (!prefix || index.filesCalling(`${prefix}free`).length === 0 || index.filesCalling(`${prefix}malloc`).length === 0)
+  if (
+    callee.bodies.length > 0 ||
+    callee.isMethod ||
+    args.length === 0 ||
+    (callee.name !== "" && !heapVerbOf(callee.name))
+  )
     return undefined;
+  // A macro may be all that the repository's functions ever write.
+  const [name = "", prefix, verb = ""] =
+    HEAP_FUNCTION.exec(source.span.macro ?? "") ?? HEAP_FUNCTION.exec(callee.name) ?? [];
+  const twins = /^[A-Z]/.test(verb) ? ["Free", "Malloc"] : ["free", "malloc"];
+  if (!prefix || twins.some((twin) => index.filesCalling(prefix + twin).length === 0)) return undefined;
   const [allocates, releases] = [{ family: ANY_FAMILY }, { family: ANY_FAMILY, argument: 0 }];
-  if (verb === "free") return args.length === 1 ? { name, releases } : undefined;
-  const takesHeap = verb !== "realloc" && !verb?.endsWith("dup") && args[0] !== undefined && args[0].type.pointers > 0;
-  return takesHeap ? undefined : verb === "realloc" ? { name, allocates, releases } : { name, allocates };
+  if (heapVerbOf(name) === "free") return args.length === 1 ? { name, releases } : undefined;
+  if (heapVerbOf(name) === "reallocate") return { name, allocates, releases };
+  const takesHeap = !verb.endsWith("dup") && args[0] !== undefined && args[0].type.pointers > 0;
+  return takesHeap ? undefined : { name, allocates };
 }

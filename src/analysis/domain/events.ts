@@ -83,6 +83,8 @@ export interface Invalidation {
   isDoubtful?: boolean | undefined;
   /** The callee does it in some of its cases only, and the caller's path does not say whether this is one. */
   isUndecided?: boolean | undefined;
+  /** It was released under another name, which a test showed to be the same pointer. */
+  isAlias?: boolean | undefined;
   /** Code out of reach that ends the releasing branch. It may never return, so what follows proves nothing. */
   presumedExit?: CallInstruction | undefined;
 }

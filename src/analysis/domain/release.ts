@@ -81,7 +81,8 @@ export function release(state: State, value: Value, event: Release): void {
   if (value !== root || releaser.takesInterior) havoc(state, root);
   forgetCells(state, root);
   objects.set(root, invalidated(invalidation, object));
-  if (value === root) for (const alias of equalTo(state, root)) objects.set(alias, invalidated(invalidation));
+  if (value === root)
+    for (const alias of equalTo(state, root)) objects.set(alias, invalidated({ ...invalidation, isAlias: true }));
   // A member of an intrusive list is unlinked through its neighbours, which are not followed.
   else
     state.cells.forEach((held, address) => {

@@ -53,9 +53,9 @@ function check(state: State, pointer: Value, value: Value, source: Expression, {
   retire(state, value);
 }
 
-/** The path has had its one report about this object. */
+/** The path has had its one report about this object. A summary reports nothing, and must still tell of it. */
 export function retire(state: State, value: Value): void {
-  state.objects.set(value, WAIVED);
+  if (state.frame.isRoot) state.objects.set(value, WAIVED);
 }
 
 /** What the path knows of the caller's values. */

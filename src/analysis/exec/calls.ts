@@ -50,7 +50,7 @@ export function runCall(run: Run, state: State, call: CallInstruction): State[] 
   const result = call.result && evaluate(state, call.result);
   const isValue = !isObject(callee.returns) || callee.returns.reference !== "" || isRow(contract);
   const invocation = {
-    name: callee.name,
+    name: callee.name || (call.source.span.macro ?? ""),
     source: call.source,
     inputs,
     result: isValue ? result : undefined,

@@ -60,9 +60,7 @@ class Application {
     if (state.isDead) return;
 
     // Everything is read in the state before the call, and only then changed.
-    const invalidated = [...one.invalidates]
-      .map(([value, releaser]) => ({ value, target: this.own(value), releaser }))
-      .sort((a, b) => b.value.depth - a.value.depth);
+    const invalidated = this.invalidations();
     // A buffer that the callee only regrows stays the caller's, wherever it now lies.
     const regrown = [...one.writes].flatMap(([address, result]) =>
       result.kind === "owner" && result.isOptional ? [address.content] : [],
@@ -103,6 +101,21 @@ class Application {
       invalidated.length + writes.length + retained.length + havocked.length > 0 || one.result.kind === "owner";
     if (!state.isDead && call.instruction && mayLose)
       collectLost(state, invalidated.length > 0 ? "parent-released" : "overwrite", call.source.span);
+  }
+
+  /** Deepest first. */
+  private invalidations(): { value: Value; target: Value; releaser: Releaser }[] {
+    const { state, one } = this;
+    const all = [...one.invalidates].map(([value, releaser]) => ({ value, target: this.own(value), releaser }));
+    // Releasing an object again is one fault, whatever it holds. And a list that points to itself has no members.
+    const isCovered = ({ value, target }: (typeof all)[number]): boolean =>
+      value.kind !== "parameter" &&
+      all.some(
+        (other) =>
+          other.value.depth < value.depth &&
+          (other.target === target || (value.isUnder(other.value) && state.objects.get(other.target)?.invalidation)),
+      );
+    return all.filter((entry) => !isCovered(entry)).sort((a, b) => b.value.depth - a.value.depth);
   }
 
   private own(value: Value): Value {

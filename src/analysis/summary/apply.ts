@@ -37,19 +37,22 @@ export function applySummary(state: State, summary: Summary, call: Invocation): 
   return [...paths, ...witnesses].map(([path]) => path);
 }
 
-/** A case that counts references needs one that the caller may well hold, so every `unref` would draw a comment. */
+/**
+ * A release that depends on a count gets none: the caller may well hold a reference, and every `unref` would draw a
+ * comment. Nor does that of an intrusive list's member, which is unlinked through its neighbours.
+ */
 function witnessesOf(state: State, cases: Case[], outcomes: Case[], call: Invocation): [State, Case][] {
   const witnesses: [State, Case][] = [];
   const covered = new Set<string>();
   for (const one of cases) {
-    for (const [value, { isDoubtful }] of one.invalidates) {
+    for (const [value, { isDoubtful, takesInterior }] of one.invalidates) {
       const isDecided = outcomes.every(
         ({ result, invalidates }) => invalidates.has(value) || !intersect(result.range, one.result.range),
       );
       const key = `${value.id} ${rangesOf(call.split)
         .map((range) => intersect(range, one.result.range) !== undefined)
         .join()}`;
-      if (isDecided || isDoubtful || covered.has(key)) continue;
+      if (isDecided || isDoubtful || (takesInterior && value.depth > 0) || covered.has(key)) continue;
       const target = translate(state, call.inputs, value);
       if (!mayBeReached(state, one, value, target)) continue;
       covered.add(key);

@@ -85,7 +85,7 @@ function isKeptElsewhere({ objects, cells, trail }: State, { root, origin }: Val
 function invalidationsOf(state: State): Map<Value, Releaser> {
   const invalidates = new Map<Value, Releaser>();
   state.objects.forEach(({ invalidation }, value) => {
-    if (!value.isOutside || !invalidation || invalidation.cause === "move") return;
+    if (!value.isOutside || !invalidation || invalidation.cause === "move" || invalidation.isAlias) return;
     if (!isExpressible(value)) return state.add("havocked", expressiblePrefix(value));
     const { cause, by, span, basis, family = ANY_FAMILY, followsHavoc, isDoubtful } = invalidation;
     const { name } = state.frame.ir.definition;
