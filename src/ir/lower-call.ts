@@ -146,7 +146,7 @@ function lowerMethodCall(
   const args = lowerArguments(lowering, node.args);
   if (IS_OK.test(name) && (category === "status" || category === "unknown"))
     return rvalue({ kind: "binary", operator: "==", left: valueOf(object, member.object), right: ZERO }, INTEGER);
-  if (category === "status") return lowerStatusQuery(object, member);
+  if (category === "status") return lowerStatusQuery(lowering, object, node, member);
   if (category === "view") return lowerViewMethod(lowering, object, member, args);
   const isField = !lowering.isCpp || lowering.program.types.field(object.type, name) !== undefined;
   if (isField) {
@@ -185,7 +185,12 @@ function lowerMethodCall(
 }
 
 /** `IsNotFound()` and its kin hold only for a failure, and give the same answer each time. */
-function lowerStatusQuery(object: Lowered, member: Member): Lowered {
+function lowerStatusQuery(lowering: Lowering, object: Lowered, node: Call, member: Member): Lowered {
+  const { returns } = lowering.program.callees.method(object.type, shapeOf(member.name, []));
+  if (categoryOf(returns) === "string" && !returns.reference) {
+    const text = lowering.builder.temporary(STRING, node);
+    return lvalue(addressOf(text), STRING, text);
+  }
   if (!/^[Ii]s[A-Z_]/.test(member.name)) return NOTHING;
   return rvalue(
     {

@@ -80,7 +80,9 @@ function describeSummary({ definition, parameterNames, cases }: Summary): string
       ? `an owner (${result.acquisition.family})`
       : result.kind === "input"
         ? show(result.value)
-        : showRange(result.range);
+        : result.kind === "into"
+          ? `part of ${show(result.address.content)}`
+          : showRange(result.range);
   const showCase = ({ condition, requires, invalidates, retains, writes, result }: Case): string => {
     const tests = [...condition].filter(([{ kind }]) => kind === "parameter" || kind === "content");
     const effects = [

@@ -25,6 +25,10 @@ const FIXED: Record<string, string> = {
 const FALLBACKS: [RegExp, string][] = [
   [/^(\w+_)?(un)?likely$/i, "(c) (c)"],
   [/^_?(\w+_)?container_?of$/i, "(pointer, ...) ((void *)((char *)(pointer) - __tenure_unknown))"],
+  [
+    /^(S?LIST|S?TAILQ|SIMPLEQ)_FOREACH$/,
+    `(item, head, link) for ((item) = ${Intrinsic.unknown}; (item); (item) = (item)->link.next)`,
+  ],
   [/^(ARRAY_?SIZE|_countof)$/i, "(array) sizeof(array)"],
   [/^(Q_)?UNUSED$/, "(...) ((void)0)"],
 ];

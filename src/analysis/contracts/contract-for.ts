@@ -95,7 +95,9 @@ export class Contracts {
   private presume(call: CallInstruction, summary: Summary | undefined): PresumedOwner | undefined {
     const presumption = this.presumptions.get(call);
     // A body that gives back what it was given, or something that is kept elsewhere, makes no owner.
-    const isBorrowed = summary?.cases.some(({ result, sharesResult }) => result.kind === "input" || sharesResult);
+    const isBorrowed = summary?.cases.some(
+      ({ result, sharesResult }) => result.kind === "input" || result.kind === "into" || sharesResult,
+    );
     if (!presumption || (isBorrowed && presumption.argument === undefined)) return undefined;
     return presumedOwnerOf(this.caller.program, call, presumption, (hint) => this.onlyEmpties(hint));
   }

@@ -52,6 +52,8 @@ export interface Releaser {
   /** Whether the callee releases it depends on a reference count, or on which of several bodies runs. */
   isDoubtful?: boolean | undefined;
   isUndecided?: boolean | undefined;
+  /** The pointer is not itself released. It points into the block that is. */
+  isCursor?: boolean | undefined;
 }
 
 /** A release as the author wrote it. */
@@ -85,6 +87,7 @@ export interface Invalidation {
   isUndecided?: boolean | undefined;
   /** It was released under another name, which a test showed to be the same pointer. */
   isAlias?: boolean | undefined;
+  isCursor?: boolean | undefined;
   /** Code out of reach that ends the releasing branch. It may never return, so what follows proves nothing. */
   presumedExit?: CallInstruction | undefined;
 }

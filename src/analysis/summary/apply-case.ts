@@ -8,13 +8,13 @@ import type { Acquisition, Releaser, WaiverReason } from "../domain/events.js";
 import { havoc, havocGlobals, store, waive } from "../domain/heap.js";
 import { noteLoan } from "../domain/loans.js";
 import { collectLost } from "../domain/losses.js";
-import { isOwed } from "../domain/object-state.js";
+import { invalidated, isAtStake, isOwed } from "../domain/object-state.js";
 import { POSITIVE, truthOf } from "../domain/range.js";
 import { release } from "../domain/release.js";
 import type { State } from "../domain/state.js";
 import type { Precondition } from "../domain/trail.js";
 import { use } from "../domain/validity.js";
-import { expressiblePrefix, fresh, Value } from "../domain/value.js";
+import { expressiblePrefix, fresh, MAY_BE_NULL, Value } from "../domain/value.js";
 import { changeContainer } from "../models/container-changes.js";
 import { mayKeep, mayWrite, sparesPart, type Input } from "./entrust.js";
 import type { Split } from "./merge-cases.js";
@@ -208,6 +208,7 @@ class Application {
       } as const;
       return changeContainer(state, target.base as Value, change, releaser.family === "growth");
     }
+    if (releaser.isCursor) return this.strand(target.root, { ...releaser, evidence, isUndecided }, pointer);
     const isPart = summary.definition !== undefined && value.depth > 0 && value.base?.kind !== "global";
     const part = isPart ? value.placeName || value.base?.name : undefined;
     release(state, target, {
@@ -216,6 +217,15 @@ class Application {
       pointer,
       part,
     });
+  }
+
+  /** A cursor is not released, so it can be neither released twice nor released wrongly. */
+  private strand(root: Value, { basis, evidence, isUndecided, isDoubtful }: Releaser, subject: Expression): void {
+    const { state, call } = this;
+    const object = state.objects.get(root);
+    if ((root.kind !== "content" && root.kind !== "fresh") || isAtStake(object)) return;
+    const common = { basis, evidence, isUndecided, isDoubtful, subject, isCursor: true };
+    state.objects.set(root, invalidated({ ...common, cause: "release", span: call.source.span, by: call.name }));
   }
 
   private retain(value: Value, target: Value): void {
@@ -267,7 +277,12 @@ class Application {
 
   private giveResult(address: Value, result: Value | Owner): void {
     const { state, one, call } = this;
-    const value = "parts" in result ? this.acquire(result, undefined) : result;
+    const block = one.result.kind === "into" ? this.own(one.result.address.content) : undefined;
+    const given =
+      block && block.kind !== "constant"
+        ? block.derive("element", truthOf(one.result.range) ? "" : MAY_BE_NULL, fresh())
+        : undefined;
+    const value = given ?? ("parts" in result ? this.acquire(result, undefined) : result);
     if (one.result.kind === "input" && !state.constrain(value, one.result.range)) state.isDead = true;
     if (this.summary.definition && (value.passesThrough("inside") || value.keeper.kind === "variable"))
       noteLoan(state, value, call.source);

@@ -13,7 +13,7 @@ import { UNKNOWN_RESULT, type Case, type Result } from "./summary.js";
 export function caseOf(state: State, at: Span): Case {
   const { frame } = state;
   const returned = state.cells.get(frame.addressOf(frame.ir.result));
-  const result = returned ? describe(state, returned) : UNKNOWN_RESULT;
+  const result = returned ? (describeByCell(state, returned) ?? describe(state, returned)) : UNKNOWN_RESULT;
   const sharesResult = returned !== undefined && result.kind !== "owner" && isKeptElsewhere(state, returned);
   const invalidates = invalidationsOf(state);
   const { writes, kept } = writesOf(state, invalidates);
@@ -70,6 +70,30 @@ function describe(state: State, value: Value): Result {
     : { kind: "unknown", range };
 }
 
+/** For a pointer into something that the function has put into one of its caller's cells. */
+function describeByCell(state: State, value: Value): Result | undefined {
+  const { root } = value;
+  if (root.kind !== "fresh" || value === root || state.truth(value) === false) return undefined;
+  const cells = state.cells
+    .keys()
+    .filter((cell) => cell.isInput && cell.kind === "field" && isExpressible(cell) && state.peek(cell).root === root);
+  const address = cells.find((cell) => state.peek(cell) === value.base) ?? cells.at(-1);
+  return address && { kind: "into", address, range: state.rangeOf(value) };
+}
+
+/** The fields that pointed into a block which has moved: those that the function points into its successor. */
+function addCursors(state: State, invalidates: Map<Value, Releaser>): void {
+  for (const [{ base: owner }, releaser] of [...invalidates]) {
+    const successor = owner?.kind === "field" ? state.cells.get(owner)?.root : undefined;
+    if (!owner || !successor || !state.objects.get(successor)?.acquisition) continue;
+    state.cells.forEach((value, cell) => {
+      const isCursor =
+        cell.base === owner.base && cell.kind === "field" && value.root === successor && !invalidates.has(cell.content);
+      if (isCursor) invalidates.set(cell.content, { ...releaser, isCursor });
+    });
+  }
+}
+
 function isKeptElsewhere({ objects, cells, trail }: State, { root, origin }: Value): boolean {
   return (
     (objects.has(root) &&
@@ -87,7 +111,7 @@ function invalidationsOf(state: State): Map<Value, Releaser> {
   state.objects.forEach(({ invalidation }, value) => {
     if (!value.isOutside || !invalidation || invalidation.cause === "move" || invalidation.isAlias) return;
     if (!isExpressible(value)) return state.add("havocked", expressiblePrefix(value));
-    const { cause, by, span, basis, family = ANY_FAMILY, followsHavoc, isDoubtful } = invalidation;
+    const { cause, by, span, basis, family = ANY_FAMILY, followsHavoc, isDoubtful, isCursor } = invalidation;
     const { name } = state.frame.ir.definition;
     const note =
       cause === "container-change"
@@ -101,8 +125,10 @@ function invalidationsOf(state: State): Map<Value, Releaser> {
       takesInterior: invalidation.family === ANY_FAMILY,
       followsHavoc,
       isDoubtful,
+      isCursor,
     });
   });
+  addCursors(state, invalidates);
   return invalidates;
 }
 

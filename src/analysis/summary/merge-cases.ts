@@ -200,6 +200,12 @@ function mergeResults(results: (Result | undefined)[], retains: Set<Value>): Res
   const [first] = given;
   if (first?.kind === "input" && !isOptional && given.every((result) => sameResult(result, first)))
     return { ...first, range };
+  const into = given.find((result) => result.kind === "into");
+  const pointsThere = (result: Result): boolean =>
+    sameResult(result, into) ||
+    isFailure(result) ||
+    (result.kind === "input" && result.value.root === into?.address.content);
+  if (into && !isOptional && given.every(pointsThere)) return { ...into, range };
   for (const result of given)
     if (result.kind === "input" && result.value.kind !== "binary" && result.value.kind !== "not")
       retains.add(result.value.root);

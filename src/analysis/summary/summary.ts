@@ -21,6 +21,8 @@ export interface Owner {
 export type Result =
   | Owner
   | { kind: "input"; value: Value; range: Range }
+  /** Somewhere inside what the cell at `address` holds after the call, as room at the end of a buffer is. */
+  | { kind: "into"; address: Value; range: Range }
   /** With "answer", the same arguments give the same result. With "stack", it lies in the caller's frame. */
   | { kind: "unknown" | "answer" | "stack"; range: Range };
 
@@ -126,6 +128,7 @@ export function sameResult(a: Result | undefined, b: Result | undefined): boolea
       a.parts.size === b.parts.size
     );
   if (a.kind === "input") return b.kind === "input" && a.value === b.value;
+  if (a.kind === "into") return b.kind === "into" && a.address === b.address;
   const isFixed = ({ range }: Result): boolean => range.min === range.max;
   return a.kind === b.kind && isFixed(a) === isFixed(b) && (!isFixed(a) || sameRange(a.range, b.range));
 }
