@@ -42,7 +42,8 @@ export function uniqueBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[
 export function union<T>(a: readonly T[], b: readonly T[]): readonly T[] {
   if (a === b || b.length === 0) return a;
   if (a.length === 0) return b;
-  const added = b.filter((item) => !a.includes(item));
+  // Lists that grew from one mostly still start alike.
+  const added = b.filter((item, at) => a[at] !== item && !a.includes(item));
   return added.length === 0 ? a : a.concat(added);
 }
 

@@ -1,6 +1,6 @@
 /** What stores and unknown code do to a path. They waive obligations and forget cells, and leave validity alone. */
 import { NONE } from "../../core/collections.js";
-import { ELEMENT_SLOT, OWNED_SLOT } from "../../ir/ir.js";
+import { ELEMENT_SLOT } from "../../ir/ir.js";
 import { Level } from "./demand.js";
 import type { WaiverReason } from "./events.js";
 import { amended, isAtStake, isOwed, WAIVED } from "./object-state.js";
@@ -54,7 +54,7 @@ export function waiveObligation(state: State, root: Value, reason: WaiverReason)
     if (object.acquisition) state.journal.waivers.push({ acquisition: object.acquisition, reason, at: state.frame.at });
   } else if (root.kind === "parameter") {
     if (!object) state.objects.set(root, WAIVED);
-  } else if (root.isInput && (!state.frame.isRoot || root.base?.name === OWNED_SLOT)) state.add("retained", root);
+  } else if (root.isInput) state.noteRetained(root);
 }
 
 /**
@@ -63,7 +63,7 @@ export function waiveObligation(state: State, root: Value, reason: WaiverReason)
  */
 export function havoc(state: State, pointer: Value, spared: readonly Value[] = NONE): void {
   if (pointer.kind === "constant" || pointer.kind === "literal") return;
-  if (pointer.isOutside || pointer.root.kind === "content") state.add("havocked", pointer);
+  if (pointer.isOutside || pointer.root.kind === "content") state.noteHavoc(pointer);
   const { cells, objects, facts } = state;
   const held: Value[] = [];
   const { origin } = pointer;
@@ -124,8 +124,9 @@ export function mayBeReplaced({ trail }: State, value: Value): boolean {
 export function store(state: State, address: Value, value: Value): void {
   const { root } = address;
   const { cells, objects } = state;
-  if ((address.kind === "field" || address.kind === "global") && root.kind !== "variable")
-    state.add("writtenFields", address.name);
+  const mayBePointer = value.kind !== "binary" && (value.kind !== "constant" || value.name === "0");
+  if (mayBePointer && (address.kind === "field" || address.kind === "global") && root.kind !== "variable")
+    state.noteWritten([address.name]);
   const before = objects.get(cells.get(address) ?? address);
   if (address.kind === "field" && before?.isCarried && before.invalidation && value.kind !== "constant")
     state.journal.expectsRefills = true;

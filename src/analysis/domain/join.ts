@@ -81,7 +81,7 @@ export function join(a: State, b: State): State {
     const { acquisition } = object;
     const isBlurred = !isAtStake(object);
     if (isBlurred && wasOwed && acquisition) a.journal.waivers.push({ acquisition, reason: "blurred", at: a.frame.at });
-    if (isBlurred && value.isInput && value.depth > 0) a.add("retained", value);
+    if (isBlurred && value.isInput && value.depth > 0) a.noteRetained(value);
     if (isBlurred && value.kind === "content") a.objects.delete(value);
     else a.objects.set(value, object);
   }
@@ -92,9 +92,8 @@ export function join(a: State, b: State): State {
     else a.facts.delete(value);
   }
   for (const value of blurred) {
-    if (value.isInput && value.depth > 0) {
-      if (!a.frame.isRoot) a.add("retained", value.root);
-    } else if (isTracked(a, value) || value.root.kind === "variable") waive(a, value, "paths-joined");
+    if (value.isInput && value.depth > 0) a.noteRetained(value.root);
+    else if (isTracked(a, value) || value.root.kind === "variable") waive(a, value, "paths-joined");
   }
   return a;
 }

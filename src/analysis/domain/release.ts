@@ -7,6 +7,7 @@ import { forgetCells, havoc, mayBeReplaced, waive } from "./heap.js";
 import { invalidated } from "./object-state.js";
 import { truthOf } from "./range.js";
 import type { State } from "./state.js";
+import { ANY_FIELD } from "./trail.js";
 import { retire } from "./validity.js";
 import { fresh, type Value } from "./value.js";
 
@@ -104,7 +105,7 @@ function mayBeUnlinked(state: State, root: Value): boolean {
   const { havocked, writtenFields } = state.trail;
   return (
     mayBeReplaced(state, root) ||
-    writtenFields.includes(root.placeName) ||
+    writtenFields.some((name) => name === root.placeName || name === ANY_FIELD) ||
     havocked.some((pointer) => pointer.liesAt(root)) ||
     // As `*node->previous = node->next` does.
     state.cells.some((_, address) => address.depth > root.depth && address.liesAt(root))

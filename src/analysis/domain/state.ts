@@ -1,10 +1,12 @@
+import { OWNED_SLOT } from "../../ir/ir.js";
+import { Level } from "./demand.js";
 import type { Acquisition } from "./events.js";
 import type { Frame } from "./frame.js";
 import type { Journal } from "./journal.js";
 import { amended, isOwed, owed, type ObjectState } from "./object-state.js";
 import { allBut, ANY, between, intersect, NONZERO, NULL, POSITIVE, sameRange, truthOf, type Range } from "./range.js";
 import { Table } from "./table.js";
-import { EMPTY_TRAIL, type Trail } from "./trail.js";
+import { EMPTY_TRAIL, withHavocked, withWritten, type Trail } from "./trail.js";
 import { fresh, MAY_BE_NULL, type Value } from "./value.js";
 
 const TRUE = between(1, 1);
@@ -45,6 +47,24 @@ export class State {
   add<Key extends TrailList>(list: Key, item: Trail[Key][number]): void {
     const items: readonly unknown[] = this.trail[list];
     if (!items.includes(item)) this.note({ [list]: [...items, item] });
+  }
+
+  /** Code that was not followed may have written what `pointer` leads to. */
+  noteHavoc(pointer: Value): void {
+    const havocked = withHavocked(this.trail.havocked, pointer);
+    if (havocked !== this.trail.havocked) this.note({ havocked });
+  }
+
+  noteWritten(names: readonly string[]): void {
+    const writtenFields = withWritten(this.trail.writtenFields, names);
+    if (writtenFields !== this.trail.writtenFields) this.note({ writtenFields });
+  }
+
+  /** Only a caller that has something at stake inside its argument needs to hear what is kept of that. */
+  noteRetained(value: Value): void {
+    const isWanted = this.frame.isRoot ? value.base?.name === OWNED_SLOT : this.frame.levelOf(value) === Level.contents;
+    if (isWanted && !this.trail.havocked.some((pointer) => value.base?.liesAt(pointer) && pointer.depth > 0))
+      this.add("retained", value);
   }
 
   /** A value for a new object. Paths through the same site get the same one, so that they can merge later. */

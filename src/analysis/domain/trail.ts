@@ -62,6 +62,26 @@ export const EMPTY_TRAIL: Trail = {
   hasCounted: false,
 };
 
+/** Longer lists cost more at each join than they tell. */
+const MAX_HAVOCKED = 12;
+const MAX_WRITTEN_FIELDS = 24;
+/** Stands for any field, once too many are written. */
+export const ANY_FIELD = "*";
+
+/** Havoc takes in all that lies under a pointer, so the list needs only the outermost. */
+export function withHavocked(list: readonly Value[], pointer: Value): readonly Value[] {
+  if (list.some((known) => pointer.liesAt(known))) return list;
+  const others = list.filter((known) => !known.liesAt(pointer));
+  const isCrowded =
+    pointer.isOutside && others.filter(({ origin }) => origin === pointer.origin).length >= MAX_HAVOCKED;
+  return isCrowded ? withHavocked(others, pointer.origin) : [...others, pointer];
+}
+
+export function withWritten(list: readonly string[], names: readonly string[]): readonly string[] {
+  const all = list[0] === ANY_FIELD ? list : union(list, names);
+  return all === list || (all.length <= MAX_WRITTEN_FIELDS && names[0] !== ANY_FIELD) ? all : [ANY_FIELD];
+}
+
 export function joinTrails(a: Trail, b: Trail): Trail {
   if (a === b) return a;
   return {
@@ -74,8 +94,8 @@ export function joinTrails(a: Trail, b: Trail): Trail {
     preconditions: union(a.preconditions, b.preconditions),
     retained: union(a.retained, b.retained),
     stored: union(a.stored, b.stored),
-    havocked: union(a.havocked, b.havocked),
-    writtenFields: union(a.writtenFields, b.writtenFields),
+    havocked: a.havocked === b.havocked ? a.havocked : b.havocked.reduce(withHavocked, a.havocked),
+    writtenFields: withWritten(a.writtenFields, b.writtenFields),
     hasHavockedGlobals: a.hasHavockedGlobals || b.hasHavockedGlobals,
     hasCounted: a.hasCounted || b.hasCounted,
   };

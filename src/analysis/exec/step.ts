@@ -112,7 +112,7 @@ function remove(run: Run, state: State, { pointer, isArray, source }: Of<"delete
         pointer.source,
       );
     // The destructor decides what becomes of the fields of the caller's object, and it was not followed.
-    if (value.isInput && type.base !== "scalar") state.add("havocked", value);
+    if (value.isInput && type.base !== "scalar") state.noteHavoc(value);
   }
   release(state, value, event);
   collectLost(state, "parent-released", source.span);

@@ -93,7 +93,7 @@ export function callContainer(state: State, call: CallInstruction, receiver: Arg
   for (const value of state.facts.keys())
     if (value.isUnder(address) || value.other?.isUnder(address)) state.facts.delete(value);
   if (/^(push|emplace)/.test(name)) state.cells.set(address.field("#empty"), state.frame.values.zero);
-  if (address.isInput) state.add("havocked", address);
+  if (address.isInput) state.noteHavoc(address);
   return categoryOf(call.callee.returns) === "iterator" ? contents.derive("element", "", fresh()) : fresh();
 }
 

@@ -79,11 +79,11 @@ class Application {
     const result = this.settle(one.result);
 
     for (const root of stored) state.add("stored", root);
-    for (const name of one.writtenFields) state.add("writtenFields", name);
+    state.noteWritten(one.writtenFields);
     if (one.counts && call.split !== "none") state.note({ hasCounted: true });
     for (const { value, target, releaser } of invalidated) {
       if (value.kind === "parameter") continue;
-      if (one.havocs.includes(value)) havoc(state, target);
+      if (one.havocs.some((pointer) => value.liesAt(pointer))) havoc(state, target);
       this.invalidate(value, target, releaser);
     }
     for (const [value, target] of retained) this.retain(value, target);

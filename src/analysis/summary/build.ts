@@ -110,7 +110,7 @@ function invalidationsOf(state: State): Map<Value, Releaser> {
   const invalidates = new Map<Value, Releaser>();
   state.objects.forEach(({ invalidation }, value) => {
     if (!value.isOutside || !invalidation || invalidation.cause === "move" || invalidation.isAlias) return;
-    if (!isExpressible(value)) return state.add("havocked", expressiblePrefix(value));
+    if (!isExpressible(value)) return state.noteHavoc(expressiblePrefix(value));
     const { cause, by, span, basis, family = ANY_FAMILY, followsHavoc, isDoubtful, isCursor } = invalidation;
     const { name } = state.frame.ir.definition;
     const note =
@@ -154,7 +154,7 @@ function writesOf(state: State, invalidates: Map<Value, Releaser>): { writes: Ma
         address,
         written.kind === "input" && !isPassedOn ? { kind: "unknown", range: written.range } : written,
       );
-    else if (address.isInput) state.add("havocked", expressiblePrefix(address));
+    else if (address.isInput) state.noteHavoc(expressiblePrefix(address));
     if (value.isInput && !isPassedOn) kept.push(value);
   });
   return { writes, kept };

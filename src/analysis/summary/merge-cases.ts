@@ -16,6 +16,7 @@ import {
   sameRange,
   type Range,
 } from "../domain/range.js";
+import { withHavocked, withWritten } from "../domain/trail.js";
 import type { Value } from "../domain/value.js";
 import { isAbsent, sameEffects, sameResult, type Case, type Owner, type Result } from "./summary.js";
 
@@ -114,8 +115,8 @@ export function mergeCases(cases: Case[]): Case {
     ),
     retains,
     stores: all(({ stores }) => stores),
-    havocs: all(({ havocs }) => havocs),
-    writtenFields: all(({ writtenFields }) => writtenFields),
+    havocs: cases.flatMap(({ havocs }) => havocs).reduce(withHavocked, []),
+    writtenFields: cases.map(({ writtenFields }) => writtenFields).reduce(withWritten),
     havocsGlobals: cases.some(({ havocsGlobals }) => havocsGlobals),
     sharesResult: cases.some(({ sharesResult }) => sharesResult),
     counts: cases.some(({ counts }) => counts),
