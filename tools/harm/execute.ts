@@ -17,7 +17,9 @@ export interface Run {
 
 export type Behaviour = { runs: Run[] } | { compileError: string };
 
-type Sources = [Program, string][];
+export type Runnable = Pick<Program, "name" | "file" | "language" | "driver" | "paths" | "hasOwnHeaders">;
+
+type Sources<T = Runnable> = [T, string][];
 
 const DRIVER = fileURLToPath(new URL("driver.h", import.meta.url));
 const PROGRAMS_PER_UNIT = 200;
@@ -42,8 +44,8 @@ const FLAGS = [
 /** The driver counts what is left over, which is far cheaper than a search for leaks. */
 const ENV = { ASAN_OPTIONS: "detect_leaks=0:symbolize=0:print_legend=0:detect_stack_use_after_return=1" };
 
-export function execute(sources: Sources, scratch: string): Map<Program, Behaviour> {
-  const behaviours = new Map<Program, Behaviour>();
+export function execute<T extends Runnable>(sources: Sources<T>, scratch: string): Map<T, Behaviour> {
+  const behaviours = new Map<T, Behaviour>();
   for (const [program, source] of sources) {
     const errors = program.hasOwnHeaders ? errorsAlone(program, source) : undefined;
     if (errors) behaviours.set(program, { compileError: /error: .*/.exec(errors)?.[0] ?? errors });
@@ -57,7 +59,7 @@ export function execute(sources: Sources, scratch: string): Map<Program, Behavio
   return new Map([...behaviours, ...units.flatMap((unit) => executeUnit(unit, scratch))]);
 }
 
-function executeUnit(unit: Sources, scratch: string): [Program, Behaviour][] {
+function executeUnit<T extends Runnable>(unit: Sources<T>, scratch: string): [T, Behaviour][] {
   if (unit.length === 0) return [];
   const programs = unit.map(([program]) => program);
   const cwd = mkdtempSync(join(scratch, "run-"));
@@ -71,7 +73,7 @@ function executeUnit(unit: Sources, scratch: string): [Program, Behaviour][] {
     return programs.map((program) => [program, { runs: runs.get(program.name)! }]);
   }
 
-  const broken = programs.flatMap((program): [Program, Behaviour][] => {
+  const broken = programs.flatMap((program): [T, Behaviour][] => {
     const compileError = new RegExp(`^${program.file}:\\d+:\\d+: +(error:|required from).*`, "m").exec(errors)?.[0];
     return compileError ? [[program, { compileError }]] : [];
   });
@@ -97,7 +99,7 @@ function compile(unit: Sources, cwd: string): string | undefined {
   return errorsOf(language, [...FLAGS, "-include", DRIVER, `main.${language}`, "-o", "main"], { cwd });
 }
 
-function errorsAlone({ language }: Program, source: string): string | undefined {
+function errorsAlone({ language }: Runnable, source: string): string | undefined {
   return errorsOf(language, ["-fsyntax-only", "-x", language === "c" ? "c" : "c++", "-"], { input: source });
 }
 
