@@ -5,7 +5,22 @@ import tseslint from "typescript-eslint";
 
 // Each part of src/ may import only those before it.
 const PARTS = [
-  ...["core", "git", "diff", "index", "syntax", "models", "sema", "ir", "analysis", "rules", "fixes", "config", "review"],
+  ...[
+    "core",
+    "git",
+    "diff",
+    "index",
+    "queries",
+    "syntax",
+    "models",
+    "sema",
+    "ir",
+    "analysis",
+    "rules",
+    "fixes",
+    "config",
+    "review",
+  ],
   ...["report", "github", "app", "action", "backtest", "index.ts", "cli"],
 ];
 const rank = (part) => PARTS.indexOf(part);

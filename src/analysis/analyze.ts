@@ -3,6 +3,8 @@ import { LimitExceeded, MAX_CONFIGURATIONS } from "../core/limits.js";
 import { lineOf } from "../core/source.js";
 import type { Definition } from "../index/definition.js";
 import type { CallInstruction, FunctionIR } from "../ir/ir.js";
+import { irOf } from "../ir/ir-of.js";
+import { lowerLambdaBody } from "../ir/lower-function.js";
 import type { Program } from "../sema/program.js";
 import type { FunctionSyntax } from "../syntax/ast.js";
 import type { Analyzer } from "./analyzer.js";
@@ -87,14 +89,14 @@ export function analyze(
       presumptions: run.contracts.presumptions,
     });
     analysis.shortfall ??= shortfall;
-    for (const lambda of ir.lambdas) follow(syntax, lambda(), isUnusual);
+    for (const lambda of ir.lambdas) follow(syntax, lowerLambdaBody(program, ir, lambda), isUnusual);
   };
   try {
     const { configurations, isComplete } = program.frontEnd.configurations(definition);
     if (!isComplete) analysis.shortfall = `its lines need more than ${MAX_CONFIGURATIONS} #if configurations`;
     for (const configuration of configurations) {
-      const syntax = program.frontEnd.syntax(definition, configuration);
-      if (syntax && !syntax.damage) follow(syntax, analyzer.lower(definition, syntax), !configuration.isUsual);
+      const { syntax, ir } = irOf(program, definition, configuration);
+      if (ir) follow(syntax, ir, !configuration.isUsual);
       else analysis.shortfall ??= `could not parse the code at line ${lineOf(syntax?.damage ?? definition.span)}`;
     }
   } catch (error) {

@@ -1,12 +1,13 @@
 /** Interprets the functions of one revision, for their faults or for their summaries. */
-import { cached } from "../core/collections.js";
 import { LimitExceeded } from "../core/limits.js";
+import { memoize } from "../core/memoize.js";
 import type { Definition } from "../index/definition.js";
 import type { FunctionIR } from "../ir/ir.js";
-import { lowerFunction } from "../ir/lower-function.js";
+import { irOf } from "../ir/ir-of.js";
+import { query } from "../queries/query.js";
+import type { Store } from "../queries/store.js";
 import type { Callee } from "../sema/callees.js";
 import type { Program } from "../sema/program.js";
-import type { FunctionSyntax } from "../syntax/ast.js";
 import { Contracts, type Bodies } from "./contracts/contract-for.js";
 import { presumeOwners, type ReleaseHints } from "./contracts/release-hints.js";
 import type { Demand } from "./domain/demand.js";
@@ -29,6 +30,8 @@ interface Known {
   summary: Summary | Refusal;
   /** The longest chain of summaries that it used; Infinity when the limit on depth cut one short. */
   height: number;
+  /** The depth that it was allowed. */
+  depth: number;
   /** Bytes of source that it takes to compute, as if nothing were cached. */
   cost: number;
 }
@@ -46,29 +49,34 @@ export interface Interpretation extends Ends {
   journal: Journal;
 }
 
+/** Summaries pass between the revisions of a store, so these all need the same values. */
+const valuesOf = memoize((_: Store) => new ValueTable());
+
 export class Analyzer {
-  readonly values = new ValueTable();
+  /** A summary that the limit on depth did not affect serves every caller with room for it, so order never matters. */
+  private static readonly summarize = query(
+    "summary",
+    (program: Program, definition: Definition, demand: Demand, depth: number): Known =>
+      new Analyzer(program).compute(definition, demand, depth),
+    {
+      key: (_, { levels, places }) => `${levels} ${places.join()}`,
+      serves: (known, _definition, _demand, depth) => known.height <= depth || known.depth === depth,
+    },
+  );
+
+  readonly values: ValueTable;
   readonly footprints: Footprints;
-  private readonly lowered = new WeakMap<FunctionSyntax, FunctionIR>();
-  private readonly summaries = new Map<Definition, Map<string, Known>>();
 
-  constructor(
-    readonly program: Program,
-    readonly onBusy?: () => void,
-  ) {
+  constructor(readonly program: Program) {
+    this.values = valuesOf(program.reader.store);
     this.footprints = new Footprints(program);
-  }
-
-  lower(definition: Definition, syntax: FunctionSyntax): FunctionIR {
-    return cached(this.lowered, syntax, () => lowerFunction(this.program, definition, syntax));
   }
 
   /** The IR of a callee, in the usual configuration. */
   lowerCallee(definition: Definition): FunctionIR | Refusal {
     if (definition.span.end - definition.span.start > MAX_SUMMARIZED_BYTES) return "too-long";
     try {
-      const syntax = this.program.frontEnd.syntax(definition);
-      return syntax && !syntax.damage ? this.lower(definition, syntax) : "damaged";
+      return irOf(this.program, definition).ir ?? "damaged";
     } catch (error) {
       if (error instanceof LimitExceeded) return "too-long";
       throw error;
@@ -92,23 +100,15 @@ export class Analyzer {
       : { ...summary, cases: summary.cases.filter(({ isWitness }) => !isWitness) };
   }
 
-  /** A summary that the limit on depth did not affect serves every caller with room for it, so order never matters. */
   summarize(definition: Definition, demand: Demand, depth: number): Known {
-    if (depth < 0) return { summary: "too-deep", height: Infinity, cost: 0 };
-    const known = cached(this.summaries, definition, () => new Map<string, Known>());
-    const key = `${demand.levels} ${demand.places.join()}`;
-    const whole = known.get(key);
-    if (whole && whole.height <= depth) return whole;
-    return cached(known, `${key} at ${depth}`, () => {
-      const computed = this.compute(definition, demand, depth);
-      if (computed.height <= depth) known.set(key, computed);
-      return computed;
-    });
+    return depth < 0
+      ? { summary: "too-deep", height: Infinity, depth, cost: 0 }
+      : Analyzer.summarize(this.program, definition, demand, depth);
   }
 
   private compute(definition: Definition, demand: Demand, depth: number): Known {
     const ir = this.lowerCallee(definition);
-    if (typeof ir === "string") return { summary: ir, height: 0, cost: 0 };
+    if (typeof ir === "string") return { summary: ir, height: 0, depth, cost: 0 };
     const reader = new BodyReader(this, definition, depth, MAX_SUMMARY_COST, false);
     const { cases, throws, wasCutShort, shortfall } = this.interpret(ir, demand, reader, undefined);
     const returns = cases.some(({ isWitness }) => !isWitness);
@@ -122,6 +122,7 @@ export class Analyzer {
     return {
       summary: shortfall !== undefined || (!returns && wasCutShort) ? "too-many-paths" : summary,
       height: reader.height,
+      depth,
       cost: reader.cost + definition.span.end - definition.span.start,
     };
   }
@@ -132,7 +133,7 @@ export class Analyzer {
     bodies: Bodies,
     review: Review | undefined,
   ): Interpretation {
-    const { program, values, footprints, onBusy } = this;
+    const { program, values, footprints } = this;
     const removed = review?.removed ?? new Map<never, never>();
     const presumptions = review ? presumeOwners(ir, removed) : new Map<never, never>();
     const contracts = new Contracts({ program, values, ir, removed }, bodies, presumptions);
@@ -143,7 +144,6 @@ export class Analyzer {
       contracts,
       footprints,
       watch: review?.watch,
-      onBusy,
     };
     const journal = new Journal();
     return { ...interpret(run, journal), run, journal };

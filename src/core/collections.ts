@@ -13,16 +13,6 @@ export function cached<K, V>(table: Table<K, V>, key: K, compute: () => V): V {
   return value;
 }
 
-/** `cached` for a function that is asked very often: a known name costs one lookup and no closure. */
-export function remembered<V>(compute: (name: string) => V): (name: string) => V {
-  const known = new Map<string, V>();
-  return (name) => {
-    const value = known.get(name);
-    if (value !== undefined || known.has(name)) return value as V;
-    return known.set(name, compute(name)).get(name) as V;
-  };
-}
-
 export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, [T, ...T[]]> {
   const groups = new Map<K, [T, ...T[]]>();
   for (const item of items) {

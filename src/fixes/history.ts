@@ -14,7 +14,7 @@ export interface History {
   compare: Compare;
 }
 
-export function isDefinedIn(index: CodeIndex, name: string): boolean {
+export function isDefinedIn(index: Pick<CodeIndex, "globals" | "macros" | "methods">, name: string): boolean {
   return [...index.globals(name), ...index.macros(name), ...index.methods(name)].length > 0;
 }
 

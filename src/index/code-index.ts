@@ -17,10 +17,6 @@ interface Found {
 export class CodeIndex {
   private readonly found = new Map<number, Found[]>();
 
-  /** Every name in every function is looked up in these. */
-  private readonly knownMacros = new Map<string, Definition[]>();
-  private readonly knownGlobals = new Map<string, Definition[]>();
-
   /** Top layer first. */
   constructor(private readonly layers: Layer[]) {}
 
@@ -39,11 +35,11 @@ export class CodeIndex {
 
   /** Functions and variables outside classes, and all types, aliases and enumerators. */
   globals(name: string): Definition[] {
-    return cached(this.knownGlobals, name, () => this.definitions(Space.global, name));
+    return this.definitions(Space.global, name);
   }
 
   macros(name: string): Definition[] {
-    return cached(this.knownMacros, name, () => this.definitions(Space.macro, name));
+    return this.definitions(Space.macro, name);
   }
 
   /** Functions defined as `qualifier::name`. */

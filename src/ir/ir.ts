@@ -5,7 +5,8 @@ import type { Definition } from "../index/definition.js";
 import type { Callee } from "../sema/callees.js";
 import type { ClassInfo } from "../sema/class-info.js";
 import type { Type } from "../sema/type.js";
-import type { Expression, If, Statement } from "../syntax/ast.js";
+import type { Context } from "../sema/types.js";
+import type { Expression, If, Lambda, Statement } from "../syntax/ast.js";
 
 export interface Variable {
   id: number;
@@ -150,6 +151,17 @@ export interface Block {
   turnOf?: LoopInfo;
 }
 
+/** What a local name stands for. Statics, and the variables that a lambda captures, live outside the function. */
+export type Local = { variable: Variable } | { outside: Operand; type: Type };
+
+export interface LambdaBody {
+  node: Lambda;
+  context: Context;
+  captured: ReadonlyMap<string, Local>;
+  /** The type of `this` around it. */
+  self: Type | undefined;
+}
+
 export interface FunctionIR {
   definition: Definition;
   /** A method's receiver comes first. */
@@ -157,8 +169,8 @@ export interface FunctionIR {
   hasReceiver: boolean;
   result: Variable;
   blocks: Block[];
-  /** The bodies of its lambdas, each a function of its own. */
-  lambdas: (() => FunctionIR)[];
+  /** The bodies of its lambdas, each of which `lowerLambdaBody` makes a function of its own. */
+  lambdas: LambdaBody[];
   isLambda: boolean;
   isCpp: boolean;
 }

@@ -13,12 +13,12 @@ import {
 } from "../syntax/ast.js";
 import { isTestHead } from "../syntax/known-macros.js";
 import { walk } from "../syntax/walk.js";
-import { addressOf, UNKNOWN_VALUE, type CapturedVariable, type FunctionIR } from "./ir.js";
+import { addressOf, UNKNOWN_VALUE, type CapturedVariable, type FunctionIR, type LambdaBody, type Local } from "./ir.js";
 import { argumentOf } from "./lower-call.js";
 import { lower, lvalue, rvalue } from "./lower-expression.js";
 import { construct, initializeFromArguments } from "./lower-object.js";
 import { closingBrace, lowerReturn, lowerStatement } from "./lower-statement.js";
-import { Lowering, type Local, type Lowered } from "./lowering.js";
+import { Lowering, type Lowered } from "./lowering.js";
 
 const CLOSURE = plainType("function", "function");
 
@@ -32,7 +32,7 @@ function contextOfBody(program: Program, definition: Definition, { signature }: 
   return {
     file: outer.file,
     record,
-    bindings: bind([...signature.templateParameters, ...(record?.head.templateParameters ?? [])], []),
+    bindings: bind([...signature.templateParameters, ...(record ? types.headOf(record).templateParameters : [])], []),
   };
 }
 
@@ -141,7 +141,7 @@ function lowerInitializers(lowering: Lowering, initializers: MemberInitializer[]
 
 /** The body becomes a function of its own. Here, the lambda only takes hold of what it captures. */
 export function lowerLambda(lowering: Lowering, node: Lambda, into: Lowered | undefined): Lowered {
-  const { builder, program, definition, context, receiver } = lowering;
+  const { builder, context, receiver } = lowering;
   const mentioned = new Set(node.captures.filter(({ initializer }) => !initializer).map(({ name }) => name));
   walk(node.body, (item) => void (item.kind === "name" && mentioned.add(item.name)));
   const outside = new Map<string, Local>();
@@ -169,15 +169,18 @@ export function lowerLambda(lowering: Lowering, node: Lambda, into: Lowered | un
   }
   if (receiver && (node.captureDefault || mentioned.has("this")))
     builder.emit({ kind: "escape", value: receiver.operand, contents: false, span: node.span });
-  lowering.lambdas.push(() => {
-    const inner = new Lowering(program, definition, context, outside);
-    inner.receiver = receiver && rvalue({ kind: "symbol", name: "this", isPositive: true }, receiver.type);
-    return lowerBody(inner, node.parameters, node.returns, node.body);
-  });
+  lowering.lambdas.push({ node, context, captured: outside, self: receiver?.type });
   const temporary = into && categoryOf(into.type) === "function" ? undefined : builder.temporary(CLOSURE, node);
   const target = temporary ? lvalue(addressOf(temporary), CLOSURE, temporary) : (into as Lowered);
   builder.emit({ kind: "closure", result: target.operand, captures, source: node });
   return target;
+}
+
+export function lowerLambdaBody(program: Program, { definition }: FunctionIR, lambda: LambdaBody): FunctionIR {
+  const { node, context, captured, self } = lambda;
+  const inner = new Lowering(program, definition, context, captured);
+  inner.receiver = self && rvalue({ kind: "symbol", name: "this", isPositive: true }, self);
+  return lowerBody(inner, node.parameters, node.returns, node.body);
 }
 
 function declares(body: Block, name: string): boolean {

@@ -85,7 +85,7 @@ function initializeFromList(lowering: Lowering, target: Lowered, list: List, nam
       ? construct(lowering, target, lowerArguments(lowering, list.items), list)
       : initializeFromArguments(lowering, target, list.items, list, name);
   }
-  const fields = type.isArray || type.record?.head.bases.length ? [] : (type.record?.fields ?? []);
+  const fields = type.isArray || lowering.program.types.isDerived(type) ? [] : (type.record?.fields ?? []);
   let position = 0;
   list.items.forEach((item, index) => {
     const field = list.designators[index] ?? fields[position]?.name;

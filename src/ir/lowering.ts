@@ -5,7 +5,7 @@ import type { Type } from "../sema/type.js";
 import type { Context } from "../sema/types.js";
 import { type Block as BlockSyntax, type Expression, type Name, type TypeName } from "../syntax/ast.js";
 import { Builder } from "./builder.js";
-import { addressOf, type Block, type FunctionIR, type Operand, type Scope, type Variable } from "./ir.js";
+import { addressOf, type Block, type FunctionIR, type Local, type Operand, type Scope, type Variable } from "./ir.js";
 
 /** A lowered expression: a value, or the address of one. An object is always given by its address. */
 export interface Lowered {
@@ -16,9 +16,6 @@ export interface Lowered {
   /** The temporary that this is, or is a field of. */
   temporary: Variable | undefined;
 }
-
-/** What a local name stands for. Statics, and the variables that a lambda captures, live outside the function. */
-export type Local = { variable: Variable } | { outside: Operand; type: Type };
 
 export interface JumpTarget {
   block: Block;

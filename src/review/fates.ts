@@ -6,6 +6,7 @@ import { displayText } from "../core/source.js";
 import type { FileChange } from "../diff/file-change.js";
 import type { CodeIndex } from "../index/code-index.js";
 import type { Definition, IndexedFile } from "../index/definition.js";
+import type { Store } from "../queries/store.js";
 import { Revision } from "../rules/revision.js";
 import { tokenize } from "../syntax/tokens.js";
 import { Change } from "./change.js";
@@ -20,6 +21,7 @@ interface Review {
   indexes: Record<"base" | "head", CodeIndex>;
   report: Report;
   policy: Policy;
+  store: Store;
   /** Whether the base has a file, readable or not. */
   isInBase: (path: string) => boolean;
 }
@@ -29,7 +31,7 @@ interface Aftermath extends Review {
 }
 
 export function fatesOf(earlier: EarlierFinding[], review: Review): Fates {
-  const revisionOf = (side: "base" | "head"): Revision => new Revision(review.indexes[side], review.policy.settings);
+  const revisionOf = (side: "base" | "head"): Revision => new Revision(review.indexes[side], review.store);
   const aftermath = { ...review, change: new Change(review.files, revisionOf("base"), revisionOf("head")) };
   const reported = new Set(aftermath.report.findings.map(({ fingerprint }) => fingerprint));
   return Object.fromEntries(

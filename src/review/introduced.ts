@@ -1,6 +1,7 @@
 /** Tells the faults that a change brought in from those that the base already had. */
 import { isGuess } from "../core/basis.js";
-import { cached, groupBy, remembered } from "../core/collections.js";
+import { groupBy } from "../core/collections.js";
+import { memoize } from "../core/memoize.js";
 import { RULES } from "../core/rules.js";
 import { textOf, type Span } from "../core/source.js";
 import type { Block } from "../diff/file-change.js";
@@ -32,7 +33,7 @@ export function examineChange(change: Change, definition: Definition): Examined 
   };
   // What a macro does, the head's analysis sees for itself.
   const isMacro = (word: string): boolean => change.head.index.macros(word).length > 0;
-  const addedWith = remembered((name) => wordsBeside(name, edits.added));
+  const addedWith = memoize((name: string) => wordsBeside(name, edits.added));
   const isReleasedAnew = (name: string): boolean =>
     addedWith(name).some(
       (word) => (suggestsRelease(word) && !isMacro(word)) || /ptr$|guard|defer|cleanup|auto[a-z]/i.test(word),
@@ -185,11 +186,7 @@ function unexcused(change: Change, faults: Fault[], olds: Fault[]): Fault[] {
   }, faults);
 }
 
-const vocabularies = new WeakMap<Definition, Set<string>>();
-
-function vocabularyOf(definition: Definition): Set<string> {
-  return cached(vocabularies, definition, () => new Set(definition.text.match(/\w+/g)));
-}
+const vocabularyOf = memoize(({ text }: Definition) => new Set(text.match(/\w+/g)));
 
 /** The share of the words of `part` that `whole` has too. */
 function likeness(whole: Definition, part: Definition): number {

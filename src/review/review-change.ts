@@ -7,6 +7,7 @@ import { displayText } from "../core/source.js";
 import type { FileChange } from "../diff/file-change.js";
 import type { CodeIndex } from "../index/code-index.js";
 import type { Definition } from "../index/definition.js";
+import type { Store } from "../queries/store.js";
 import { Revision } from "../rules/revision.js";
 import { anchorOf } from "./anchor.js";
 import { Change, textOfLines } from "./change.js";
@@ -27,6 +28,7 @@ interface Request {
   /** Those of `wanted` of which git could not deliver both sides. */
   undelivered: string[];
   policy: Policy;
+  store: Store;
   /** Reads any file of the base. */
   readFile: (path: string) => Buffer | undefined;
 }
@@ -43,9 +45,9 @@ export function reviewOfNothing(policy: Policy): Result {
 
 export async function reviewChange(
   session: Session,
-  { files, indexes, wanted, undelivered, policy, readFile }: Request,
+  { files, indexes, wanted, undelivered, policy, store, readFile }: Request,
 ): Promise<Result> {
-  const revisionOf = (index: CodeIndex): Revision => new Revision(index, policy.settings, session.onBusy);
+  const revisionOf = (index: CodeIndex): Revision => new Revision(index, store, session.onBusy);
   const change = new Change(files, revisionOf(indexes.base), revisionOf(indexes.head));
   const skipped = wanted.flatMap((path, position): Skip[] => {
     const source = change.head.index.file(path)?.source;

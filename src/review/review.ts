@@ -7,6 +7,7 @@ import { readDiff } from "../diff/read-diff.js";
 import { indexedChanges } from "../git/raw-diff.js";
 import type { Repository } from "../git/repository.js";
 import type { CodeIndex } from "../index/code-index.js";
+import { Store } from "../queries/store.js";
 import type { FollowUpOptions, Outcome } from "./options.js";
 import { readChanges, Session } from "./session.js";
 import { noBase, sidesOf } from "./sides.js";
@@ -52,6 +53,7 @@ export function review(options: FollowUpOptions): Promise<Outcome> {
     // What git could not deliver may be just what an earlier finding rested on.
     const earlier = diff.undelivered.length === 0 ? (options.earlier ?? []) : [];
     const indexes = wanted.length + earlier.length > 0 ? session.time("index", openIndexes) : undefined;
+    const store = new Store(policy.settings);
     const { report, ...result } =
       !indexes || wanted.length === 0
         ? reviewOfNothing(policy)
@@ -61,6 +63,7 @@ export function review(options: FollowUpOptions): Promise<Outcome> {
             wanted,
             undelivered,
             policy,
+            store,
             readFile,
           });
     // A partial clone holds the added files and lacks the edited ones, so a pass would rest on next to nothing.
@@ -70,7 +73,7 @@ export function review(options: FollowUpOptions): Promise<Outcome> {
     const isInBase = (path: string): boolean => repository.lists(base, path);
     const fates =
       indexes && earlier.length > 0
-        ? (await import("./fates.js")).fatesOf(earlier, { files, indexes, report, policy, isInBase })
+        ? (await import("./fates.js")).fatesOf(earlier, { files, indexes, report, policy, store, isInBase })
         : {};
 
     const configurationProblems = [...report.configurationProblems, ...unreadSettings];

@@ -9,6 +9,7 @@ import { listWorkingChanges } from "../diff/read-diff.js";
 import { listDiskFiles, readDiskFile } from "../git/disk.js";
 import { indexedChanges } from "../git/raw-diff.js";
 import { CodeIndex } from "../index/code-index.js";
+import { Store } from "../queries/store.js";
 import { Revision } from "../rules/revision.js";
 import { readChanges, type Session } from "./session.js";
 
@@ -63,5 +64,5 @@ export async function openWorkspace(session: Session, paths: string[]): Promise<
   ].sort();
   // What git holds may differ from the disk in its line endings, and a fix must fit the disk.
   const index = session.time("index", () => committed.withFiles(new Map([...contents, ...fromDisk(files)])));
-  return { root, policy, files, revision: new Revision(index, policy.settings, session.onBusy) };
+  return { root, policy, files, revision: new Revision(index, new Store(policy.settings), session.onBusy) };
 }

@@ -1,8 +1,8 @@
 import { cached } from "../core/collections.js";
-import type { Settings } from "../core/settings.js";
 import { analyze, Analyzer, type Analysis, type Precedent } from "../analysis/facts.js";
 import type { CodeIndex } from "../index/code-index.js";
 import type { Definition } from "../index/definition.js";
+import type { Store } from "../queries/store.js";
 import { Program } from "../sema/program.js";
 import type { Fault } from "./fault.js";
 import { findFaults } from "./find-faults.js";
@@ -13,7 +13,7 @@ export interface Verdict {
 }
 
 /** Each token stays in memory with its syntax, IR and paths. Higher costs memory; lower parses callees again sooner. */
-const MAX_HELD_TOKENS = 150_000;
+const MAX_HELD_TOKENS = 200_000;
 
 /** One version of the code: the base, the head, or the head with a fix applied. */
 export class Revision {
@@ -21,19 +21,23 @@ export class Revision {
   readonly analyzer: Analyzer;
   private readonly verdicts = new Map<Definition, Verdict>();
   private readonly precedents = new Map<Definition, Precedent | undefined>();
+  /** The store's count of sheddings when the verdicts were last thinned out. */
+  private sheddings = 0;
 
+  /** Revisions with one store share the results that hold in both, as far as their indexes share files. */
   constructor(
     readonly index: CodeIndex,
-    settings: Settings,
+    readonly store: Store,
     onBusy?: () => void,
   ) {
-    this.program = new Program(index, settings);
-    this.analyzer = new Analyzer(this.program, onBusy);
+    this.program = new Program(index, store, onBusy);
+    this.analyzer = new Analyzer(this.program);
   }
 
-  /** This revision with some files rewritten. */
-  withFiles(contents: ReadonlyMap<string, Buffer>): Revision {
-    return new Revision(this.index.withFiles(contents), this.program.settings, this.analyzer.onBusy);
+  /** This revision with some files rewritten or, where they have no bytes, removed. */
+  withFiles(contents: ReadonlyMap<string, Buffer | undefined>): Revision {
+    this.lighten();
+    return new Revision(this.index.withFiles(contents), this.store, this.program.onBusy);
   }
 
   /** The first call for a definition decides the precedent. */
@@ -51,9 +55,10 @@ export class Revision {
 
   /** Keeps memory from growing with the change. A verdict with faults stays, as fixes know a fault by its identity. */
   private lighten(): void {
-    const { frontEnd } = this.program;
-    if (frontEnd.parsedTokens < MAX_HELD_TOKENS) return;
-    frontEnd.forgetSyntax();
+    const { store } = this;
+    if (store.weight >= MAX_HELD_TOKENS) store.shed();
+    if (this.sheddings === store.sheddings) return;
+    this.sheddings = store.sheddings;
     for (const [definition, { faults }] of this.verdicts) if (faults.length === 0) this.verdicts.delete(definition);
   }
 }

@@ -1,7 +1,9 @@
 /** Finds what a call may run: a library model, bodies in the repository, or only a prototype. */
-import { best, cached, lastOf } from "../core/collections.js";
+import { best, lastOf } from "../core/collections.js";
+import { memoize } from "../core/memoize.js";
 import type { FunctionModel } from "../core/model.js";
-import type { Definition } from "../index/definition.js";
+import type { Definition, IndexedFile } from "../index/definition.js";
+import { query, sameItems } from "../queries/query.js";
 import type { Name, Signature } from "../syntax/ast.js";
 import { parseVariable, typeNamed } from "../syntax/declarations.js";
 import { declaredModel } from "./attributes.js";
@@ -22,8 +24,6 @@ export interface Callee {
   signature: Signature | undefined;
   context: Context | undefined;
   returns: Type;
-  /** Those that `Callees.parameterType` has resolved so far. */
-  parameterTypes: Type[];
   /** Whether it takes a receiver. */
   isMethod: boolean;
   /** Another `#if` configuration has other bodies. */
@@ -56,18 +56,70 @@ export function unknownCallee(name: string, returns = UNKNOWN): Callee {
     signature: undefined,
     context: undefined,
     returns,
-    parameterTypes: [],
     isMethod: false,
     hasVariants: false,
     hasOtherBodies: false,
   };
 }
 
+/** The prototypes and bodies outside classes that a name may mean in a file. */
+const functionsSeenFrom = query(
+  "functions",
+  ({ index, includes, frontEnd }: Program, file: IndexedFile, name: string) => {
+    const all = index.globals(name);
+    const isPrivate = (body: Definition): boolean =>
+      body.file !== file &&
+      !isHeader(body.file.path) &&
+      (frontEnd.signature(body).specifiers.has("static") ||
+        (body.parent?.kind === "namespace" && body.parent.name === ""));
+    const bodies = all.filter(({ kind }) => kind === "function");
+    const own = bodies.filter((body) => body.file === file);
+    const visible =
+      own.length > 0
+        ? own
+        : bodies.length > MAX_NAMESAKES
+          ? includes.nearest(bodies, file).slice(0, MAX_NAMESAKES)
+          : bodies;
+    const prototypes = all.filter(
+      (candidate) => candidate.kind === "prototype" && (candidate.file === file || isHeader(candidate.file.path)),
+    );
+    return [
+      ...includes.nearest(prototypes, file).slice(0, MAX_NAMESAKES),
+      ...includes.nearest(
+        visible.filter((body) => !isPrivate(body)),
+        file,
+      ),
+    ].filter((candidate) => candidate.name === name);
+  },
+  { isSame: sameItems },
+);
+
+/** The declarations of a method, and its bodies outside the class. */
+const methodsOf = query(
+  "methods of class",
+  ({ index, includes }: Program, record: ClassInfo, name: string) => [
+    ...record.methods(name),
+    ...includes
+      .nearest(index.qualified(record.name, name), record.definition.file)
+      .filter((body) => body.name === name),
+  ],
+  { isSame: sameItems },
+);
+
+const keyOf = memoize(({ parameters }: Signature) =>
+  parameters.map(({ type }) => `${type.name}${type.pointers}${type.reference}`).join(),
+);
+
 export class Callees {
-  private readonly globals = new Map<Context["file"], Map<string, Definition[]>>();
-  private readonly choices = new WeakMap<Definition[], Map<string, Choice>>();
-  private readonly keys = new Map<Definition, string>();
-  private readonly methods = new Map<ClassInfo, Map<string, Definition[]>>();
+  private static readonly describe = query(
+    "overloads",
+    ({ callees }: Program, candidates: Definition[], chosen: Definition[], isMethod: boolean): Choice =>
+      callees.describe(candidates, chosen, isMethod),
+    {
+      key: (candidates, chosen, isMethod) =>
+        `${isMethod} ${chosen.length === candidates.length ? "all" : chosen.map((one) => candidates.indexOf(one)).join()}`,
+    },
+  );
 
   constructor(private readonly program: Program) {}
 
@@ -82,7 +134,7 @@ export class Callees {
     if (owner?.record) return this.method(owner, shape, qualifier !== undefined);
     const modelled = this.mayBeLibrary({ name, scope }, context) ? this.modelled(name) : undefined;
     if (modelled) return modelled;
-    const all = this.globalFunctions(name, context);
+    const all = functionsSeenFrom(this.program, context.file, name);
     const scoped = qualifier
       ? [...all.filter(({ parent }) => parent?.name === qualifier), ...index.qualified(qualifier, name)]
       : [];
@@ -99,23 +151,14 @@ export class Callees {
 
   /** `isExact` for a call that virtual dispatch does not redirect. */
   method(receiver: Type, shape: CallShape, isExact = false): Callee {
-    const { types, index, includes } = this.program;
+    const { types } = this.program;
     const { name } = shape;
     const holder = types.declaring(receiver, name);
     const record = holder?.record;
     const declared = record?.methods(name) ?? [];
     if (!holder || !record || declared.length === 0)
       return Object.assign(this.byNameAlone(receiver, shape), { isMethod: true });
-    const candidates = cached(
-      cached(this.methods, record, () => new Map<string, Definition[]>()),
-      name,
-      () =>
-        declared.concat(
-          includes
-            .nearest(index.qualified(record.name, name), record.definition.file)
-            .filter((body) => body.name === name),
-        ),
-    );
+    const candidates = methodsOf(this.program, record, name);
     const callee = this.choose(candidates, shape, () => types.inside(holder, record));
     const specifiers = this.program.frontEnd.signature(
       this.overloads(declared, shape)[0] ?? (declared[0] as Definition),
@@ -143,7 +186,7 @@ export class Callees {
     const { signature, context } = callee;
     const parameter = signature?.parameters[position];
     if (!parameter || !context) return undefined;
-    return (callee.parameterTypes[position] ??= this.program.types.resolve(parameter.type, context));
+    return this.program.types.resolve(parameter.type, context);
   }
 
   /** Whether a call that is no known method can mean the library's function of that name. */
@@ -154,7 +197,7 @@ export class Callees {
     if (models.isInStd(name)) return languageOf(context.file) === "cpp" && index.globals(name).length === 0;
     // `Dialog::accept()` is some class's own, though that class is out of reach.
     if (scope.some((part) => part !== "")) return false;
-    const own = this.globalFunctions(name, context);
+    const own = functionsSeenFrom(this.program, context.file, name);
     if (models.yields(name)) return own.length === 0;
     return !own.some(
       (definition) =>
@@ -190,40 +233,6 @@ export class Callees {
       if (types.declaring(type, name)?.record?.methods(name).length) return type;
     }
     return undefined;
-  }
-
-  private globalFunctions(name: string, { file }: Context): Definition[] {
-    const { index, includes, frontEnd } = this.program;
-    return cached(
-      cached(this.globals, file, () => new Map<string, Definition[]>()),
-      name,
-      () => {
-        const all = index.globals(name);
-        const isPrivate = (body: Definition): boolean =>
-          body.file !== file &&
-          !isHeader(body.file.path) &&
-          (frontEnd.signature(body).specifiers.has("static") ||
-            (body.parent?.kind === "namespace" && body.parent.name === ""));
-        const bodies = all.filter(({ kind }) => kind === "function");
-        const own = bodies.filter((body) => body.file === file);
-        const visible =
-          own.length > 0
-            ? own
-            : bodies.length > MAX_NAMESAKES
-              ? includes.nearest(bodies, file).slice(0, MAX_NAMESAKES)
-              : bodies;
-        const prototypes = all.filter(
-          (candidate) => candidate.kind === "prototype" && (candidate.file === file || isHeader(candidate.file.path)),
-        );
-        return [
-          ...includes.nearest(prototypes, file).slice(0, MAX_NAMESAKES),
-          ...includes.nearest(
-            visible.filter((body) => !isPrivate(body)),
-            file,
-          ),
-        ].filter((candidate) => candidate.name === name);
-      },
-    );
   }
 
   /** A global function pointer stands for the library function that it starts out as. */
@@ -305,12 +314,7 @@ export class Callees {
 
   /** Equal for a prototype and its definition. */
   private key(definition: Definition): string {
-    return cached(this.keys, definition, () =>
-      this.program.frontEnd
-        .signature(definition)
-        .parameters.map(({ type }) => `${type.name}${type.pointers}${type.reference}`)
-        .join(),
-    );
+    return keyOf(this.program.frontEnd.signature(definition));
   }
 
   private choose(candidates: Definition[], shape: CallShape, contextOf: (definition: Definition) => Context): Callee {
@@ -324,11 +328,7 @@ export class Callees {
     const context = own.size === 0 ? outer : { ...outer, bindings: new Map([...outer.bindings, ...own]) };
     const returns = types.resolve(signature.returns, context);
     const isMethod = outer.record !== undefined && !signature.specifiers.has("static");
-    const { model, bodies, agrees, hasVariants } = cached(
-      cached(this.choices, candidates, () => new Map<string, Choice>()),
-      chosen.length === candidates.length ? "all" : chosen.map((one) => candidates.indexOf(one)).join(),
-      () => this.describe(candidates, chosen, isMethod),
-    );
+    const { model, bodies, agrees, hasVariants } = Callees.describe(this.program, candidates, chosen, isMethod);
     return {
       name: shape.name,
       model,
@@ -337,7 +337,6 @@ export class Callees {
       signature,
       context,
       returns: agrees ? returns : UNKNOWN,
-      parameterTypes: [],
       isMethod,
       hasVariants,
       hasOtherBodies: false,

@@ -1,9 +1,10 @@
 /** Turns a definition into tokens and syntax, with the macros that its file would see. */
-import { best, cached, lastOf, remembered } from "../core/collections.js";
+import { best, lastOf } from "../core/collections.js";
 import { LimitExceeded } from "../core/limits.js";
+import { memoize } from "../core/memoize.js";
 import type { Settings } from "../core/settings.js";
-import type { CodeIndex } from "../index/code-index.js";
 import type { Definition, IndexedFile } from "../index/definition.js";
+import { query, sameItems } from "../queries/query.js";
 import type { FunctionSyntax, Signature } from "../syntax/ast.js";
 import { readAttributes, type Attribute } from "../syntax/attributes.js";
 import { ConditionReader, Configuration } from "../syntax/conditions.js";
@@ -17,7 +18,8 @@ import { parseFunction } from "../syntax/parse-function.js";
 import type { Language } from "../syntax/parser.js";
 import { likelyCulprit } from "../syntax/second-try.js";
 import { isShouted, tokenize, type Token } from "../syntax/tokens.js";
-import { isHeader, type Includes } from "./includes.js";
+import { isHeader } from "./includes.js";
+import type { Program } from "./program.js";
 
 /** A project may redefine these for some compiler. What they mean here stays the same. */
 const RESERVED = new Set(
@@ -39,39 +41,58 @@ interface Head {
   attributes: Attribute[];
 }
 
-const parsedMacros = new WeakMap<Definition, Macro>();
-const languages = new WeakMap<IndexedFile, Language>();
-/** Keyed by the expanded text, so base, head and a fixed head share a parse exactly when it would be the same. */
-const parses = new WeakMap<Definition, Map<string, FunctionSyntax | undefined>>();
-
-export function languageOf(file: IndexedFile): Language {
-  return cached(languages, file, () =>
-    file.path.endsWith(".c") || (/\.(h|inc)$/.test(file.path) && !CPP_SIGNS.test(file.source.text)) ? "c" : "cpp",
-  );
+interface Parse {
+  syntax: FunctionSyntax | undefined;
+  tokenCount: number;
 }
 
-export class FrontEnd {
-  /** The tokens that were parsed since the last `forgetSyntax`: a measure of what it would free. */
-  parsedTokens = 0;
-  private readonly conditions: ConditionReader;
-  private readonly macros = new Map<IndexedFile, Map<string, Definition[]>>();
-  private readonly mayBeMacro = remembered(
-    (name) => !RESERVED.has(name) && (this.index.macros(name).length > 0 || isModelledMacro(name)),
-  );
-  private readonly logging = new Map<Macro, boolean>();
-  private readonly heads = new Map<Definition, Head>();
-  /** The definitions that were parsed since the last `forgetSyntax`. */
-  private readonly parsed = new Set<Definition>();
-  private readonly usualSyntax = new Map<Definition, FunctionSyntax | undefined>();
+export const languageOf = memoize((file: IndexedFile): Language =>
+  file.path.endsWith(".c") || (/\.(h|inc)$/.test(file.path) && !CPP_SIGNS.test(file.source.text)) ? "c" : "cpp",
+);
 
-  constructor(
-    private readonly index: CodeIndex,
-    private readonly includes: Includes,
-    settings: Settings,
-    /** A function with a model is not expanded: its name says more than what it is defined to. */
-    private readonly hasModel: (name: string) => boolean,
-  ) {
-    this.conditions = new ConditionReader(settings.defines);
+const conditionReaderOf = memoize(({ defines }: Settings) => new ConditionReader(defines));
+const macroOf = memoize(({ span }: Definition) => parseMacro(span));
+
+const macroCandidates = query(
+  "macro",
+  ({ index, includes }: Program, from: IndexedFile, name: string) => {
+    const visible = index.macros(name).filter(({ file }) => file === from || isHeader(file.path));
+    if (visible.length === 0) return visible;
+    // A macro in an unrelated header would rewrite ordinary names, or another library's `CHECK`.
+    const isDistinctive = isShouted(name) ? name !== "CHECK" : name.length > 12;
+    const near = isDistinctive ? includes.nearest(visible, from) : includes.reached(visible, from);
+    return near.filter((candidate) => candidate.name === name);
+  },
+  { isSame: sameItems },
+);
+
+const onlyLogs = query(
+  "logging macro",
+  ({ frontEnd }: Program, file: IndexedFile, macro: Macro) =>
+    isLoggingMacro(macro, (inner) => frontEnd.macro(inner, file)),
+  { isSame: Object.is },
+);
+
+export class FrontEnd {
+  private static readonly parse = query(
+    "syntax",
+    ({ frontEnd }: Program, definition: Definition, configuration: Configuration): Parse =>
+      frontEnd.parse(definition, configuration),
+    { key: (_, { key }) => key, weight: ({ tokenCount }) => tokenCount },
+  );
+
+  private static readonly head = query("signature", ({ frontEnd }: Program, definition: Definition): Head => {
+    const tokens = frontEnd.expandDeclaration(definition, definition.bodyStart);
+    return {
+      signature: parseHeader(dropExtensions(tokens), definition.name).signature,
+      attributes: readAttributes(tokens),
+    };
+  });
+
+  private readonly conditions: ConditionReader;
+
+  constructor(private readonly program: Program) {
+    this.conditions = conditionReaderOf(program.settings);
   }
 
   /** The candidates that the usual configuration compiles, or comes closest to compiling. */
@@ -99,39 +120,16 @@ export class FrontEnd {
   }
 
   /** May throw `LimitExceeded`. Undefined if no body can be found. */
-  syntax(definition: Definition, configuration?: Configuration): FunctionSyntax | undefined {
-    if (!configuration)
-      return cached(this.usualSyntax, definition, () => this.syntax(definition, this.configurationOf(definition)));
-    const known = cached(parses, definition, () => new Map<string, FunctionSyntax | undefined>());
-    const unexpanded = new Set<string>();
-    for (;;) {
-      const tokens = this.expand(definition, writtenTokens(definition), configuration, unexpanded);
-      const syntax = cached(known, tokens.map(({ text }) => text).join(" "), () => {
-        this.parsed.add(definition);
-        this.parsedTokens += tokens.length;
-        return parseFunction(tokens, definition.name, definition.file.source, languageOf(definition.file));
-      });
-      const culprit =
-        syntax?.damage && unexpanded.size < MAX_UNEXPANDED ? likelyCulprit(tokens, syntax.damage) : undefined;
-      if (!culprit || unexpanded.has(culprit)) return syntax;
-      unexpanded.add(culprit);
-    }
-  }
-
-  /** Lets go of the syntax trees, which are parsed again if they are needed again. */
-  forgetSyntax(): void {
-    for (const definition of this.parsed) parses.delete(definition);
-    this.parsed.clear();
-    this.usualSyntax.clear();
-    this.parsedTokens = 0;
+  syntax(definition: Definition, configuration = this.configurationOf(definition)): FunctionSyntax | undefined {
+    return FrontEnd.parse(this.program, definition, configuration).syntax;
   }
 
   signature(definition: Definition): Signature {
-    return this.headOf(definition).signature;
+    return FrontEnd.head(this.program, definition).signature;
   }
 
   attributes(definition: Definition): Attribute[] {
-    return this.headOf(definition).attributes;
+    return FrontEnd.head(this.program, definition).attributes;
   }
 
   /** The tokens of a declaration up to `end`, ready for the readers of types. */
@@ -141,13 +139,8 @@ export class FrontEnd {
 
   /** The repository's own definition of a macro, as code at offset `at` of `file` sees it. */
   macro(name: string, file: IndexedFile, at = Infinity, configuration = USUAL): Macro | undefined {
-    if (this.index.macros(name).length === 0) return undefined;
-    const candidates = cached(
-      cached(this.macros, file, () => new Map<string, Definition[]>()),
-      name,
-      () => this.macroCandidates(name, file),
-    );
-    const compiled = this.preferCompiled(candidates, configuration);
+    if (this.program.index.macros(name).length === 0) return undefined;
+    const compiled = this.preferCompiled(macroCandidates(this.program, file, name), configuration);
     // Of several in one file, the last one above the use is in force.
     const chosen =
       compiled.findLast((candidate) => candidate.file === file && candidate.span.start < at) ?? compiled[0];
@@ -156,17 +149,24 @@ export class FrontEnd {
       !isShouted(name) &&
       chosen.file !== file &&
       this.conditions.around(chosen).some((condition) => !configuration.holds(condition));
-    return isStandIn ? undefined : cached(parsedMacros, chosen, () => parseMacro(chosen.span));
+    return isStandIn ? undefined : macroOf(chosen);
   }
 
-  private headOf(definition: Definition): Head {
-    return cached(this.heads, definition, () => {
-      const tokens = this.expandDeclaration(definition, definition.bodyStart);
-      return {
-        signature: parseHeader(dropExtensions(tokens), definition.name).signature,
-        attributes: readAttributes(tokens),
-      };
-    });
+  /** The configuration nearest to the usual one that compiles a definition. */
+  configurationOf(definition: Definition): Configuration {
+    return this.conditions.around(definition).reduce((sofar, condition) => sofar.assuming(condition) ?? sofar, USUAL);
+  }
+
+  private parse(definition: Definition, configuration: Configuration): Parse {
+    const unexpanded = new Set<string>();
+    for (;;) {
+      const tokens = this.expand(definition, writtenTokens(definition), configuration, unexpanded);
+      const syntax = parseFunction(tokens, definition.name, definition.file.source, languageOf(definition.file));
+      const culprit =
+        syntax?.damage && unexpanded.size < MAX_UNEXPANDED ? likelyCulprit(tokens, syntax.damage) : undefined;
+      if (!culprit || unexpanded.has(culprit)) return { syntax, tokenCount: tokens.length };
+      unexpanded.add(culprit);
+    }
   }
 
   private expandDeclaration(definition: Definition, end: number): Token[] {
@@ -179,10 +179,6 @@ export class FrontEnd {
     }
   }
 
-  private configurationOf(definition: Definition): Configuration {
-    return this.conditions.around(definition).reduce((sofar, condition) => sofar.assuming(condition) ?? sofar, USUAL);
-  }
-
   private expand(
     definition: Definition,
     written: Token[],
@@ -191,6 +187,7 @@ export class FrontEnd {
   ): Token[] {
     const active = this.conditions.compiled(definition.span, written, configuration);
     const { file } = definition;
+    const { models } = this.program;
     const find: FindMacro = (token, pending) => (this.mayBeMacro(token.text) ? choose(token, pending) : undefined);
     const choose: FindMacro = ({ text: name, start: at }, pending) => {
       if (unexpanded?.has(name) || (name === definition.name && (isTestHead(name) || !isShouted(name))))
@@ -198,21 +195,15 @@ export class FrontEnd {
       const own = (): Macro | undefined => this.macro(name, file, at, configuration);
       if (lastOf(pending)?.text !== "(") return own();
       const argument = pending.at(-2);
-      if (this.hasModel(name)) return undefined;
+      // A function with a model is not expanded: its name says more than what it is defined to.
+      if (models.find(name) && !models.yields(name)) return undefined;
       const macro = knownMacro(name, argument, own) ?? own() ?? fallbackMacro(name);
-      const isLogging =
-        macro && cached(this.logging, macro, () => isLoggingMacro(macro, (inner) => this.macro(inner, file)));
-      return isLogging ? asPrintf(macro, argument) : macro;
+      return macro?.isVariadic && onlyLogs(this.program, file, macro) ? asPrintf(macro, argument) : macro;
     };
     return new Expander(file.source, find).expand(active);
   }
 
-  private macroCandidates(name: string, from: IndexedFile): Definition[] {
-    const visible = this.index.macros(name).filter(({ file }) => file === from || isHeader(file.path));
-    if (visible.length === 0) return visible;
-    // A macro in an unrelated header would rewrite ordinary names, or another library's `CHECK`.
-    const isDistinctive = isShouted(name) ? name !== "CHECK" : name.length > 12;
-    const near = isDistinctive ? this.includes.nearest(visible, from) : this.includes.reached(visible, from);
-    return near.filter((candidate) => candidate.name === name);
+  private mayBeMacro(name: string): boolean {
+    return !RESERVED.has(name) && (this.program.index.macros(name).length > 0 || isModelledMacro(name));
   }
 }

@@ -1,6 +1,7 @@
 /** What a name means when no local or field has it: a constant, a global variable or a function. */
-import { cached } from "../core/collections.js";
+import { memoize } from "../core/memoize.js";
 import type { Definition, IndexedFile } from "../index/definition.js";
+import { query } from "../queries/query.js";
 import { parseVariable } from "../syntax/declarations.js";
 import { closingIndex, isShouted, numberValue, splitAtCommas, tokenize, type Token } from "../syntax/tokens.js";
 import { isHeader } from "./includes.js";
@@ -26,15 +27,34 @@ const FAILURE = /^E[A-Z2]{2,}$|(^|_)(ERR|ERROR|FAIL|FAILED|FAILURE|E)(_|$)|[a-z]
 const WRITES = /^([-+*/%&|^]|<<|>>)?=$|^\+\+$|^--$/;
 const MAX_NAMESAKES = 8;
 
+const enumeratorsOf = memoize((definition: Definition) => {
+  const tokens = tokenize({ ...definition.span, start: definition.bodyStart }).filter(
+    ({ kind }) => kind !== "directive",
+  );
+  const values = new Map<string, number>();
+  let next: number | undefined = 0;
+  for (const [name, ...rest] of splitAtCommas(tokens.slice(1, -1), false)) {
+    const equals = rest.findIndex(({ text }) => text === "=");
+    const value: number | undefined =
+      equals >= 0 ? constantValue(rest.slice(equals + 1), values) : rest[0]?.text === "(" ? undefined : next;
+    if (name && value !== undefined) values.set(name.text, value);
+    next = value === undefined ? undefined : value + 1;
+  }
+  return values;
+});
+
 export class Globals {
-  private readonly known = new Map<IndexedFile, Map<string, Global>>();
-  private readonly enumerations = new Map<Definition, Map<string, number>>();
+  private static readonly find = query(
+    "global",
+    ({ globals }: Program, file: IndexedFile, name: string, qualifier: string | undefined): Global =>
+      globals.look(name, qualifier, file),
+    { key: (_, name, qualifier) => (qualifier ? `${qualifier}::${name}` : name) },
+  );
 
   constructor(private readonly program: Program) {}
 
   find(name: string, qualifier: string | undefined, file: IndexedFile): Global {
-    const known = cached(this.known, file, () => new Map<string, Global>());
-    return cached(known, qualifier ? `${qualifier}::${name}` : name, () => this.look(name, qualifier, file));
+    return Globals.find(this.program, file, name, qualifier);
   }
 
   private look(name: string, qualifier: string | undefined, from: IndexedFile): Global {
@@ -57,7 +77,7 @@ export class Globals {
     const [first] = near;
     if (first?.kind === "function") return { kind: "function", type: UNKNOWN };
     if (first?.kind === "variable") return this.variable(first, all, from);
-    const values = new Set(near.map(({ parent }) => parent && this.enumeration(parent).get(name)));
+    const values = new Set(near.map(({ parent }) => parent && enumeratorsOf(parent).get(name)));
     const [value] = values;
     if (values.size === 1 && value !== undefined) return { kind: "constant", value, type: INTEGER };
     const standard = first ? undefined : STANDARD_CONSTANTS.get(name);
@@ -92,24 +112,6 @@ export class Globals {
         declared.specifiers.has("constexpr") ||
         (declared.specifiers.has("static") && isNeverWritten(definition)));
     return isFixed ? { kind: "constant", value, type } : { kind: "variable", type, isDeclared: true };
-  }
-
-  private enumeration(definition: Definition): Map<string, number> {
-    return cached(this.enumerations, definition, () => {
-      const tokens = tokenize({ ...definition.span, start: definition.bodyStart }).filter(
-        ({ kind }) => kind !== "directive",
-      );
-      const values = new Map<string, number>();
-      let next: number | undefined = 0;
-      for (const [name, ...rest] of splitAtCommas(tokens.slice(1, -1), false)) {
-        const equals = rest.findIndex(({ text }) => text === "=");
-        const value: number | undefined =
-          equals >= 0 ? constantValue(rest.slice(equals + 1), values) : rest[0]?.text === "(" ? undefined : next;
-        if (name && value !== undefined) values.set(name.text, value);
-        next = value === undefined ? undefined : value + 1;
-      }
-      return values;
-    });
   }
 }
 

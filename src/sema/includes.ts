@@ -1,7 +1,9 @@
 import { posix } from "node:path";
-import { best, cached } from "../core/collections.js";
-import type { CodeIndex } from "../index/code-index.js";
+import { best } from "../core/collections.js";
+import { memoize } from "../core/memoize.js";
 import type { Definition, IndexedFile } from "../index/definition.js";
+import { query, sameItems, sameMembers } from "../queries/query.js";
+import type { Program } from "./program.js";
 
 /** Headers followed from one file. */
 const MAX_REACHED_HEADERS = 300;
@@ -19,60 +21,64 @@ function closeness(a: string, b: string): number {
   return shared;
 }
 
-const knownStems = new WeakMap<IndexedFile, string>();
+const stemOf = memoize(({ path }: IndexedFile) => path.slice(path.lastIndexOf("/") + 1).replace(/([-_]inl)?\..*$/, ""));
 
-function stemOf(file: IndexedFile): string {
-  return cached(knownStems, file, () => file.path.slice(file.path.lastIndexOf("/") + 1).replace(/([-_]inl)?\..*$/, ""));
-}
+/** The files that an `#include` line may name. */
+const matching = query("include", ({ index }: Program, name: string) => {
+  const written = name.replace(/\s+/g, "").replace(UPWARDS, "$1").slice(1);
+  return index.filesNamed(posix.basename(written)).filter(({ path }) => `/${path}`.includes(`/${written}`));
+});
 
-/** A search outwards through a file's includes, taken only as far as questions need. */
-interface Search {
-  distances: Map<IndexedFile, number>;
+const includedBy = query(
+  "includes",
+  (program: Program, file: IndexedFile) =>
+    file.includes().flatMap((name) => {
+      const matches = matching(program, name);
+      // A system header is not meant by a namesake in some distant folder.
+      const plausible =
+        matches.length === 0 || name.startsWith('"') || name.replace(UPWARDS, "$1").includes("/")
+          ? matches
+          : matches.filter(({ path }) => closeness(path, file.path) > 0 || /^(include\/)?[^/]+$/.test(path));
+      return best(plausible, ({ path }) => closeness(path, file.path) * 100 - path.split("/").length);
+    }),
+  { isSame: sameItems },
+);
+
+const companionStems = query(
+  "companions",
+  (program: Program, file: IndexedFile) => new Set([file, ...includedBy(program, file)].map(stemOf)),
+  { isSame: sameMembers },
+);
+
+interface Reach {
+  files: ReadonlySet<IndexedFile>;
+  /** Those that the last step added. */
   frontier: IndexedFile[];
-  depth: number;
 }
+
+/** What lies at most `steps` includes away from a file. */
+const reachOf = query("reach of includes", (program: Program, from: IndexedFile, steps: number): Reach => {
+  if (steps === 0) return { files: new Set([from]), frontier: [from] };
+  const inner = reachOf(program, from, steps - 1);
+  const files = new Set([...inner.files, ...inner.frontier.flatMap((file) => includedBy(program, file))]);
+  return { files, frontier: [...files].slice(inner.files.size) };
+});
 
 /** Works out which of several definitions a file means, from its includes and from where the files lie. */
 export class Includes {
-  private readonly direct = new Map<IndexedFile, IndexedFile[]>();
-  private readonly matches = new Map<string, IndexedFile[]>();
-  private readonly stems = new Map<IndexedFile, Set<string>>();
-  private readonly searches = new Map<IndexedFile, Search>();
-
-  constructor(private readonly index: CodeIndex) {}
+  constructor(private readonly program: Program) {}
 
   of(file: IndexedFile): IndexedFile[] {
-    return cached(this.direct, file, () => {
-      const included: IndexedFile[] = [];
-      for (const name of file.includes()) {
-        const matches = this.matching(name);
-        // A system header is not meant by a namesake in some distant folder.
-        const plausible =
-          matches.length === 0 || name.startsWith('"') || name.replace(UPWARDS, "$1").includes("/")
-            ? matches
-            : matches.filter(({ path }) => closeness(path, file.path) > 0 || /^(include\/)?[^/]+$/.test(path));
-        included.push(...best(plausible, ({ path }) => closeness(path, file.path) * 100 - path.split("/").length));
-      }
-      return included;
-    });
+    return includedBy(this.program, file);
   }
 
   /** Those of `candidates` whose files the includes of `from` reach first. */
   reached(candidates: Definition[], from: IndexedFile): Definition[] {
-    const search = cached(this.searches, from, () => ({ distances: new Map([[from, 0]]), frontier: [from], depth: 0 }));
-    const found = (): Definition[] => candidates.filter(({ file }) => search.distances.has(file));
-    while (found().length === 0 && search.frontier.length > 0 && search.distances.size < MAX_REACHED_HEADERS) {
-      search.depth++;
-      const frontier: IndexedFile[] = [];
-      for (const outer of search.frontier)
-        for (const file of this.of(outer)) {
-          if (search.distances.has(file)) continue;
-          search.distances.set(file, search.depth);
-          frontier.push(file);
-        }
-      search.frontier = frontier;
+    for (let steps = 0; ; steps++) {
+      const { files, frontier } = reachOf(this.program, from, steps);
+      const found = candidates.filter(({ file }) => files.has(file));
+      if (found.length > 0 || frontier.length === 0 || files.size >= MAX_REACHED_HEADERS) return found;
     }
-    return best(found(), ({ file }) => -(search.distances.get(file) ?? 0));
   }
 
   /** The candidates that code in `from` most likely means. Several are left when nothing tells them apart. */
@@ -80,23 +86,12 @@ export class Includes {
     if (candidates.every(({ file }) => file === candidates[0]?.file)) return candidates;
     const own = candidates.filter(({ file }) => file === from);
     if (own.length > 0) return own;
-    const stems = this.companionStems(from);
+    const stems = companionStems(this.program, from);
     const companions = candidates.filter(({ file }) => stems.has(stemOf(file)));
     const headers = companions.length > 0 ? [] : candidates.filter(({ file }) => isHeader(file.path));
     const reached = headers.length > 1 ? this.reached(headers, from) : [];
     return best([companions, reached].find((list) => list.length > 0) ?? candidates, ({ file }) =>
       closeness(file.path, from.path),
     );
-  }
-
-  private matching(name: string): IndexedFile[] {
-    return cached(this.matches, name, () => {
-      const written = name.replace(/\s+/g, "").replace(UPWARDS, "$1").slice(1);
-      return this.index.filesNamed(posix.basename(written)).filter(({ path }) => `/${path}`.includes(`/${written}`));
-    });
-  }
-
-  private companionStems(file: IndexedFile): Set<string> {
-    return cached(this.stems, file, () => new Set([file, ...this.of(file)].map(stemOf)));
   }
 }

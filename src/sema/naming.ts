@@ -1,25 +1,21 @@
 /** What names suggest. A name only nominates a callee for a closer look: its body, or the repository's habits, decide. */
-import { cached, remembered } from "../core/collections.js";
-
-const wordLists = new Map<string, string[]>();
+import { memoize } from "../core/memoize.js";
 
 /** `XMLFreeDoc` and `xml_free_doc` both give xml, free, doc. */
-export function wordsOf(name: string): string[] {
-  return cached(wordLists, name, () =>
-    (name.match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g) ?? []).map((word) => word.toLowerCase()),
-  );
-}
+export const wordsOf = memoize((name: string) =>
+  (name.match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g) ?? []).map((word) => word.toLowerCase()),
+);
 
 function suggests(pattern: RegExp): (name: string) => boolean {
   const matches = (word: string): boolean => pattern.test(word);
-  return remembered((name) => wordsOf(name).some(matches));
+  return memoize((name: string) => wordsOf(name).some(matches));
 }
 
 const RELEASE_WORD =
   /^(.*free(?!z).*|.*destroy.*|delete|del|release|dealloc.*|dispose|unref|decref|[fp]?close|close(dir|socket)|clean(up)?|uninit|deinit|fini|finalize|teardown|discard)$/;
 
-export const suggestsRelease = remembered(
-  (name) => wordsOf(name).some((word) => RELEASE_WORD.test(word)) || /(^|_)decr?_ref|[dD]ecr?Ref/.test(name),
+export const suggestsRelease = memoize(
+  (name: string) => wordsOf(name).some((word) => RELEASE_WORD.test(word)) || /(^|_)decr?_ref|[dD]ecr?Ref/.test(name),
 );
 
 /** It does nothing but allocate, whatever books it keeps on the way. */
@@ -43,7 +39,7 @@ export const suggestsFailure = suggests(
 );
 
 /** It builds a failure to return: `make_error`, `InvalidArgumentError`. */
-export const suggestsErrorValue = remembered((name) => {
+export const suggestsErrorValue = memoize((name: string) => {
   const words = wordsOf(name);
   return (
     /^(error|fail|failure)$/.test(words.at(-1) ?? "") &&

@@ -1,33 +1,39 @@
+import { memoize } from "../core/memoize.js";
 import type { Settings } from "../core/settings.js";
 import type { CodeIndex } from "../index/code-index.js";
 import { ModelCatalog } from "../models/catalog.js";
+import { Reader } from "../queries/reader.js";
+import type { Store } from "../queries/store.js";
 import { Callees } from "./callees.js";
 import { FrontEnd } from "./front-end.js";
 import { Globals } from "./globals.js";
 import { Includes } from "./includes.js";
+import { RecordedIndex } from "./recorded-index.js";
 import { Types } from "./types.js";
 
-/** One revision of a repository: its names and their meanings, each worked out when first asked for. */
+const catalogOf = memoize(({ functions }: Settings) => new ModelCatalog(functions));
+
+/** One revision of a repository: its names and their meanings. Its parts keep nothing; the store does. */
 export class Program {
+  readonly reader: Reader;
+  readonly settings: Settings;
+  readonly index: RecordedIndex;
   readonly models: ModelCatalog;
-  readonly includes: Includes;
   readonly frontEnd: FrontEnd;
-  readonly types: Types;
+  readonly includes = new Includes(this);
+  readonly types = new Types(this);
   readonly callees = new Callees(this);
   readonly globals = new Globals(this);
 
   constructor(
-    readonly index: CodeIndex,
-    readonly settings: Settings,
+    index: CodeIndex,
+    store: Store,
+    readonly onBusy?: () => void,
   ) {
-    this.models = new ModelCatalog(settings.functions);
-    this.includes = new Includes(index);
-    this.frontEnd = new FrontEnd(
-      index,
-      this.includes,
-      settings,
-      (name) => this.models.find(name) !== undefined && !this.models.yields(name),
-    );
-    this.types = new Types(index, this.includes, this.frontEnd, settings.owners);
+    this.reader = new Reader(store, this);
+    this.settings = store.settings;
+    this.index = new RecordedIndex(this, index);
+    this.models = catalogOf(store.settings);
+    this.frontEnd = new FrontEnd(this);
   }
 }

@@ -1,7 +1,9 @@
 /** The repository's habits, counted from the tokens of a function's callers. */
-import { cached, groupBy } from "../core/collections.js";
+import { groupBy } from "../core/collections.js";
+import { memoize } from "../core/memoize.js";
 import type { Span } from "../core/source.js";
 import type { Definition, IndexedFile } from "../index/definition.js";
+import { query } from "../queries/query.js";
 import { closingIndex, tokenize, type Token } from "../syntax/tokens.js";
 import { suggestsFilling, suggestsRelease, suggestsTransfer } from "./naming.js";
 import type { Program } from "./program.js";
@@ -18,8 +20,6 @@ const MAX_CALLERS = 24;
 const MIN_RELEASES = 3;
 const MIN_SHARE = 0.8;
 
-const habits = new WeakMap<Program, Map<string, Habit | undefined>>();
-
 /** The functions whose text holds `name`, from at most `maxFiles` of the files that call it. */
 export function callersOf({ index }: Program, name: string, maxFiles: number): Definition[] {
   return index
@@ -28,18 +28,19 @@ export function callersOf({ index }: Program, name: string, maxFiles: number): D
     .flatMap((file) => file.functions().filter((caller) => caller.name !== name && mentions(caller, name)));
 }
 
-const decremented = new WeakMap<IndexedFile, Set<string>>();
+const decrementedIn = memoize(
+  ({ source }: IndexedFile) =>
+    new Set(
+      Array.from(
+        source.text.matchAll(/\b(\w+) ?(?:--[ ;)]|-= 1\b)|--(?:[\w()*]+(?:->|\.))*(\w+)/g),
+        ([, post, pre]) => post ?? pre ?? "",
+      ),
+    ),
+);
 
 /** Whether some code in the file lowers a field or a member of this name by one. */
 export function isDecrementedIn(file: IndexedFile, name: string): boolean {
-  const find = (): Set<string> =>
-    new Set(
-      Array.from(
-        file.source.text.matchAll(/\b(\w+) ?(?:--[ ;)]|-= 1\b)|--(?:[\w()*]+(?:->|\.))*(\w+)/g),
-        ([, post, pre]) => post ?? pre ?? "",
-      ),
-    );
-  return cached(decremented, file, find).has(name);
+  return decrementedIn(file).has(name);
 }
 
 export function mentions({ text }: Definition, name: string): boolean {
@@ -49,26 +50,20 @@ export function mentions({ text }: Definition, name: string): boolean {
 }
 
 /** The function that nearly every caller of `name` passes its result to, if there is one. */
-export function usualReleaser(program: Program, name: string): Habit | undefined {
-  return cached(
-    cached(habits, program, () => new Map<string, Habit | undefined>()),
-    name,
-    () => {
-      const fates = callersOf(program, name, MAX_FILES)
-        .slice(0, MAX_CALLERS)
-        .flatMap((caller) => fateIn(caller, name));
-      const [commonest] = [...groupBy(fates, ({ releaser }) => releaser).values()].sort((a, b) => b.length - a.length);
-      if (!commonest?.[0].releaser || commonest.length < MIN_RELEASES || commonest.length < MIN_SHARE * fates.length)
-        return undefined;
-      return {
-        releaser: commonest[0].releaser,
-        callers: fates.length,
-        released: commonest.length,
-        example: commonest[0].span,
-      };
-    },
-  );
-}
+export const usualReleaser = query("habit", (program: Program, name: string): Habit | undefined => {
+  const fates = callersOf(program, name, MAX_FILES)
+    .slice(0, MAX_CALLERS)
+    .flatMap((caller) => fateIn(caller, name));
+  const [commonest] = [...groupBy(fates, ({ releaser }) => releaser).values()].sort((a, b) => b.length - a.length);
+  if (!commonest?.[0].releaser || commonest.length < MIN_RELEASES || commonest.length < MIN_SHARE * fates.length)
+    return undefined;
+  return {
+    releaser: commonest[0].releaser,
+    callers: fates.length,
+    released: commonest.length,
+    example: commonest[0].span,
+  };
+});
 
 /** What one caller does with the local that receives the result. Nothing if it hands the object on. */
 function fateIn(caller: Definition, name: string): { releaser: string | undefined; span: Span }[] {

@@ -1,6 +1,6 @@
 /** `#if` conditions as formulas over unknown switches, and configurations that set those switches consistently. */
-import { cached } from "../core/collections.js";
 import { MAX_CONFIGURATIONS, MAX_NESTING } from "../core/limits.js";
+import { memoize } from "../core/memoize.js";
 import type { Settings } from "../core/settings.js";
 import type { Span } from "../core/source.js";
 import type { Definition } from "../index/definition.js";
@@ -26,6 +26,11 @@ export class Configuration {
     readonly switches: Switches = new Map(),
     private readonly alsoOn?: RegExp,
   ) {}
+
+  /** Equal for configurations that were set up alike. */
+  get key(): string {
+    return `${[...this.switches].join(" ")} ${this.alsoOn?.source ?? ""}`;
+  }
 
   holds(condition: Condition): boolean {
     switch (condition.kind) {
@@ -82,8 +87,16 @@ export function directiveName(directive: string): string {
 
 /** Reads conditions, knowing the macros that the repository's settings define. */
 export class ConditionReader {
-  private readonly tests = new Map<Definition, Condition>();
-  private readonly arms = new Map<Definition, Condition[]>();
+  private readonly armTest = memoize((arm: Definition) => this.testOf(arm.span));
+  private readonly testsFrom = memoize((innermost: Definition) => {
+    const conditions: Condition[] = [];
+    for (let arm: Definition | undefined = innermost; arm; arm = arm.condition) {
+      if (!isGuard(arm)) conditions.push(this.armTest(arm));
+      for (let earlier = arm.parent; earlier; earlier = earlier.parent)
+        conditions.push({ kind: "not", operand: this.armTest(earlier) });
+    }
+    return conditions;
+  });
 
   constructor(private readonly defines: Settings["defines"]) {}
 
@@ -98,16 +111,7 @@ export class ConditionReader {
 
   /** The tests that must hold for a definition to be compiled. Include guards are left out. */
   around({ condition: innermost }: Definition): readonly Condition[] {
-    if (!innermost) return [];
-    return cached(this.arms, innermost, () => {
-      const conditions: Condition[] = [];
-      for (let arm: Definition | undefined = innermost; arm; arm = arm.condition) {
-        if (!isGuard(arm)) conditions.push(this.armTest(arm));
-        for (let earlier = arm.parent; earlier; earlier = earlier.parent)
-          conditions.push({ kind: "not", operand: this.armTest(earlier) });
-      }
-      return conditions;
-    });
+    return innermost ? this.testsFrom(innermost) : [];
   }
 
   /** The tokens that a configuration compiles. */
@@ -173,10 +177,6 @@ export class ConditionReader {
       uncovered = uncovered.filter((arm) => !next.holds(arm));
     }
     return { configurations, isComplete: uncovered.length === 0 };
-  }
-
-  private armTest(arm: Definition): Condition {
-    return cached(this.tests, arm, () => this.testOf(arm.span));
   }
 
   private defined(name: string): Condition {

@@ -1,5 +1,5 @@
 /** Models of assertion and logging macros that many projects share, used in place of their long definitions. */
-import { cached } from "../core/collections.js";
+import { memoize } from "../core/memoize.js";
 import { SourceFile } from "../core/source.js";
 import { Intrinsic } from "./intrinsics.js";
 import { parseMacro, type Macro } from "./macros.js";
@@ -33,13 +33,13 @@ const FALLBACKS: [RegExp, string][] = [
   [/^(Q_)?UNUSED$/, "(...) ((void)0)"],
 ];
 
-const parsed = new Map<string, Macro>();
+const parseDirective = memoize((directive: string) => {
+  const file = new SourceFile("", Buffer.from(directive));
+  return parseMacro({ file, start: 0, end: file.text.length });
+});
 
 function define(name: string, rest: string): Macro {
-  return cached(parsed, name + rest, () => {
-    const file = new SourceFile("", Buffer.from(`#define ${name}${rest}`));
-    return parseMacro({ file, start: 0, end: file.text.length });
-  });
+  return parseDirective(`#define ${name}${rest}`);
 }
 
 function assertionBody(name: string, suffix: string | undefined): string | undefined {
@@ -79,9 +79,10 @@ export function knownMacro(
 }
 
 /** Whether `knownMacro` or `fallbackMacro` may have something for this name. */
-export function isModelledMacro(name: string): boolean {
-  return Object.hasOwn(FIXED, name) || LOG.test(name) || ASSERTION.test(name) || fallbackMacro(name) !== undefined;
-}
+export const isModelledMacro = memoize(
+  (name: string) =>
+    Object.hasOwn(FIXED, name) || LOG.test(name) || ASSERTION.test(name) || fallbackMacro(name) !== undefined,
+);
 
 export function fallbackMacro(name: string): Macro | undefined {
   const rest = FALLBACKS.find((fallback) => fallback[0].test(name))?.[1];

@@ -2,6 +2,7 @@ import assert from "node:assert";
 import { DEFAULT_SETTINGS } from "../../src/core/settings.js";
 import type { Span } from "../../src/core/source.js";
 import { CodeIndex } from "../../src/index/code-index.js";
+import { Store } from "../../src/queries/store.js";
 import { describeVerdict } from "../../src/review/explain.js";
 import { Revision } from "../../src/rules/revision.js";
 import type { Input } from "./mutate.js";
@@ -18,7 +19,7 @@ function assertInsideFile({ file, start, end }: Span): void {
 /** Takes one file through every stage of the analysis. Whatever the file holds, this must not throw. */
 export function exercise({ path, text }: Input): Reach {
   const index = new CodeIndex([]).withFiles(new Map([[path, Buffer.from(text, "latin1")]]));
-  const revision = new Revision(index, DEFAULT_SETTINGS);
+  const revision = new Revision(index, new Store(DEFAULT_SETTINGS));
   const verdicts = (index.file(path)?.functions() ?? []).map((definition) => revision.examine(definition));
   for (const verdict of verdicts) {
     const { definition, passes, shortfall } = verdict.analysis;

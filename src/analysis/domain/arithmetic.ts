@@ -1,6 +1,6 @@
 /** Values that are computed from others, each in one normal form. */
 import { ANY } from "./range.js";
-import { fresh, type Value, type ValueTable } from "./value.js";
+import { compareValues, fresh, type Value, type ValueTable } from "./value.js";
 
 const FOLDS: Record<string, (a: number, b: number) => number> = {
   "+": (a, b) => a + b,
@@ -32,7 +32,7 @@ export function combine(values: ValueTable, operator: string, left: Value, right
   if (operator === ">") return combine(values, "<", right, left);
   if (operator === ">=") return not(combine(values, "<", left, right));
   if (operator === "<=") return not(combine(values, "<", right, left));
-  if (operator === "==" && left.id < right.id) return right.derive("binary", operator, left);
+  if (operator === "==" && compareValues(left, right) < 0) return right.derive("binary", operator, left);
   const folded =
     left.kind === "constant" && right.kind === "constant"
       ? FOLDS[operator]?.(left.range.min, right.range.min)

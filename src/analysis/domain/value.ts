@@ -143,7 +143,27 @@ export function fresh(range: Range = ANY): Value {
   return value;
 }
 
-/** The values that stand alone. One table serves all functions, so that summaries agree on what a parameter is. */
+const SIMPLEST_FIRST: ValueKind[] = ["constant", "symbol", "literal", "global", "parameter"];
+
+/** An order by structure. Age decides only between values of one run: that of shared ones depends on what ran before. */
+export function compareValues(a: Value | undefined, b: Value | undefined): number {
+  if (a === b) return 0;
+  if (!a || !b) return a ? 1 : -1;
+  const rank = ({ kind }: Value): number =>
+    SIMPLEST_FIRST.includes(kind) ? SIMPLEST_FIRST.indexOf(kind) : SIMPLEST_FIRST.length;
+  const byText = (x: string, y: string): number => Number(x > y) - Number(x < y);
+  return (
+    rank(a) - rank(b) ||
+    byText(a.kind, b.kind) ||
+    byText(a.name, b.name) ||
+    compareValues(a.base, b.base) ||
+    compareValues(a.other, b.other) ||
+    Number(a.range === ANY) - Number(b.range === ANY) ||
+    a.id - b.id
+  );
+}
+
+/** The values that stand alone. One table serves all functions of all revisions, so that summaries agree on what a parameter is. */
 export class ValueTable {
   private readonly constants = new Map<number, Value>();
   private readonly parameters: Value[] = [];
@@ -172,9 +192,11 @@ export class ValueTable {
 
   make(kind: "symbol" | "literal" | "global", name: string, range: Range): Value {
     const named = this.named[kind];
-    let value = named.get(name);
+    // One name may be a function in one file, and a constant out of reach in another.
+    const key = range === ANY ? ` ${name}` : name;
+    let value = named.get(key);
     if (!value) {
-      named.set(name, (value = new Value(kind, name)));
+      named.set(key, (value = new Value(kind, name)));
       value.range = range;
     }
     return value;

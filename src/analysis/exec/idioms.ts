@@ -1,5 +1,6 @@
 /** What the shape of the author's code says about ownership, on the paths that the author did not write down. */
-import { cached, isDefined } from "../../core/collections.js";
+import { isDefined } from "../../core/collections.js";
+import { memoize } from "../../core/memoize.js";
 import type { Instruction, LoopInfo, Scope, Variable } from "../../ir/ir.js";
 import { suggestsKeeping, suggestsRelease, suggestsStatus } from "../../sema/naming.js";
 import type { Expression, If, Statement } from "../../syntax/ast.js";
@@ -9,9 +10,6 @@ import { amended, isOwed } from "../domain/object-state.js";
 import type { State } from "../domain/state.js";
 
 type NoElse = Extract<Instruction, { kind: "no-else" }>;
-
-/** Derived from the syntax alone. */
-const handedOn = new WeakMap<Statement, Set<string>>();
 
 /** An author who hands an object on inside a loop knows that the loop runs. */
 export function skipLoop(state: State, { syntax, scope }: LoopInfo): void {
@@ -64,19 +62,17 @@ function wholeOf(expression: Expression): Expression {
 }
 
 /** The variables whose values `node` stores, captures, or gives to a callee that is named as keeping or releasing them. */
-function namesHandedOnIn(node: Statement): Set<string> {
-  return cached(handedOn, node, () => {
-    const given: Expression[] = [];
-    walk(node, (item, ancestors) => {
-      if (item.kind === "call") {
-        const name = calleeName(item.callee);
-        if (suggestsKeeping(name) || suggestsRelease(name)) given.push(...item.args.map(wholeOf));
-      } else if (item.kind === "assign" && item.target.kind !== "name") given.push(item.value);
-      else if (item.kind === "name" && ancestors.some(({ kind }) => kind === "lambda")) given.push(item);
-    });
-    return new Set(given.map(nameOf));
+const namesHandedOnIn = memoize((node: Statement): Set<string> => {
+  const given: Expression[] = [];
+  walk(node, (item, ancestors) => {
+    if (item.kind === "call") {
+      const name = calleeName(item.callee);
+      if (suggestsKeeping(name) || suggestsRelease(name)) given.push(...item.args.map(wholeOf));
+    } else if (item.kind === "assign" && item.target.kind !== "name") given.push(item.value);
+    else if (item.kind === "name" && ancestors.some(({ kind }) => kind === "lambda")) given.push(item);
   });
-}
+  return new Set(given.map(nameOf));
+});
 
 /** A chain that compares one thing with constants, and hands an object on in each arm, names all the cases that occur. */
 function handedOnByEveryCase(arms: If[]): string[] {

@@ -135,7 +135,7 @@ class Interpreter {
       const states = pending[index];
       pending[index] = undefined;
       this.current = run.frame.block = index;
-      if (states) run.onBusy?.();
+      if (states) run.program.onBusy?.();
       states?.forEach((state) => (this.waitingCells -= sizeOf(state)));
       // Paths that have not met any others since the last merge are as few as they can be.
       const isJoin = states && (this.senders[index] === SEVERAL || states.length > MAX_UNMERGED / 2);

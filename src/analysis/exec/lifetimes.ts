@@ -103,7 +103,7 @@ export function destroy(
   const { types, callees } = run.program;
   const isCpp =
     type.record?.definition.children.some(({ kind }) => kind === "function" || kind === "prototype") ||
-    type.record?.head.bases.length;
+    types.isDerived(type);
   if (type.record && !isCpp && !type.isArray && !hasClassMembers(run, type)) return;
   for (const own of type.record ? [type, ...types.bases(type.record)] : [type]) {
     const destructor = callees.special(own, { name: `~${own.record?.name}`, argumentTypes: [], typeArguments: [] });

@@ -16,5 +16,4 @@ export interface Run {
   contracts: Contracts;
   footprints: Footprints;
   watch: Watcher | undefined;
-  onBusy: (() => void) | undefined;
 }

@@ -119,9 +119,8 @@ function levelOf(state: State, input: Bound, mayFree: boolean, mayFreeFields: bo
   return isWanted && isPointer(input) && (mayFree || (mayFreeFields && !isReadOnly)) ? Level.validity : Level.none;
 }
 
-function hasReferenceMember(type: Type | undefined): boolean {
-  const record = type?.record;
-  return record?.fields.some((field) => record.declarationOf(field).type.reference !== "") ?? false;
+function hasReferenceMember(program: Run["program"], type: Type | undefined): boolean {
+  return type?.record?.fields.some((field) => program.types.declarationOf(field).type.reference !== "") ?? false;
 }
 
 function givesAddress(type: Type): boolean {
@@ -130,7 +129,7 @@ function givesAddress(type: Type): boolean {
 
 /** Whether a call whose arguments do not matter is still followed, for its result or to see if it returns. */
 function mayTellSomething(
-  { footprints, frame, ir }: Run,
+  { program, footprints, frame, ir }: Run,
   { callee, args, isIgnored, form, receiver }: CallInstruction,
 ): boolean {
   const { returns, bodies } = callee;
@@ -141,7 +140,7 @@ function mayTellSomething(
       frame.isRoot &&
       isSmall &&
       args.some(({ isMoved, type }) => isMoved && isObject(type)) &&
-      hasReferenceMember(receiver?.type)
+      hasReferenceMember(program, receiver?.type)
     );
   if (isIgnored && all((body) => footprints.mayNotReturn(body))) return true;
   if (!isIgnored && isSmall && all((body) => footprints.hasFixedResult(body))) return true;

@@ -80,7 +80,7 @@ export function constructImplicitly(run: Run, state: State, call: CallInstructio
   if (closure && categoryOf(type) === "function") state.cells.set(address.field(CLOSURE_SLOT), closure);
   // A constructor out of reach may register its object with whatever it is given.
   const isOutOfReach =
-    categoryOf(type) === "unknown" || call.callee.declaration !== undefined || Boolean(type.record?.head.bases.length);
+    categoryOf(type) === "unknown" || call.callee.declaration !== undefined || run.program.types.isDerived(type);
   if (
     isOutOfReach &&
     address.root.kind !== "variable" &&

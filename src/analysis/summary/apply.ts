@@ -3,6 +3,7 @@
  * paths of their own. The rest are merged, and what only some of them invalidate gets a witness path.
  */
 import { cached } from "../../core/collections.js";
+import { memoize } from "../../core/memoize.js";
 import { Journal } from "../domain/journal.js";
 import { intersect } from "../domain/range.js";
 import type { State } from "../domain/state.js";
@@ -15,7 +16,7 @@ import { mayHold, translate } from "./translate.js";
 const MAX_WITNESSES_PER_CALL = 3;
 
 /** Derived from a summary alone, and worked out once for all the calls that may take the same cases. */
-const merged = new WeakMap<Summary, Map<string, Case[]>>();
+const mergedOf = memoize((_: Summary) => new Map<string, Case[]>());
 
 /** The paths after the call. There are none if no case fits, as when the callee checks a status and exits. */
 export function applySummary(state: State, summary: Summary, call: Invocation): State[] {
@@ -24,10 +25,8 @@ export function applySummary(state: State, summary: Summary, call: Invocation): 
   if (ordinary.length === 0) return [];
   const outcomes =
     summary.definition && ordinary.length > 1
-      ? cached(
-          cached(merged, summary, () => new Map<string, Case[]>()),
-          `${call.split} ${ordinary.map((one) => summary.cases.indexOf(one)).join()}`,
-          () => outcomesOf(ordinary, call.split),
+      ? cached(mergedOf(summary), `${call.split} ${ordinary.map((one) => summary.cases.indexOf(one)).join()}`, () =>
+          outcomesOf(ordinary, call.split),
         )
       : ordinary;
   const witnesses =

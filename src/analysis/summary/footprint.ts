@@ -3,11 +3,13 @@
  * sketches, without parsing, and decides which bodies are read. It may be wrong either way, and nothing is reported on it.
  */
 import { cached } from "../../core/collections.js";
+import { memoize } from "../../core/memoize.js";
 import type { Definition } from "../../index/definition.js";
 import type { Program } from "../../sema/program.js";
 import { sketchOf, type Place, type Sketch, type SketchedCall, type Term } from "../../sema/sketch.js";
 import { METHOD_ROLES } from "../../sema/standard-types.js";
 import { heapVerbOf } from "../contracts/heap-twins.js";
+import { query, sameMembers } from "../../queries/query.js";
 
 export interface Frees {
   /** The arguments that may themselves be freed, by position. `RECEIVER` stands for `this`. */
@@ -33,87 +35,115 @@ const MAX_SKETCHED_BYTES = 20_000;
 const MAX_NAMESAKES = 3;
 const MAX_FIXED_RESULTS = 3;
 
-type Question<T> = (definition: Definition, reach: number) => T;
+const sketchOfBody = memoize(sketchOf);
+
+/** Each answer is kept with the reach that it had, so the order of questions never matters. */
+function question<T>(
+  name: string,
+  beyondReach: T,
+  answer: (footprints: Footprints, definition: Definition, reach: number) => T,
+  isSame: (a: T, b: T) => boolean = Object.is,
+): (program: Program, definition: Definition, reach: number) => T {
+  const sizeOf = ({ span }: Definition): number => span.end - span.start;
+  const ask = query(
+    name,
+    (program: Program, definition: Definition, reach: number): T =>
+      answer(new Footprints(program), definition, reach - (sizeOf(definition) > MAX_WRAPPER_BYTES ? 2 : 1)),
+    { isSame },
+  );
+  return (program, definition, reach) =>
+    reach <= 0 || sizeOf(definition) > MAX_SKETCHED_BYTES ? beyondReach : ask(program, definition, reach);
+}
+
+function sameFrees(a: Frees, b: Frees): boolean {
+  return (
+    sameMembers(a.parameters, b.parameters) &&
+    sameMembers(a.pointees, b.pointees) &&
+    sameMembers(a.replaced, b.replaced) &&
+    sameMembers(a.abandoned, b.abandoned)
+  );
+}
 
 export class Footprints {
-  private readonly sketches = new Map<Definition, Sketch>();
+  private static readonly frees = question(
+    "may free",
+    NOTHING,
+    (own, body, reach): Frees => own.findFrees(body, reach),
+    sameFrees,
+  );
+  private static readonly allocates = question("may allocate", false, (own, body, reach): boolean =>
+    own.findAllocation(body, reach),
+  );
+  private static readonly mayNotReturn = question("may not return", false, (own, body, reach): boolean =>
+    own.findExit(body, reach),
+  );
+  private static readonly hasFixedResult = question("fixed result", false, (own, body, reach): boolean =>
+    own.findFixedResult(body, reach),
+  );
 
   constructor(private readonly program: Program) {}
 
-  readonly frees = this.question(NOTHING, (definition, reach) => this.findFrees(definition, reach));
-
-  /** Whether what it returns may be a new object. */
-  readonly allocates: (definition: Definition, reach?: number) => boolean = this.question(
-    false,
-    (definition, reach) => {
-      const sketch = this.sketch(definition);
-      const isNew = (call: SketchedCall): boolean =>
-        call.name === "new" ||
-        call.name === "release" ||
-        this.program.models.find(call.name)?.allocates !== undefined ||
-        this.someCallee(call, definition, (body) => this.allocates(body, reach), heapVerbOf(call.name) === "allocate");
-      return sketch.results.some((result) =>
-        originsOf(sketch, result).some((origin) => origin.kind === "call" && isNew(origin)),
-      );
-    },
-  );
-
-  /** Whether it may throw or end the program, as a project's own checking function does. */
-  readonly mayNotReturn: (definition: Definition, reach?: number) => boolean = this.question(
-    false,
-    (definition, reach) => {
-      const { calls, throws } = this.sketch(definition);
-      const isSmall = ({ span }: Definition): boolean => span.end - span.start <= 2 * MAX_WRAPPER_BYTES;
-      return (
-        throws ||
-        calls.some((call, at) => {
-          const row = this.program.models.find(call.name);
-          // A long function that gives up somewhere in a callee is no checking function.
-          if (row || (!isSmall(definition) && at < calls.length - 1))
-            return Boolean(row?.neverReturns ?? row?.neverReturnsIf);
-          const isDeclared = this.program.index
-            .globals(call.name)
-            .some(({ kind, text }) => kind === "prototype" && /noreturn/i.test(text));
-          return isDeclared || this.someCallee(call, definition, (body) => this.mayNotReturn(body, reach - 2));
-        })
-      );
-    },
-  );
-
-  /** Whether it returns one of a few constants or an argument, as a feature switch or a reporter of errors does. */
-  readonly hasFixedResult: (definition: Definition, reach?: number) => boolean = this.question(
-    false,
-    (definition, reach) => {
-      const { results, parameters } = this.sketch(definition);
-      const isFixed = (result: Term): boolean =>
-        result.kind === "constant" ||
-        (result.kind === "place" && !result.field && parameters.includes(result.root)) ||
-        (result.kind === "call" && this.someCallee(result, definition, (body) => this.hasFixedResult(body, reach)));
-      return (
-        results.length > 0 &&
-        results.length <= MAX_FIXED_RESULTS &&
-        results.every(isFixed) &&
-        (results.length === 1 || definition.text.includes("#if"))
-      );
-    },
-  );
-
-  /** Each answer is kept with the reach that it had, so the order of questions never matters. */
-  private question<T>(beyondReach: T, answer: Question<T>): (definition: Definition, reach?: number) => T {
-    const known = new Map<Definition, Map<number, T>>();
-    return (definition, reach = REACH) => {
-      const size = definition.span.end - definition.span.start;
-      if (reach <= 0 || size > MAX_SKETCHED_BYTES) return beyondReach;
-      return cached(
-        cached(known, definition, () => new Map<number, T>()),
-        reach,
-        () => answer(definition, reach - (size > MAX_WRAPPER_BYTES ? 2 : 1)),
-      );
-    };
+  frees(definition: Definition, reach = REACH): Frees {
+    return Footprints.frees(this.program, definition, reach);
   }
 
-  private sketch(definition: Definition): Sketch {
-    return cached(this.sketches, definition, () => sketchOf(definition));
+  /** Whether what it returns may be a new object. */
+  allocates(definition: Definition, reach = REACH): boolean {
+    return Footprints.allocates(this.program, definition, reach);
+  }
+
+  /** Whether it may throw or end the program, as a project's own checking function does. */
+  mayNotReturn(definition: Definition, reach = REACH): boolean {
+    return Footprints.mayNotReturn(this.program, definition, reach);
+  }
+
+  /** Whether it returns one of a few constants or an argument, as a feature switch or a reporter of errors does. */
+  hasFixedResult(definition: Definition, reach = REACH): boolean {
+    return Footprints.hasFixedResult(this.program, definition, reach);
+  }
+
+  private findAllocation(definition: Definition, reach: number): boolean {
+    const sketch = sketchOfBody(definition);
+    const isNew = (call: SketchedCall): boolean =>
+      call.name === "new" ||
+      call.name === "release" ||
+      this.program.models.find(call.name)?.allocates !== undefined ||
+      this.someCallee(call, definition, (body) => this.allocates(body, reach), heapVerbOf(call.name) === "allocate");
+    return sketch.results.some((result) =>
+      originsOf(sketch, result).some((origin) => origin.kind === "call" && isNew(origin)),
+    );
+  }
+
+  private findExit(definition: Definition, reach: number): boolean {
+    const { calls, throws } = sketchOfBody(definition);
+    const isSmall = ({ span }: Definition): boolean => span.end - span.start <= 2 * MAX_WRAPPER_BYTES;
+    return (
+      throws ||
+      calls.some((call, at) => {
+        const row = this.program.models.find(call.name);
+        // A long function that gives up somewhere in a callee is no checking function.
+        if (row || (!isSmall(definition) && at < calls.length - 1))
+          return Boolean(row?.neverReturns ?? row?.neverReturnsIf);
+        const isDeclared = this.program.index
+          .globals(call.name)
+          .some(({ kind, text }) => kind === "prototype" && /noreturn/i.test(text));
+        return isDeclared || this.someCallee(call, definition, (body) => this.mayNotReturn(body, reach - 2));
+      })
+    );
+  }
+
+  private findFixedResult(definition: Definition, reach: number): boolean {
+    const { results, parameters } = sketchOfBody(definition);
+    const isFixed = (result: Term): boolean =>
+      result.kind === "constant" ||
+      (result.kind === "place" && !result.field && parameters.includes(result.root)) ||
+      (result.kind === "call" && this.someCallee(result, definition, (body) => this.hasFixedResult(body, reach)));
+    return (
+      results.length > 0 &&
+      results.length <= MAX_FIXED_RESULTS &&
+      results.every(isFixed) &&
+      (results.length === 1 || definition.text.includes("#if"))
+    );
   }
 
   private someCallee(
@@ -156,7 +186,7 @@ export class Footprints {
   }
 
   private findFrees(definition: Definition, reach: number): Frees {
-    const sketch = this.sketch(definition);
+    const sketch = sketchOfBody(definition);
     const [parameters, pointees] = [new Set<number>(), new Set<number>()];
     const [freed, replaced] = [new Set<string>(), new Set<string>()];
     const positionOf = ({ root }: Place): number | undefined =>

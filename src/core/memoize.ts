@@ -1,0 +1,18 @@
+import { cached } from "./collections.js";
+
+/** A worker that runs for weeks meets ever more names. Past this many, one function's results are dropped. */
+const MAX_STRINGS = 100_000;
+
+/**
+ * Remembers a pure function of one string, or of one immutable object for as long as that lives. What reads anything
+ * else of a revision is a query instead.
+ */
+export function memoize<K extends object | string, V>(compute: (key: K) => V): (key: K) => V {
+  const byString = new Map<string, V>();
+  const byObject = new WeakMap<object, V>();
+  return (key) => {
+    if (typeof key !== "string") return cached(byObject, key, () => compute(key));
+    if (byString.size > MAX_STRINGS) byString.clear();
+    return cached(byString, key, () => compute(key));
+  };
+}
