@@ -91,7 +91,8 @@ function contentOf(state: State, input: Argument, release: AddedRelease): Arriva
   const { min, max } = state.rangeOf(value);
   if (min === max || max <= 0) return "null";
   const object = state.objects.get(value.root);
-  if (!object) return release.trustsUnknown ? "owner or null" : "something else";
+  if (!object && !release.trustsUnknown) return "something else";
+  if (!object) return state.truth(value) === true ? "owner" : "owner or null";
   const own = isAddress ? given : input.address && evaluate(state, input.address);
   const isKeptElsewhere = state.cells.some(
     (held, cell) =>

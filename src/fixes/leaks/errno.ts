@@ -1,7 +1,7 @@
 /** A release that fails, or that calls the system on its way, overwrites the `errno` that somebody is about to read. */
 import type { Definition } from "../../index/definition.js";
 import type { Program } from "../../sema/program.js";
-import { callersOf } from "../../sema/usage.js";
+import { callersOf, mentions } from "../../sema/usage.js";
 import type { Expression } from "../../syntax/ast.js";
 import { spell } from "../../syntax/walk.js";
 import type { Body, Place } from "../reading/body.js";
@@ -25,7 +25,7 @@ export function mustKeepErrno(
   // A releaser out of reach is taken to keep `errno` as `free` does, unless this function sets it on purpose.
   if (!effects.has("system")) return effects.has("unknown") && /\berrno\s*=[^=]/.test(definition.text);
   if (READS_ERRNO.test(definition.text)) return true;
-  if (!exit || isSuccess(exit) || ["break", "continue"].includes(exit.statement.kind)) return false;
+  if (!exit || isSuccess(exit) || exit.statement.kind === "continue") return false;
   // A caller out of sight may read what an earlier call has left there.
   const calls = findAll(body.root, "call").filter(({ node }) => node.span.start < exit.span.end);
   const mayBeSet = calls.some(
@@ -38,14 +38,23 @@ export function mustKeepErrno(
 export function isSuccess({ body, statement, ancestors }: Place): boolean {
   if (statement.kind !== "return" || ancestors.some(({ kind }) => kind === "if" || kind === "switch")) return false;
   const { type } = body.ir.result;
-  const success = type.name === "bool" ? "1" : "0";
+  // Zero is the failure of a function that also returns one.
+  const returnsOne = findAll(body.root, "return").some(({ node }) => node.value && spell(node.value) === "1");
+  const success = type.name === "bool" || returnsOne ? "1" : "0";
   return !statement.value || (type.pointers === 0 && spell(statement.value) === success);
 }
 
 /** Undefined if the callers within `depth` are not all in sight. */
 function isReadByCallers(program: Program, definition: Definition, depth: number): boolean | undefined {
-  if (definition.name === "main" || depth === 0) return false;
+  if (definition.name === "main") return false;
+  if (depth === 0) return undefined;
   const callers = callersOf(program, definition.name, MAX_CALLER_FILES);
-  const answers = callers.map((caller) => READS_ERRNO.test(caller.text) || isReadByCallers(program, caller, depth - 1));
+  const answers = callers.map((caller) => readsErrno(caller) || isReadByCallers(program, caller, depth - 1));
   return answers.includes(true) || (answers.length === 0 || answers.includes(undefined) ? undefined : false);
+}
+
+/** Itself, or through a helper in its own file, such as `die`. */
+function readsErrno(caller: Definition): boolean {
+  const helpers = caller.file.functions().filter(({ name }) => mentions(caller, name));
+  return [caller, ...helpers].some(({ text }) => READS_ERRNO.test(text));
 }

@@ -5,6 +5,7 @@ import type { Expression } from "../../syntax/ast.js";
 import { spell, withoutCasts, type SyntaxNode } from "../../syntax/walk.js";
 import type { Acquisition } from "../engine.js";
 import type { Body } from "../reading/body.js";
+import type { Local } from "../reading/code.js";
 import { effectsOf, effectsOfCallee, effectsOfEnd, type Effects } from "../reading/effects.js";
 import type { Step } from "../reading/flow.js";
 import { findAll, inputsOf, namesIn, overwrites, readsOf, releaserName, rootName, type Of } from "../reading/tree.js";
@@ -84,6 +85,9 @@ function isComplete(body: Body, acquisition: Acquisition, { holder, effects, by 
     value.kind === "new" || spell(value) === "0" || body.observed.acquisitions.some((one) => one.source === value);
   const isInObject = (place: Expression): boolean =>
     spell(place).replace(/^&/, "") === holder.spelling.replace(/^&/, "");
+  const isInFreedField = (place: Expression): boolean =>
+    findAll(place, "member").some(({ node }) => isInObject(node.object)) &&
+    findAll(place, "member").some(({ node }) => freed.has(node.name));
   const isReady = (field: string, { span }: SyntaxNode): boolean =>
     span.end <= at.start && contains(body.placeOf(span)?.block?.span ?? span, at)
       ? true
@@ -96,6 +100,9 @@ function isComplete(body: Body, acquisition: Acquisition, { holder, effects, by 
     const [target, value] = [withoutCasts(node.target), withoutCasts(node.value)];
     const isEarlier = node.span.end <= at.start;
     if (target.kind === "unary" && isInObject(target.operand)) return read.size === 0;
+    // `p->a.b` or `p->a[i]`: nothing shows how the acquirer left such a part.
+    const isDeeper = isInFreedField(target) && !(target.kind === "member" && isInObject(target.object));
+    if (isDeeper && body.typeOf(target)?.pointers !== 0) return isEarlier && isNew(value);
     if (target.kind !== "member" || !isInObject(target.object)) return true;
     const type = body.typeOf(target);
     if (isEarlier && by === "delete" && type && effectsOfEnd(body, type).has("unknown")) return false;
@@ -104,6 +111,8 @@ function isComplete(body: Body, acquisition: Acquisition, { holder, effects, by 
     return (!isEarlier || !mustBeNew || isNew(value)) && isReady(target.name, node);
   };
   const isSoundCall = (node: Of<"call">): boolean => {
+    const isAdding = body.callAt(node)?.form === "standard" && node.span.end <= at.start && isInFreedField(node.callee);
+    if (isAdding) return node.args.every((value) => !body.typeOf(value)?.pointers || isNew(value));
     if (node === source || read.size === 0 || releaserName(node) === by || !inputsOf(node).some(isInObject))
       return true;
     if (/^mem(cpy|move)$/.test(releaserName(node))) return false;
@@ -112,18 +121,22 @@ function isComplete(body: Body, acquisition: Acquisition, { holder, effects, by 
       making.fields.set.has(field) || holder.isContainer || isReady(field, node);
     return !(node.span.end <= at.start && takesOver(filling)) && [...filling.fields.set].every(isSetUp);
   };
-  return stores.every(isSoundStore) && findAll(body.root, "call").every(({ node }) => isSoundCall(node));
+  const isAliased = body.locals.some(({ declarator: { initializer, type } }) => {
+    const value = initializer && withoutCasts(initializer);
+    return value && (type.reference !== "" || spell(value).startsWith("&")) && isInFreedField(value);
+  });
+  return !isAliased && stores.every(isSoundStore) && findAll(body.root, "call").every(({ node }) => isSoundCall(node));
 }
 
 /** A releaser that does more than free may need a lock that is held here, or flush what a parent process also holds. */
 function isTimely(body: Body, { source }: Acquisition, { effects }: Releaser, at: Span): boolean {
-  const isGuarded = body.locals.some(
-    ({ declarator: { span, type }, scope }) =>
-      source.span.end <= span.start &&
-      span.end <= at.start &&
-      contains(scope.span, at) &&
-      /lock|guard/i.test(type.name),
-  );
+  const isGuard = (local: Local): boolean =>
+    /lock|guard/i.test(local.declarator.type.name) ||
+    (effects.isVisible && effectsOfEnd(body, body.typeOfLocal(local) ?? UNKNOWN).isVisible);
+  const isGuarded = body.locals.some((local) => {
+    const { span } = local.declarator;
+    return source.span.end <= span.start && span.end <= at.start && contains(local.scope.span, at) && isGuard(local);
+  });
   return effects.isSilent || !(isGuarded || (effects.has("closes") && namesIn(body.root).includes("fork")));
 }
 

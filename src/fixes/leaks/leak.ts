@@ -1,9 +1,13 @@
 /** Candidates for a leak: a release on each path that loses the object, or one after its last use. */
 import { uniqueBy } from "../../core/collections.js";
+import { contains } from "../../core/source.js";
 import { code } from "../../rules/wording.js";
+import { spell } from "../../syntax/walk.js";
 import { allOf, type AddedRelease, type Candidate, type Cause, type Workbench } from "../candidate.js";
+import type { Acquisition } from "../engine.js";
 import type { Body } from "../reading/body.js";
-import { holdersOf } from "../reading/holder.js";
+import { holdersOf, type Holder } from "../reading/holder.js";
+import { isTested, usesOf } from "../reading/tree.js";
 import type { Rewrite } from "../writing/rewrite.js";
 import { keepOwner } from "./dropped-owner.js";
 import { afterLastUse, releaseFor, type Placing } from "./place-release.js";
@@ -35,7 +39,15 @@ function withReleaser(body: Body, losses: Losses, releaser: Releaser): Candidate
   const { holder, statement, includes, by } = releaser;
   const [{ acquisition }] = losses;
   const borrowers = body.observed.borrowersOf(acquisition);
-  const releases: AddedRelease[] = [{ pointer: holder.spelling, by, origin: "new", borrowers }];
+  const releases: AddedRelease[] = [
+    {
+      pointer: holder.spelling,
+      by,
+      origin: "new",
+      borrowers,
+      trustsUnknown: isNeverHandedOn(body, holder, acquisition),
+    },
+  ];
   const isValid = acquisition.family === "descriptor" ? `${holder.text} >= 0` : body.style.isSet(holder.text);
   const guarded = holder.text.startsWith("&") ? [] : [body.style.when(isValid, [statement])];
   const title = `Release ${code(holder.text.replace(/^&/, ""))} with ${quoted(releaser)}.`;
@@ -47,6 +59,20 @@ function withReleaser(body: Body, losses: Losses, releaser: Releaser): Candidate
     }),
   );
   return uniqueBy(direct, ({ rewrites }) => fingerprintOf(rewrites));
+}
+
+/** A local that starts out null, is given only this object, and is only looked through, holds the object or null. */
+function isNeverHandedOn(body: Body, { spelling }: Holder, { source, argument }: Acquisition): boolean {
+  const local = body.local(spelling, source.span);
+  const { initializer } = local?.declarator ?? {};
+  if (!local || local.isStatic || argument || !initializer || spell(initializer) !== "0") return false;
+  return usesOf(local.scope, spelling).every((use) => {
+    const [parent, user] = use.ancestors.toReversed();
+    const isFilled =
+      parent?.kind === "assign" && parent.target === use.node && contains(parent.value.span, source.span);
+    const isReceiver = user?.kind === "call" && user.callee === parent;
+    return isFilled || isTested(use) || (parent?.kind === "member" && !isReceiver);
+  });
 }
 
 const PLANS: ((placing: Placing, losses: Lost[]) => Rewrite[] | undefined)[] = [
