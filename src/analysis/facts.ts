@@ -2,6 +2,9 @@
 export { analyze, isHandedOver, type Analysis, type Pass } from "./analyze.js";
 export { Analyzer } from "./analyzer.js";
 export type { Contract } from "./contracts/contract.js";
+export { contractOf, usesOf } from "./contracts/contract-of.js";
+export type { Field } from "./contracts/field-flow.js";
+export { mayFree, usesIn, type FieldFill, type FieldRelease, type FieldUse } from "./contracts/field-uses.js";
 export type { ReleaseHint } from "./contracts/release-hints.js";
 export { demandAt, demandOf, Level } from "./domain/demand.js";
 export { WAIVER_REASONS, type Acquisition, type Evidence, type Invalidation, type Release } from "./domain/events.js";

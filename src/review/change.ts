@@ -123,6 +123,13 @@ export class Change {
     }));
   }
 
+  /** The head's functions that gained a line. */
+  writtenFunctions(): Definition[] {
+    return this.files
+      .flatMap(({ after }) => (after && this.head.index.file(after.path)?.functions()) ?? [])
+      .filter(({ span }) => this.isAdded(span));
+  }
+
   touchesFunction(name: string): boolean {
     const { index } = this.head;
     return [...index.globals(name), ...index.methods(name)].some(

@@ -70,7 +70,10 @@ export function examineChange(change: Change, definition: Definition): Examined 
     isRemoved: (span) => !change.isUntouched(span),
     isAdded: (span) => change.isAdded(span),
     addedElsewhere: () => change.changedLines("new", definition),
-    removedElsewhere: () => change.changedLines("old", base.analysis.definition),
+    others: (side) =>
+      (side === "base" ? change.rewrittenFunctions() : change.writtenFunctions()).filter(
+        (other) => other !== definition && other !== base.analysis.definition,
+      ),
   };
   const isInPlace =
     change.baseFileOf(definition.file.path) === base.analysis.definition.file &&

@@ -1,9 +1,9 @@
 /** Which functions a change puts in question: those it touches, and the users of what has changed its meaning. */
-import { demandOf, Level, type Summary } from "../analysis/facts.js";
+import { contractOf, demandOf, Level, usesOf, type Summary } from "../analysis/facts.js";
 import type { Definition } from "../index/definition.js";
 import type { Revision } from "../rules/revision.js";
-import { mayDisposeOf } from "../sema/field-usage.js";
-import { suggestsAcquisition, suggestsRelease } from "../sema/naming.js";
+import type { ClassInfo } from "../sema/class-info.js";
+import { categoryOf, isContainer, type Type } from "../sema/type.js";
 import { callersOf, mentions } from "../sema/usage.js";
 import { tokenize } from "../syntax/tokens.js";
 import type { Change } from "./change.js";
@@ -43,12 +43,8 @@ export function touchedFunctions(change: Change, path: string): Definition[] {
   });
 }
 
-function speaksOfOwnership(text: string): boolean {
-  return (text.match(/\w+/g) ?? []).some((word) => suggestsRelease(word) || suggestsAcquisition(word));
-}
-
 /** What callers may rely on, as text. */
-function contractOf(summary: Summary | undefined): string {
+function clausesOf(summary: Summary | undefined): string {
   const clauses = summary?.cases.flatMap(({ result, invalidates: released, writes, retains: escaped }) => {
     const when = result.range.min === 0 && result.range.max === 0 ? "0" : "other";
     return [
@@ -71,63 +67,97 @@ function returnShape({ program }: Revision, definition: Definition): string {
   return `${reference} ${pointers} ${name}`;
 }
 
-/** The cheap half of the question: the edit releases a parameter, or allocates where a pointer is handed back. */
-function changesOwnership(change: Change, definition: Definition): boolean {
-  const { removed, added } = change.editsOf(definition);
-  const { returns, parameters } = change.head.program.frontEnd.signature(definition);
-  const handsBack = returns.pointers > 0 || parameters.some(({ type }) => type.pointers > 1);
-  const lines = (removed + added).split("\n").map((line): string[] => line.match(/\w+/g) ?? []);
-  return lines.some(
-    (words) =>
-      (handsBack && words.some(suggestsAcquisition)) ||
-      (words.some(suggestsRelease) && (handsBack || parameters.some(({ name }) => words.includes(name)))),
+/** Whether it may free an argument or give out an owner. On which of its paths, only its summary says. */
+function mayMoveOwnership({ analyzer: { footprints }, program }: Revision, definition: Definition): boolean {
+  const { parameters, pointees } = footprints.frees(definition);
+  const signature = definition.kind === "macro" ? undefined : program.frontEnd.signature(definition);
+  return (
+    parameters.size + pointees.size > 0 ||
+    footprints.allocates(definition) ||
+    (signature?.parameters.some(({ type }) => type.pointers > 1) ?? false)
   );
+}
+
+/** The fields and globals that it may free, as text. */
+function freedPlaces({ analyzer }: Revision, definition: Definition): string {
+  const { replaced, abandoned } = analyzer.footprints.frees(definition);
+  return [...new Set([...replaced, ...abandoned])].sort().join();
 }
 
 function hasNewContract(change: Change, definition: Definition, hasOtherCallers: () => boolean): boolean {
+  const { base, head } = change;
   const before = change.counterpartOf(definition);
   if (before?.name !== definition.name) return false;
-  const { removed, added } = change.editsOf(definition);
-  const isHeadChanged = change.isAdded({ ...definition.span, end: definition.bodyStart });
-  if (!isHeadChanged && !speaksOfOwnership(removed + added)) return false;
-  if (!hasOtherCallers()) return false;
-  if (returnShape(change.base, before) !== returnShape(change.head, definition)) return true;
-  const contract = ({ analyzer }: Revision, body: Definition): string =>
-    contractOf(analyzer.summaryOf([body], ALL_PARAMETERS));
-  return changesOwnership(change, definition) && contract(change.base, before) !== contract(change.head, definition);
-}
-
-function isOwnershipMacro(change: Change, macro: Definition): boolean {
-  const { removed, added } = change.editsOf(macro);
-  return removed !== "" && (speaksOfOwnership(removed + added) || /\b(return|goto)\b/.test(removed + added));
-}
-
-/** The methods of a class that use a field whose declaration changed, or that lost its destructor. */
-function methodsAffectedBy(change: Change, record: Definition): Definition[] {
-  const { removed } = change.editsOf(record);
-  const fields = record.children.filter(
-    ({ kind, span, text }) =>
-      kind === "variable" &&
-      text.includes("*") &&
-      (removed.includes("~") || (change.isAdded(span) && /_ptr\b/.test(removed))),
+  if (returnShape(base, before) !== returnShape(head, definition)) return hasOtherCallers();
+  const clauses = ({ analyzer }: Revision, body: Definition): string =>
+    clausesOf(analyzer.summaryOf([body], ALL_PARAMETERS));
+  return (
+    (mayMoveOwnership(head, definition) ||
+      mayMoveOwnership(base, before) ||
+      freedPlaces(base, before) !== freedPlaces(head, definition)) &&
+    hasOtherCallers() &&
+    clauses(base, before) !== clauses(head, definition)
   );
+}
+
+/** The base's macros or classes of this name, in the same file. */
+function namesakesInBase(change: Change, { file, kind, name }: Definition): Definition[] {
+  return (change.baseFileOf(file.path)?.definitions(kind) ?? []).filter((old) => old.name === name);
+}
+
+/** A macro has no summary, so any change counts in one that may free, allocate or leave its user. */
+function isOwnershipMacro(change: Change, macro: Definition): boolean {
+  const matters = (revision: Revision, version: Definition): boolean =>
+    mayMoveOwnership(revision, version) ||
+    freedPlaces(revision, version) !== "" ||
+    tokenize(version.span, false).some(({ text }) => text === "return" || text === "goto");
+  const olds = namesakesInBase(change, macro);
+  return (
+    olds.length > 0 &&
+    !olds.some((old) => old.text === macro.text) &&
+    (matters(change.head, macro) || olds.some((old) => matters(change.base, old)))
+  );
+}
+
+function holdsRaw(type: Type): boolean {
+  return ["pointer", "view"].includes(categoryOf(type)) || (isContainer(type) && type.args.some(holdsRaw));
+}
+
+/** How surely a class's destructor releases each of its fields: 2 for always, 1 for on some paths. */
+function finalReleases({ analyzer }: Revision, record: ClassInfo): (field: string) => number {
+  const contract = contractOf(analyzer, record);
+  const uses = usesOf(analyzer, contract.destructor, (field) => field.record === record) ?? [];
+  return (name) =>
+    uses.some(({ kind, field }) => kind === "release" && field.name === name)
+      ? 1 + Number(contract.alwaysReleases(name))
+      : 0;
+}
+
+/**
+ * The methods that use a field whose contract has changed: it has become a pointer or a view, the destructor releases
+ * it more surely, or the destructor that released it has gone. A destructor that only loses a release is reported itself.
+ */
+function usersOfChangedFields(change: Change, record: ClassInfo): Definition[] {
+  const { base, head } = change;
+  const [counterpart] = namesakesInBase(change, record.definition);
+  if (!counterpart) return [];
+  const old = base.program.types.classOf(counterpart);
+  const typeIn = ({ program: { types } }: Revision, holder: ClassInfo, name: string): Type | undefined =>
+    types.field(types.typeOfClass(holder), name)?.type;
+  const isRetyped = ({ name, span }: Definition): boolean => {
+    const [before, after] = change.isAdded(span) ? [typeIn(base, old, name), typeIn(head, record, name)] : [];
+    return before !== undefined && after !== undefined && !holdsRaw(before) && holdsRaw(after);
+  };
+  const { destructor } = contractOf(head.analyzer, record);
+  const isFinishedAsBefore = destructor?.text === contractOf(base.analyzer, old).destructor?.text;
+  const [before, after] = isFinishedAsBefore ? [] : [finalReleases(base, old), finalReleases(head, record)];
+  const isGone = !destructor || head.program.frontEnd.signature(destructor).specifiers.has("default");
+  const hasNewFate = ({ name }: Definition): boolean =>
+    before !== undefined && after !== undefined && (isGone ? before(name) > 0 : after(name) > before(name));
+  const fields = record.fields.filter((field) => isRetyped(field) || hasNewFate(field));
   return fields.length === 0
     ? []
-    : methodsOf(change, record).filter((method) => fields.some(({ name }) => mentions(method, name)));
-}
-
-/** What a destructor now releases, another method may have released before it. */
-function releasersBesideDestructor(change: Change, definition: Definition): Definition[] {
-  const record = definition.name.startsWith("~") ? change.head.program.types.contextOf(definition).record : undefined;
-  if (!record) return [];
-  const { removed, added } = change.editsOf(definition);
-  const words = new Set((removed + added).match(/\w+/g));
-  const fields = record.fields.filter(({ name }) => words.has(name));
-  return fields.length > 0
-    ? methodsOf(change, record.definition).filter((method) =>
-        fields.some(({ name }) => mentions(method, name) && mayDisposeOf(method, name)),
-      )
-    : [];
+    : methodsOf(change, record.definition).filter((method) => fields.some(({ name }) => mentions(method, name)));
 }
 
 function methodsOf(change: Change, record: Definition): Definition[] {
@@ -166,12 +196,17 @@ export function reachedFunctions(
         ? callers(definition)
         : [],
     );
-  for (const definition of touched) add(definition, () => releasersBesideDestructor(change, definition));
+  const { types } = change.head.program;
+  for (const destructor of touched.filter(({ name }) => name.startsWith("~")))
+    add(destructor, () => {
+      const { record } = types.contextOf(destructor);
+      return record ? usersOfChangedFields(change, record) : [];
+    });
   for (const path of paths) {
     for (const macro of touchedDefinitions(change, path, "macro"))
       add(macro, () => (isOwnershipMacro(change, macro) ? callers(macro) : []));
     for (const record of touchedDefinitions(change, path, "class"))
-      add(record, () => methodsAffectedBy(change, record));
+      add(record, () => usersOfChangedFields(change, types.classOf(record)));
   }
   return reached.slice(0, MAX_REACHED);
 }

@@ -1,7 +1,10 @@
 /** Reports a function that took care of an argument on every path, and now leaves it on some path to callers who do not. */
-import { textOf, wordsIn } from "../core/source.js";
-import { isAbsent, type Case, type Pass, type Value } from "../analysis/facts.js";
-import { suggestsAcquisition, suggestsEnding, suggestsRelease } from "../sema/naming.js";
+import { textOf, type Span } from "../core/source.js";
+import { isAbsent, mayFree, type Case, type Pass, type Value } from "../analysis/facts.js";
+import type { Definition } from "../index/definition.js";
+import { instructionsOf } from "../ir/ir.js";
+import { suggestsEnding, suggestsRelease } from "../sema/naming.js";
+import { mentions } from "../sema/usage.js";
 import type { ComparingRule, Fault, FunctionChange } from "./fault.js";
 import { code } from "./wording.js";
 
@@ -21,6 +24,27 @@ function releasedArguments({ cases }: Pass): number[] {
       ),
     ),
   ];
+}
+
+/** A caller has changed. Or one that calls through a pointer may have taken the release over, or stopped allocating. */
+function mayBeTakenOver({ others, head, isAdded, isRemoved }: FunctionChange, old: Pass, pass: Pass): boolean {
+  const changesHeap = ({ analyzer }: Pass, other: Definition, isChanged: (span: Span) => boolean): boolean => {
+    const ir = analyzer.lowerCallee(other);
+    return (
+      typeof ir === "string" ||
+      instructionsOf(ir).some(
+        (step) =>
+          (step.kind === "new" || step.kind === "delete" || step.kind === "call") &&
+          isChanged(step.source.span) &&
+          (step.kind !== "call" || step.callee.returns.pointers > 0 || mayFree(analyzer, step)),
+      )
+    );
+  };
+  return (
+    [...others("base"), ...others("head")].some((other) => mentions(other, head.definition.name)) ||
+    others("head").some((other) => changesHeap(pass, other, isAdded)) ||
+    others("base").some((other) => changesHeap(old, other, isRemoved))
+  );
 }
 
 function lostArgument(change: FunctionChange, old: Pass, pass: Pass, position: number): Fault[] {
@@ -47,13 +71,7 @@ function lostArgument(change: FunctionChange, old: Pass, pass: Pass, position: n
       parameters.some(({ name: other }) => !old.ir.parameters.some((known) => known.name === other)))
   )
     return [];
-  // The callers may have taken the release over, or have stopped allocating.
-  const [added, removed] = [change.addedElsewhere().flatMap(wordsIn), change.removedElsewhere().flatMap(wordsIn)];
-  if (
-    added.some((word) => word === definition.name || suggestsRelease(word) || /_ptr$/.test(word)) ||
-    removed.some((word) => word === definition.name || suggestsAcquisition(word))
-  )
-    return [];
+  if (mayBeTakenOver(change, old, pass)) return [];
   if (
     !isStillReleased &&
     (pass.cases.some(({ stores }) => stores.includes(now)) || pass.releases.some(({ value }) => value.root === now))

@@ -1,143 +1,157 @@
 /** Reports the loss of a release that a destructor, a free function or an overwrite needs. */
 import { uniqueBy } from "../core/collections.js";
-import type { Analysis, Pass, Release, Value } from "../analysis/facts.js";
-import { finisherOf, handsOut, mayDisposeOf, usersOfField } from "../sema/field-usage.js";
-import { suggestsEnding, suggestsLink, suggestsRelease } from "../sema/naming.js";
-import { categoryOf, isContainer, isSmartPointer, pointee } from "../sema/type.js";
+import type { Span } from "../core/source.js";
+import {
+  contractOf,
+  isAbsent,
+  mayFree,
+  usesIn,
+  type Analysis,
+  type FieldRelease,
+  type Pass,
+} from "../analysis/facts.js";
+import { callsOf, instructionsOf } from "../ir/ir.js";
+import type { ClassInfo } from "../sema/class-info.js";
+import { suggestsLink } from "../sema/naming.js";
+import { showType } from "../sema/type.js";
+import { mentions } from "../sema/usage.js";
+import { spell } from "../syntax/walk.js";
 import type { ComparingRule, Fault, FunctionChange } from "./fault.js";
+import { isChangedElsewhere, usesOfField } from "./field-change.js";
 import { code } from "./wording.js";
 
-/** The names of the fields on the way from the function's inputs to `value`. */
-function fieldPath(value: Value | undefined): string[] {
-  if (!value) return [];
-  return [
-    ...fieldPath(value.base),
-    ...(value.kind === "field" && !/^[#[]/.test(value.name) ? [value.name] : value.kind === "element" ? ["[]"] : []),
-  ];
+/** The changed calls and `delete`s that may free something, as they are spelled. */
+function freeings({ passes }: Analysis, isChanged: (span: Span) => boolean): string[] {
+  return passes.flatMap(({ analyzer, ir }) =>
+    instructionsOf(ir)
+      .filter((step) => step.kind === "call" || step.kind === "delete")
+      .filter((step) => isChanged(step.source.span) && (step.kind === "delete" || mayFree(analyzer, step)))
+      .map(({ source }) => spell(source)),
+  );
 }
 
-/** The links of an intrusive list do not own what they lead to. */
-function isListMember(value: Value): boolean {
-  return value.kind === "offset" && suggestsLink(fieldPath(value).at(-1) ?? "");
+/** The releases of fields that the change removed, and those that a removed call made of the object it was given. */
+function removedReleases(
+  { analyzer, ir, program, releases, disposals }: Pass,
+  { isRemoved }: FunctionChange,
+): FieldRelease[] {
+  // The rule on paths follows a function's own objects, and the links of an intrusive list do not own what they lead to.
+  const isForeign = ({ release: { source }, field }: FieldRelease): boolean =>
+    [...releases, ...disposals].some(
+      ({ release, value }) =>
+        release.source === source &&
+        (value.origin.kind === "variable" ||
+          value.kind === "fresh" ||
+          (value.kind === "offset" && suggestsLink(field.name))),
+    );
+  const direct = usesIn(analyzer, ir, (_, span) => isRemoved(span)).filter((use) => use.kind === "release");
+  const inCallees = releases.flatMap(({ release, value: { base, depth, isInput, origin } }): FieldRelease[] => {
+    const { span } = release.source;
+    const holder = isInput && depth === 1 && release.part ? ir.parameters[Number(origin.name)]?.type : undefined;
+    const field = base && holder && { name: base.name, record: program.types.field(holder, base.name)?.record };
+    return field && isRemoved(span) ? [{ kind: "release", release, field, isElement: false, span }] : [];
+  });
+  return [...direct.filter((use) => !isForeign(use)), ...inCallees];
 }
 
-export function releasedFields({ passes }: Analysis): { path: string[]; value: Value; release: Release }[] {
-  return passes.flatMap(({ releases, disposals }) =>
-    [...releases, ...disposals].flatMap(({ value, release }) =>
-      value.origin.kind !== "variable" && fieldPath(value).some((name) => name !== "[]") && !isListMember(value)
-        ? [{ path: fieldPath(value), value, release }]
-        : [],
+/** The field's class in the head, if the field is declared as it was. */
+function successorOfClass(old: Pass, pass: Pass, { field: { record, name } }: FieldRelease): ClassInfo | undefined {
+  if (!record) return undefined;
+  const { types, index } = pass.program;
+  const namesakes = index.file(record.definition.file.path)?.definitions("class") ?? [];
+  const before = old.program.types.field(old.program.types.typeOfClass(record), name)?.type;
+  return namesakes
+    .filter((definition) => definition.name === record.name)
+    .map((definition) => types.classOf(definition))
+    .find((candidate) => {
+      const after = types.field(types.typeOfClass(candidate), name)?.type;
+      return before && after && showType(before) === showType(after);
+    });
+}
+
+/** Whether the old value is lost: the function ends its holder or overwrites it, or nothing else releases it. */
+function isLost(pass: Pass, record: ClassInfo, { field: { name }, isElement }: FieldRelease): boolean {
+  const { definition } = pass.ir;
+  const contract = contractOf(pass.analyzer, record);
+  const isOverwritten = pass.cases.some((exit) =>
+    [...exit.writes].some(
+      ([address, result]) => address.name === name && result.kind !== "input" && !isAbsent(exit, address.content),
     ),
   );
-}
-
-/** Whether the head still ends the field's holder, or overwrites the field, so that the old value is lost. */
-function stillLoses({ passes, definition }: Analysis, path: string[], value: Value): boolean {
-  if (definition.name.startsWith("~") && value.origin.name === "0") return true;
-  const field = path.findLast((name) => name !== "[]");
-  return passes.some(({ releases, cases }) => {
-    const isHolderReleased = releases.some(
-      (event) =>
-        event.value.origin.kind === value.origin.kind &&
-        event.value.origin.name === value.origin.name &&
-        fieldPath(event.value).every((name, at) => path[at] === name) &&
-        fieldPath(event.value).length < path.length,
+  if (isOverwritten && !isElement) return true;
+  if (contract.finalRelease(name, isElement)) return false;
+  const role = (): string => contract.field(name, isElement).role;
+  // Whoever is handed a container may have been releasing its elements too.
+  if (isElement && role() === "shares") return false;
+  const endsHolder = instructionsOf(pass.ir)
+    .flatMap((step) => (step.kind === "delete" ? [step.pointer] : step.kind === "call" ? step.args : []))
+    .some(
+      ({ type, source }) =>
+        type.record === record && pass.releases.some(({ release }) => release.pointer === source && !release.part),
     );
-    const isOverwritten = cases.some(({ writes }) =>
-      [...writes].some(([address, result]) => address.name === field && result.kind !== "input"),
-    );
-    return isHolderReleased || isOverwritten || (suggestsRelease(definition.name) && value.isInput);
-  });
-}
-
-function droppedRelease(
-  change: FunctionChange,
-  { path, value, release }: ReturnType<typeof releasedFields>[number],
-): Fault[] {
-  const { head } = change;
-  const [pass] = head.passes;
-  const field = path.findLast((name) => name !== "[]") ?? "";
-  const at = change.successorOf(release.source.span);
-  const replacement = at.file.text.slice(at.start, at.end);
-  const names = (line: string): boolean => line.split(/\W+/).includes(field);
-  const callsAway = (replacement.match(/\w+(?=\s*\()/g) ?? []).some(
-    (name) => suggestsRelease(name) || suggestsEnding(name),
+  return (
+    definition.name.startsWith("~") || endsHolder || role() === "borrows" || contract.finisher(name) === definition
   );
-  if (!pass || callsAway || replacement.includes("delete") || !stillLoses(head, path, value)) return [];
-  // The field may have been removed, handed to another function, or have stopped owning.
-  if (change.removedElsewhere().some(names) || change.addedElsewhere().some(names)) return [];
-  const holder =
-    value.isInput && path.length === 1 + Number(path.at(-1) === "[]")
-      ? pass.ir.parameters[Number(value.origin.name)]?.type
-      : undefined;
-  const record = holder && (holder.reference ? holder : pointee(holder));
-  const { type, record: declaring } = (record && pass.program.types.field(record, field)) ?? {};
-  if (
-    (record?.record && !type) ||
-    (type &&
-      (isSmartPointer(type) ||
-        (isContainer(type) && type.args.every((argument) => categoryOf(argument) !== "pointer"))))
-  )
-    return [];
-  const inherited = declaring && declaring !== record?.record ? finisherOf(pass.program, declaring, []) : undefined;
-  if (inherited && mayDisposeOf(inherited, field)) return [];
-  // Whoever is handed the container may have been releasing its elements too.
-  if (
-    path.at(-1) === "[]" &&
-    declaring &&
-    usersOfField(pass.program, declaring, field)?.some((user) => handsOut(user, field))
-  )
-    return [];
-  const name = code(head.definition.name);
-  return [
-    {
-      rule: "field-leak",
-      restsOn: ["base"],
-      definition: head.definition,
-      pass,
-      cause: {
-        kind: "unreleased-field",
-        field,
-        record: record?.record,
-        releasedIn: head.definition,
-        family: release.releaser.family,
-        before: release.source.span,
-      },
-      at,
-      origin: at,
-      subject: field,
-      message: `${name} no longer releases ${path.at(-1) === "[]" ? "the elements of " : ""}${code(field)}, and nothing takes that over, so it leaks.`,
-      trace: [
-        { span: at, note: `${code(release.source.span.macro ?? release.releaser.name)} used to release it here` },
-      ],
-      evidence: [],
-    },
-  ];
+}
+
+/** Whether the function no longer fills the field, or still may release it or give it away, itself or by a callee. */
+function isStillHandled({ base, head }: FunctionChange, { field, isElement }: FieldRelease): boolean {
+  const fills = (version: Analysis): number => usesOfField(version, field).filter(({ kind }) => kind === "fill").length;
+  const isDisposal = usesOfField(head, field).some(
+    (use) => (use.kind === "release" && use.isElement === isElement) || use.kind === "share",
+  );
+  return (
+    isDisposal ||
+    fills(head) < fills(base) ||
+    head.passes.some(({ analyzer, ir }) =>
+      callsOf(ir).some(
+        (call) =>
+          call.callee.bodies.length > 0 &&
+          (mayFree(analyzer, call, field.name) ||
+            (isElement && mayFree(analyzer, call) && call.callee.bodies.some((body) => mentions(body, field.name)))),
+      ),
+    )
+  );
+}
+
+function faultOf({ head, successorOf }: FunctionChange, { field, isElement, release, span }: FieldRelease): Fault {
+  const at = successorOf(span);
+  return {
+    rule: "field-leak",
+    restsOn: ["base"],
+    definition: head.definition,
+    pass: head.passes[0],
+    cause: { kind: "unreleased-field", before: span },
+    at,
+    origin: at,
+    subject: release.pointer.kind === "member" && !release.part ? release.pointer.name : field.name,
+    message: `${code(head.definition.name)} no longer releases ${isElement ? "the elements of " : ""}${code(field.name)}, and nothing takes that over, so it leaks.`,
+    trace: [{ span: at, note: `${code(span.macro ?? release.releaser.name)} used to release it here` }],
+    evidence: [],
+  };
 }
 
 export const droppedFieldRelease: ComparingRule = {
   id: "field-leak",
   isConcerned: ({ losesRelease }) => losesRelease,
   compare(change) {
-    const last = ({ path }: { path: string[] }): string =>
-      path.slice(path.findLastIndex((name) => name !== "[]")).join();
-    const [before, after] = [releasedFields(change.base), releasedFields(change.head)];
-    const [had, kept] = [new Set(before.map(last)), new Set(after.map(last))];
+    const { base, head, isAdded, isRemoved } = change;
+    const [[old], [pass]] = [base.passes, head.passes];
+    if (!old || !pass) return [];
     // A new release may stand in for the old one, as when fields are renamed or merged into one block.
-    const isUntraced = (pass: Pass): boolean =>
-      pass.releases.some(
-        ({ release, value, acquisition }) =>
-          !acquisition && value.origin.kind !== "parameter" && change.isAdded(release.source.span),
-      );
-    if (after.some((event) => !had.has(last(event))) || change.head.passes.some(isUntraced)) return [];
-    const isHandedOn = ({ path }: { path: string[] }): boolean =>
-      path.at(-1) !== "[]" && mayDisposeOf(change.head.definition, path.at(-1) ?? "");
-    const dropped = before.filter(
-      (event) => !kept.has(last(event)) && change.isRemoved(event.release.source.span) && !isHandedOn(event),
+    const removed = new Set(freeings(base, isRemoved));
+    if (freeings(head, isAdded).some((added) => !removed.has(added))) return [];
+    const dropped = uniqueBy(
+      base.passes.flatMap((one) => removedReleases(one, change)),
+      ({ span }) => span.start,
     );
-    const outermostFirst = dropped.toSorted((a, b) => a.path.length - b.path.length);
-    return uniqueBy(outermostFirst, ({ release }) => release.source.span.start).flatMap((event) =>
-      droppedRelease(change, event),
-    );
+    return dropped
+      .filter((use) => {
+        const record = successorOfClass(old, pass, use);
+        return (
+          record && !isStillHandled(change, use) && !isChangedElsewhere(change, use.field) && isLost(pass, record, use)
+        );
+      })
+      .map((use) => faultOf(change, use));
   },
 };

@@ -1,7 +1,7 @@
 /** Reports an object that is still freed, but no longer emptied first. */
-import type { Analysis, Release } from "../analysis/facts.js";
+import { mayFree, type Analysis, type Release } from "../analysis/facts.js";
 import { callsOf, type CallInstruction } from "../ir/ir.js";
-import { suggestsRelease } from "../sema/naming.js";
+import { mentions } from "../sema/usage.js";
 import { spell } from "../syntax/walk.js";
 import type { ComparingRule, Fault } from "./fault.js";
 import { code } from "./wording.js";
@@ -24,18 +24,13 @@ function usesOf(analysis: Analysis, pointer: string): string[] {
 export const droppedTeardown: ComparingRule = {
   id: "field-leak",
   isConcerned: ({ losesRelease }) => losesRelease,
-  compare({ base, head, isRemoved, successorOf, addedElsewhere, removedElsewhere }) {
+  compare({ base, head, isRemoved, successorOf, others }) {
     const before = releasesOf(base);
-    return allCallsOf(base).flatMap(({ callee: { name, model }, args: [only, other], source }): Fault[] => {
-      if (
-        !only ||
-        other ||
-        model ||
-        !suggestsRelease(name) ||
-        !isRemoved(source.span) ||
-        before.some((release) => release.source === source)
-      )
-        return [];
+    const freeing = base.passes.flatMap(({ analyzer, ir }) =>
+      callsOf(ir).filter((call) => isRemoved(call.source.span) && !call.callee.model && mayFree(analyzer, call)),
+    );
+    return freeing.flatMap(({ callee: { name }, args: [only, other], source }): Fault[] => {
+      if (!only || other || before.some((release) => release.source === source)) return [];
       const pointer = spell(only.source);
       const gap = successorOf(source.span);
       const isNext = ({ source: { span } }: Release): boolean =>
@@ -51,7 +46,7 @@ export const droppedTeardown: ComparingRule = {
         !free ||
         !isOnlyChange ||
         free.releaser.evidence.length > 1 ||
-        [...addedElsewhere(), ...removedElsewhere()].some((line) => line.includes(name))
+        [...others("base"), ...others("head")].some((user) => mentions(user, name))
       )
         return [];
       return [

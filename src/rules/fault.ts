@@ -3,19 +3,11 @@ import type { RuleId } from "../core/rules.js";
 import type { Span } from "../core/source.js";
 import type { Analysis, Evidence, Incident, Pass } from "../analysis/facts.js";
 import type { Definition } from "../index/definition.js";
-import type { ClassInfo } from "../sema/class-info.js";
 
 /** What a fix needs to know about a fault that no single path shows. */
 export type Detail =
-  /** `releasedIn` is the function that should release the field; `before` is the base's release, if the change removed one. */
-  | {
-      kind: "unreleased-field";
-      field: string;
-      record: ClassInfo | undefined;
-      releasedIn: Definition | undefined;
-      family: string;
-      before: Span | undefined;
-    }
+  /** `before` is the base's release, if the change removed one. */
+  | { kind: "unreleased-field"; before?: Span }
   /** `before` is the base's statement whose loss is the fault. */
   | { kind: "dropped-release"; before: Span }
   /** `before` is the base's code with the test, and `after` what stands in its place; empty for a pure deletion. */
@@ -67,7 +59,8 @@ export interface FunctionChange {
   isRemoved: (span: Span) => boolean;
   /** Whether the change wrote this code of the head. */
   isAdded: (span: Span) => boolean;
+  /** The other functions in which the change removed lines from the base, or wrote lines in the head. */
+  others: (side: "base" | "head") => Definition[];
   /** The lines that the whole change adds outside this function. */
   addedElsewhere: () => string[];
-  removedElsewhere: () => string[];
 }

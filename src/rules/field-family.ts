@@ -1,110 +1,89 @@
 /** Reports a field that is allocated or released in a way that its class's destructor does not match. */
-import { cached } from "../core/collections.js";
-import {
-  demandAt,
-  familiesDiffer,
-  Level,
-  mergeCases,
-  type Analysis,
-  type Analyzer,
-  type Pass,
-} from "../analysis/facts.js";
-import { fieldDeletes, type FieldDelete } from "../ir/field-events.js";
-import type { ClassInfo } from "../sema/class-info.js";
+import { contractOf, familiesDiffer, usesIn, type Field, type FieldRelease, type Pass } from "../analysis/facts.js";
+import type { Analysis, FieldStore, Release } from "../analysis/facts.js";
 import type { Fault } from "./fault.js";
 import { acquisitionStep, code, written } from "./wording.js";
 
-const knownDeletes = new WeakMap<ClassInfo, FieldDelete[]>();
-
-function deletesOfDestructor(analyzer: Analyzer, record: ClassInfo): FieldDelete[] {
-  return cached(knownDeletes, record, () => {
-    const [body, other] = analyzer.program.callees.destructorOf(record)?.bodies ?? [];
-    const ir = body && !other ? analyzer.lowerCallee(body) : undefined;
-    return typeof ir === "object" ? fieldDeletes(ir) : [];
-  });
+function finalRelease({ analyzer }: Pass, { record, name }: Field, isElement: boolean): Release | undefined {
+  return record && contractOf(analyzer, record).finalRelease(name, isElement)?.release;
 }
 
-/** How the destructor releases a field, if it has only one way. */
-function finalRelease(
-  pass: Pass,
-  { record, name }: FieldDelete["target"],
-  isElement: boolean,
-): FieldDelete | undefined {
-  const all = record && !record.isUnion ? deletesOfDestructor(pass.analyzer, record) : [];
-  const own = all.filter(
-    (event) => event.target.name === name && event.target.record === record && event.isElement === isElement,
+function wrongRelease(pass: Pass, { field, isElement, release, span }: FieldRelease, all: FieldRelease[]): Fault[] {
+  const { name, family } = release.releaser;
+  const final = finalRelease(pass, field, isElement);
+  const hasChoice = all.some(
+    (other) =>
+      other.field.name === field.name && other.isElement === isElement && other.release.releaser.family !== family,
   );
-  return own.every(({ family }) => family === own[0]?.family) ? own[0] : undefined;
-}
-
-/** A destructor that asks a flag first may be told that the field holds something else. */
-function alwaysReleases(pass: Pass, { record, name }: FieldDelete["target"]): boolean {
-  const destructor = record && pass.program.callees.destructorOf(record);
-  const cases = (destructor && pass.analyzer.summaryOf(destructor.bodies, demandAt(0, Level.contents))?.cases) ?? [];
-  return cases.length > 0 && mergeCases(cases).invalidates.has(pass.analyzer.values.parameter(0).field(name).content);
-}
-
-function faultsOf(pass: Pass): Fault[] {
-  const { definition } = pass.ir;
-  const common = { rule: "mismatched-free", definition, pass, restsOn: ["body"] } satisfies Partial<Fault>;
-  const deletes = fieldDeletes(pass.ir);
-  const released = deletes.flatMap(({ target, isElement, family, by, source, pointer }): Fault[] => {
-    const final = finalRelease(pass, target, isElement);
-    const hasChoice = deletes.some(
-      (other) => other.target.name === target.name && other.isElement === isElement && other.family !== family,
-    );
-    const isAllocatedHere = pass.releases.some(({ release, acquisition }) => release.source === source && acquisition);
-    if (!final || hasChoice || isAllocatedHere || !familiesDiffer(final.family, family)) return [];
-    const release = { releaser: { name: by, family, basis: "model" as const, evidence: [] }, source, pointer };
-    const acquisition = {
-      source: final.source,
-      by: final.family,
-      family: final.family,
-      basis: "body" as const,
+  const isAllocatedHere = pass.releases.some((event) => event.release.source === release.source && event.acquisition);
+  if (!final || hasChoice || isAllocatedHere || !familiesDiffer(final.releaser.family, family)) return [];
+  const { family: by, name: finalName } = final.releaser;
+  const acquisition = { source: final.source, by, family: by, basis: "body" as const, evidence: [] };
+  const subject = written(release.pointer);
+  return [
+    {
+      rule: "mismatched-free",
+      restsOn: ["body"],
+      definition: pass.ir.definition,
+      pass,
+      cause: { kind: "wrong-family", acquisition, release, owner: undefined },
+      at: span,
+      origin: span,
+      subject,
+      message: `${code(subject)} is released with ${code(name)} here, but with ${code(finalName)} in the destructor.`,
+      trace: [
+        { span, note: `It goes to ${code(name)}` },
+        { span: final.source.span, note: `The destructor uses ${code(finalName)}` },
+      ],
       evidence: [],
-    };
-    return [
-      {
-        ...common,
-        evidence: [],
-        cause: { kind: "wrong-family", acquisition, release, owner: undefined },
-        at: source.span,
-        origin: source.span,
-        subject: written(pointer),
-        message: `${code(written(pointer))} is released with ${code(by)} here, but with ${code(final.by)} in the destructor.`,
-        trace: [
-          { span: source.span, note: `It goes to ${code(by)}` },
-          { span: final.source.span, note: `The destructor uses ${code(final.by)}` },
-        ],
-      },
-    ];
-  });
-  const stored = pass.fieldStores.flatMap(({ target, acquisition, span, isElement }): Fault[] => {
-    const isTakenBack = pass.releases.some((event) => event.acquisition === acquisition);
-    const final = isElement || isTakenBack ? undefined : finalRelease(pass, target, false);
-    if (!final || !familiesDiffer(final.family, acquisition.family) || !alwaysReleases(pass, target)) return [];
-    const release = {
-      releaser: { name: final.by, family: final.family, basis: "body" as const, evidence: [] },
-      source: final.source,
-      pointer: final.pointer,
-    };
-    return [
-      {
-        ...common,
-        pass: undefined,
-        cause: { kind: "wrong-family", acquisition, release, owner: undefined },
-        at: span,
-        origin: acquisition.source.span,
-        subject: target.name,
-        message: `${code(target.name)} comes from ${code(acquisition.by)}, but the destructor releases it with ${code(final.by)}.`,
-        trace: [acquisitionStep(acquisition), { span: final.source.span, note: `It goes to ${code(final.by)}` }],
-        evidence: acquisition.evidence,
-      },
-    ];
-  });
-  return [...released, ...stored];
+    },
+  ];
+}
+
+function wrongAllocation(pass: Pass, { target, acquisition, span, isElement }: FieldStore): Fault[] {
+  const isTakenBack = pass.releases.some((event) => event.acquisition === acquisition);
+  const release = isElement || isTakenBack ? undefined : finalRelease(pass, target, false);
+  if (!release || !target.record || !familiesDiffer(release.releaser.family, acquisition.family)) return [];
+  if (!contractOf(pass.analyzer, target.record).alwaysReleases(target.name)) return [];
+  const releaser = code(release.releaser.name);
+  return [
+    {
+      rule: "mismatched-free",
+      restsOn: ["body"],
+      definition: pass.ir.definition,
+      pass: undefined,
+      cause: { kind: "wrong-family", acquisition, release, owner: undefined },
+      at: span,
+      origin: acquisition.source.span,
+      subject: target.name,
+      message: `${code(target.name)} comes from ${code(acquisition.by)}, but the destructor releases it with ${releaser}.`,
+      trace: [acquisitionStep(acquisition), { span: release.source.span, note: `It goes to ${releaser}` }],
+      evidence: acquisition.evidence,
+    },
+  ];
 }
 
 export function mismatchedFields({ passes }: Analysis): Fault[] {
-  return passes.filter((pass) => pass.ir.isCpp).flatMap(faultsOf);
+  return passes
+    .filter(({ ir }) => ir.isCpp)
+    .flatMap((pass) => {
+      const releases = directReleases(pass);
+      return [
+        ...releases.flatMap((use) => wrongRelease(pass, use, releases)),
+        ...pass.fieldStores.flatMap((store) => wrongAllocation(pass, store)),
+      ];
+    });
+}
+
+/** The fields that go to `delete` or to a library's releaser by name. A local may hold something else by then. */
+export function directReleases({ analyzer, ir }: Pass): FieldRelease[] {
+  return usesIn(
+    analyzer,
+    ir,
+    (_, __, step) =>
+      step.kind === "delete" ||
+      (step.kind === "call" && Boolean(step.callee.model?.releases && !step.callee.model.allocates)),
+  )
+    .filter((use) => use.kind === "release")
+    .filter(({ field, release }) => written(release.pointer).includes(field.name));
 }

@@ -5,61 +5,40 @@
 import type { Basis } from "../core/basis.js";
 import { uniqueBy } from "../core/collections.js";
 import { ANY_FAMILY } from "../core/model.js";
-import type { Span } from "../core/source.js";
-import { isHandedOver, type Analysis, type FieldStore, type Pass } from "../analysis/facts.js";
-import type { Definition } from "../index/definition.js";
-import { fieldDeletes, fieldFillings, type FieldFilling } from "../ir/field-events.js";
-import { finisherOf, handsOut, mayDisposeOf, onlyReplaces, usersOfField } from "../sema/field-usage.js";
+import { contractOf, isHandedOver, usesIn, type Analysis, type Evidence, type Pass } from "../analysis/facts.js";
+import type { Acquisition, FieldFill, FieldStore } from "../analysis/facts.js";
+import type { ClassInfo } from "../sema/class-info.js";
 import { categoryOf } from "../sema/type.js";
 import { mentions } from "../sema/usage.js";
 import { calleeName } from "../syntax/walk.js";
 import type { ComparingRule, Fault } from "./fault.js";
+import { directReleases } from "./field-family.js";
 import { acquisitionStep, code, optional } from "./wording.js";
 
-/** The class lives as long as the process, so what it keeps is not lost. */
-const SINGLETON = /\bstatic\b[^;(]*\b(Get|Global|\w*[Ii]nstance)\s*\(/;
+type Store = Pick<FieldFill, "field" | "span"> & { acquisition: Acquisition; isElement?: boolean };
 
-function staysInField(pass: Pass, { target, acquisition }: FieldStore): boolean {
-  return (
-    !acquisition.presumedReleaser &&
-    !acquisition.part &&
-    !isHandedOver(pass, acquisition) &&
-    !pass.releases.some((event) => event.acquisition === acquisition) &&
-    !pass.incidents.some((incident) => incident.acquisition === acquisition) &&
-    !pass.fieldStores.some((other) => other.acquisition === acquisition && other.target.name !== target.name) &&
-    !SINGLETON.test(target.record?.definition.text ?? "")
-  );
+/** A class whose static method gives out the one instance lives as long as the process, so what it keeps is not lost. */
+function isSingleton({ program: { frontEnd } }: Pass, { definition, name }: ClassInfo): boolean {
+  return definition.children.some((member) => {
+    const signature = ["function", "prototype"].includes(member.kind) ? frontEnd.signature(member) : undefined;
+    const { specifiers, returns, parameters } = signature ?? {};
+    const isHandle = returns?.name === name && (returns.pointers > 0 || returns.reference !== "");
+    return specifiers?.has("static") && isHandle && (parameters?.length === 0 || /^Get$|nstance$/.test(member.name));
+  });
 }
 
-function neverReleased(pass: Pass, { target, acquisition, span, isElement }: FieldStore): Fault[] {
-  const { record, name: field } = target;
-  const users =
-    record && !/\bunion\b/.test(record.definition.text) ? usersOfField(pass.program, record, field) : undefined;
-  const mayTakeElements = (user: Definition): boolean =>
-    handsOut(user, field) ||
-    ["[", ".at(", ".back(", ".front("].some((access) => user.text.includes(`return ${field}${access}`)) ||
-    /free|delete|destroy|release|swap|move|copy|unref/i.test(user.text.slice(user.text.indexOf("{")));
-  const disposers = users?.filter((user) => mayDisposeOf(user, field) || (isElement && mayTakeElements(user))) ?? [];
-  if (!record || !users || disposers.some((user) => isElement || !onlyReplaces(user, field))) return [];
-  const finisher = finisherOf(pass.program, record, [pass.ir.definition, ...users]);
+function neverReleased(pass: Pass, { field: { record, name }, acquisition, span, isElement = false }: Store): Fault[] {
+  if (!record) return [];
+  const contract = contractOf(pass.analyzer, record);
+  const { role } = contract.field(name, isElement);
+  if (role !== "borrows" && role !== "replaces") return [];
+  const finisher = contract.finisher(name);
+  // Nothing shows that a struct without a finisher ever ends.
   if (!finisher && !(pass.ir.hasReceiver && pass.ir.definition.owner === record.name)) return [];
-  if (
-    finisher &&
-    disposers.some((user) => user === finisher || (user.name !== record.name && mentions(finisher, user.name)))
-  )
-    return [];
-  // Without a destructor, a class that hands the pointer out is a builder. A macro may name the field out of sight.
-  const isHandedOut = users.some((user) => handsOut(user, field));
-  if (finisher?.kind === "prototype" && !pass.program.frontEnd.signature(finisher).specifiers.has("default")) return [];
-  if (
-    ((!finisher || disposers.length > 0) && isHandedOut) ||
-    (finisher && /^\s*[A-Z_]{4,}\(\s*[A-Z_]{3,}\s*[,)]/m.test(finisher.text))
-  )
-    return [];
   const culprit =
     finisher?.kind === "function"
-      ? `${code(finisher.name)} does not release it${disposers.length > 0 ? "" : ", nor does anything else"}`
-      : disposers.length > 0
+      ? `${code(finisher.name)} does not release it${role === "replaces" ? "" : ", nor does anything else"}`
+      : role === "replaces"
         ? "no destructor releases the last one"
         : "nothing releases it";
   return [
@@ -68,23 +47,16 @@ function neverReleased(pass: Pass, { target, acquisition, span, isElement }: Fie
       restsOn: [...new Set([acquisition.basis, "body" as const])],
       definition: pass.ir.definition,
       pass,
-      cause: {
-        kind: "unreleased-field",
-        field,
-        record,
-        releasedIn: finisher,
-        family: acquisition.family,
-        before: undefined,
-      },
+      cause: { kind: "unreleased-field" },
       at: span,
       origin: acquisition.source.span,
-      subject: field,
-      message: `${code(`${record.name}::${field}`)} owns what ${code(acquisition.by)} gives here, but ${culprit}.`,
+      subject: name,
+      message: `${code(`${record.name}::${name}`)} owns what ${code(acquisition.by)} gives here, but ${culprit}.`,
       trace: [
         acquisitionStep(acquisition),
-        ...optional(finisher, ({ nameSpan, name }) => ({
-          span: nameSpan,
-          note: `${code(name)} ends the object and leaves ${code(field)} alone`,
+        ...optional(finisher, (ender) => ({
+          span: ender.nameSpan,
+          note: `${code(ender.name)} ends the object and leaves ${code(name)} alone`,
         })),
       ],
       evidence: acquisition.evidence,
@@ -92,78 +64,80 @@ function neverReleased(pass: Pass, { target, acquisition, span, isElement }: Fie
   ];
 }
 
-/** A call out of reach fills a field, and `grounds` says why its result is an owner. */
-function presumedStore(
-  { target, source, span }: FieldFilling,
-  family: string,
-  basis: Basis,
-  grounds: { span: Span; note: string },
-): FieldStore {
+function staysInField(pass: Pass, { target, acquisition }: FieldStore): boolean {
+  return (
+    !acquisition.presumedReleaser &&
+    !acquisition.part &&
+    !isHandedOver(pass, acquisition) &&
+    ![...pass.releases, ...pass.incidents].some((event) => event.acquisition === acquisition) &&
+    !pass.fieldStores.some((other) => other.acquisition === acquisition && other.target.name !== target.name)
+  );
+}
+
+function fills({ analyzer, ir }: Pass): FieldFill[] {
+  return usesIn(analyzer, ir, (_, __, { kind }) => kind === "assign")
+    .filter((use) => use.kind === "fill")
+    .filter(({ isElement, source }) => !isElement && !(source.kind === "new" && source.placement.length > 0));
+}
+
+function presumed({ field, source, span }: FieldFill, family: string, basis: Basis, grounds: Evidence): Store {
   const by = source.kind === "call" ? calleeName(source.callee) : "new";
-  return { target, span, acquisition: { source, by, family, basis, evidence: [grounds] } };
+  return { field, span, acquisition: { source, by, family, basis, evidence: [grounds] } };
 }
 
 /** What takes the place of something that the function has just deleted is owned too. */
-function replacements(pass: Pass): FieldStore[] {
-  const deletes = fieldDeletes(pass.ir).filter(({ isElement }) => !isElement);
-  return deletes.length === 0
-    ? []
-    : fieldFillings(pass.ir).flatMap((filling) => {
-        const { name, record } = filling.target;
-        const earlier = deletes.find(
-          ({ target, source }) =>
-            target.name === name && target.record === record && source.span.start < filling.span.start,
-        );
-        const isKnown = pass.fieldStores.some(({ span }) => span === filling.span);
-        return earlier && !isKnown && !SINGLETON.test(record?.definition.text ?? "")
-          ? [
-              presumedStore(filling, earlier.family, "other-path", {
-                span: earlier.source.span,
-                note: `what ${code(name)} held before is deleted`,
-              }),
-            ]
-          : [];
-      });
+function replacements(pass: Pass): Store[] {
+  return directReleases(pass).flatMap(({ field: { name, record }, isElement, span, release }) =>
+    (isElement ? [] : fills(pass))
+      .filter((fill) => fill.field.name === name && fill.field.record === record && span.start < fill.span.start)
+      .filter((fill) => !pass.fieldStores.some((store) => store.span === fill.span))
+      .map((fill) =>
+        presumed(fill, release.releaser.family, "other-path", {
+          span,
+          note: `what ${code(name)} held before is deleted`,
+        }),
+      ),
+  );
 }
 
-/** The rule over a type: the owners that this function puts into fields which nothing ever releases. */
 export function unreleasedFields({ passes }: Analysis): Fault[] {
   return passes.flatMap((pass) => {
-    const stores = uniqueBy(pass.fieldStores, ({ span }) => span.start).filter((store) => staysInField(pass, store));
-    return [...stores, ...replacements(pass)].flatMap((store) => neverReleased(pass, store));
+    const stores = pass.fieldStores.filter((store) => staysInField(pass, store));
+    const all = [...stores.map((store) => ({ ...store, field: store.target })), ...replacements(pass)];
+    return uniqueBy(all, ({ span }) => span.start)
+      .filter(({ field: { record } }) => record && !isSingleton(pass, record))
+      .flatMap((store) => neverReleased(pass, store));
   });
 }
 
-function ownFillings(pass: Pass): FieldFilling[] {
-  return fieldFillings(pass.ir).filter(({ target: { base } }) => base.kind === "load" && base.source.kind === "this");
+/** The raw pointers of its own class that a method fills. */
+function ownFills(pass: Pass): FieldFill[] {
+  const holder = pass.ir.hasReceiver ? pass.ir.parameters[0]?.type : undefined;
+  const isRaw = ({ field }: FieldFill): boolean =>
+    field.record === holder?.record && Boolean(holder && pass.program.types.field(holder, field.name)?.type.pointers);
+  return holder ? fills(pass).filter(isRaw) : [];
 }
 
-/** A field that was a `unique_ptr` is now a raw pointer, and is filled as before. */
+/** A field that was a `unique_ptr` is a raw pointer, and is filled as before. */
 export const fieldLeak: ComparingRule = {
   id: "field-leak",
-  isConcerned: ({ removed, head }) =>
-    /_ptr\b|_pointer\b|\breset\s*\(/.test(removed) && head.passes.some((pass) => ownFillings(pass).length > 0),
-  compare({ base, head }) {
-    const before = base.passes[0];
+  isConcerned: ({ removed, head }) => removed !== "" && head.passes.some((pass) => ownFills(pass).length > 0),
+  compare({
+    base: {
+      passes: [before],
+      definition,
+    },
+    head,
+  }) {
     const holder = before?.ir.hasReceiver ? before.ir.parameters[0]?.type : undefined;
     return head.passes.flatMap((pass) =>
-      ownFillings(pass).flatMap((filling) => {
-        const { name } = filling.target;
-        const type = holder && before?.program.types.field(holder, name)?.type;
-        const store = presumedStore(
-          filling,
-          filling.source.kind !== "new" ? ANY_FAMILY : filling.source.isArray ? "new[]" : "new",
-          "base",
-          { span: filling.span, note: `before this change, ${code(name)} was a \`unique_ptr\`` },
-        );
-        const isPlaced = filling.source.kind === "new" && filling.source.placement.length > 0;
-        return !isPlaced &&
-          type &&
-          categoryOf(type) === "unique" &&
-          mentions(base.definition, store.acquisition.by) &&
-          store.acquisition.by !== "get"
-          ? neverReleased(pass, store)
-          : [];
+      ownFills(pass).flatMap((fill) => {
+        const type = holder && before?.program.types.field(holder, fill.field.name)?.type;
+        const note = `before this change, ${code(fill.field.name)} was a \`unique_ptr\``;
+        const store = presumed(fill, ANY_FAMILY, "base", { span: fill.span, note });
+        const { by } = store.acquisition;
+        const wasOwned = type && categoryOf(type) === "unique" && by !== "get" && mentions(definition, by);
+        return wasOwned ? neverReleased(pass, store) : [];
       }),
     );
   },
