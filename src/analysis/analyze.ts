@@ -5,9 +5,10 @@ import type { Definition } from "../index/definition.js";
 import type { CallInstruction, FunctionIR } from "../ir/ir.js";
 import { irOf } from "../ir/ir-of.js";
 import { lowerLambdaBody } from "../ir/lower-function.js";
+import { query } from "../queries/query.js";
 import type { Program } from "../sema/program.js";
 import type { FunctionSyntax } from "../syntax/ast.js";
-import type { Analyzer } from "./analyzer.js";
+import { Analyzer } from "./analyzer.js";
 import type { Contract } from "./contracts/contract.js";
 import type { Presumption } from "./contracts/release-hints.js";
 import { isHandOver, type Acquisition } from "./domain/events.js";
@@ -36,7 +37,7 @@ export interface Pass extends Observed {
   cases: Case[];
   acquisitions: Acquisition[];
   /** What each call was taken to do. A call may have several, for paths with different things at stake. */
-  contracts: [CallInstruction, Contract][];
+  contracts: [CallInstruction, Omit<Contract, "presumedOwner">][];
   presumptions: ReadonlyMap<CallInstruction, Presumption>;
 }
 
@@ -50,14 +51,28 @@ export interface Analysis {
 
 const NO_PRECEDENT: Precedent = { hints: new Map(), borrowers: new Set(), doubts: new Set() };
 
-export function analyze(
-  analyzer: Analyzer,
-  definition: Definition,
-  precedent = NO_PRECEDENT,
-  watch?: Watcher,
-): Analysis {
+/** An analysis without the revision, so that others can share it. */
+type Detached = Omit<Analysis, "passes"> & { passes: Omit<Pass, "analyzer" | "program">[] };
+
+const analysisOf = query(
+  "analysis",
+  (program: Program, definition: Definition): Detached => followAll(new Analyzer(program), definition, NO_PRECEDENT),
+  { weight: ({ passes }) => passes.length },
+);
+
+/** A precedent comes from another revision, and a watcher must see the paths, so neither is served from the store. */
+export function analyze(analyzer: Analyzer, definition: Definition, precedent?: Precedent, watch?: Watcher): Analysis {
   const { program } = analyzer;
-  const analysis: Analysis = { definition, passes: [], precedent, shortfall: undefined };
+  const analysis =
+    precedent || watch
+      ? followAll(analyzer, definition, precedent ?? NO_PRECEDENT, watch)
+      : analysisOf(program, definition);
+  return { ...analysis, passes: analysis.passes.map((pass) => ({ ...pass, analyzer, program })) };
+}
+
+function followAll(analyzer: Analyzer, definition: Definition, precedent: Precedent, watch?: Watcher): Detached {
+  const { program } = analyzer;
+  const analysis: Detached = { definition, passes: [], precedent, shortfall: undefined };
   const lower = (body: Definition): FunctionIR | undefined => {
     const ir = analyzer.lowerCallee(body);
     return typeof ir === "string" ? undefined : ir;
@@ -69,8 +84,6 @@ export function analyze(
     const lost = settledLosses(interpretation, precedent).filter(({ jump, at }) => !isIdleCheck(lower, ir, jump ?? at));
     analysis.passes.push({
       ...{
-        analyzer,
-        program,
         syntax,
         ir,
         cases,
@@ -85,7 +98,7 @@ export function analyze(
       isComplete: shortfall === undefined,
       incidents: [...journal.incidents, ...lost, ...releasedSlots(interpretation)],
       acquisitions: run.frame.acquisitions,
-      contracts: run.contracts.all(),
+      contracts: run.contracts.all().map(([call, { presumedOwner, ...contract }]) => [call, contract]),
       presumptions: run.contracts.presumptions,
     });
     analysis.shortfall ??= shortfall;

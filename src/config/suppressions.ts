@@ -1,4 +1,5 @@
 /** Works out which lines each marker covers. Lines count from 1 in the exports and from 0 below them. */
+import { memoize } from "../core/memoize.js";
 import type { RuleId } from "../core/rules.js";
 import { type Marker, markersOn, splitLine } from "./markers.js";
 
@@ -8,7 +9,9 @@ interface PlacedMarker extends Marker {
   index: number;
 }
 
-const markersByFile = new WeakMap<Lines, PlacedMarker[]>();
+const markersIn = memoize((lines: Lines): PlacedMarker[] =>
+  lines.flatMap((text, index) => markersOn(text).map((marker) => ({ ...marker, index }))),
+);
 
 /** The marker that silences `rule` on `line`, and the line it is written on. */
 export function suppressionAt(lines: Lines, line: number, rule: RuleId): { line: number; marker: string } | undefined {
@@ -19,15 +22,6 @@ export function suppressionAt(lines: Lines, line: number, rule: RuleId): { line:
 /** The marker on this line, if it silences any of Tenure's rules. */
 export function markerOn(lineText: string): string | undefined {
   return markersOn(lineText).find(({ reach }) => reach !== "end")?.text;
-}
-
-function markersIn(lines: Lines): PlacedMarker[] {
-  let markers = markersByFile.get(lines);
-  if (!markers) {
-    markers = lines.flatMap((text, index) => markersOn(text).map((marker) => ({ ...marker, index })));
-    markersByFile.set(lines, markers);
-  }
-  return markers;
 }
 
 function covers({ reach, index, key }: PlacedMarker, target: number, lines: Lines): boolean {

@@ -52,11 +52,6 @@ export function isDefined<T>(value: T | undefined): value is T {
   return value !== undefined;
 }
 
-/** `at(-1)` and `flatMap` are slow enough in V8 to show in a profile. These two stand in for them in hot code. */
-export function lastOf<T>(items: readonly T[]): T | undefined {
-  return items.length > 0 ? items[items.length - 1] : undefined;
-}
-
 export function flatMap<T, R>(items: readonly T[], expand: (item: T, index: number) => readonly R[]): R[] {
   const all: R[] = [];
   for (let index = 0; index < items.length; index++) {

@@ -1,5 +1,4 @@
 /** A function as a control-flow graph of a few instructions. Operands have no effects; objects go by address. */
-import { flatMap } from "../core/collections.js";
 import type { Span } from "../core/source.js";
 import type { Definition } from "../index/definition.js";
 import type { Callee } from "../sema/callees.js";
@@ -205,7 +204,7 @@ export function variablesBetween(inner: Scope | undefined, outer: Scope | undefi
 }
 
 export function instructionsOf({ blocks }: FunctionIR): Instruction[] {
-  return flatMap(blocks, ({ instructions }) => instructions);
+  return blocks.flatMap(({ instructions }) => instructions);
 }
 
 export function callsOf(ir: FunctionIR): CallInstruction[] {

@@ -1,4 +1,3 @@
-import { lastOf } from "../core/collections.js";
 import { textOf } from "../core/source.js";
 import { unknownCallee, type Callee, type CallShape } from "../sema/callees.js";
 import { standardMethodType } from "../sema/standard-types.js";
@@ -284,7 +283,7 @@ function isCommonMethodName({ model, declaration }: Callee, args: Argument[]): b
 /** `Status::OK()` is success, and the class's other factories are failures. */
 function statusFactory({ name, scope }: Name, { returns, isMethod, declaration }: Callee): Lowered | undefined {
   const isFactory =
-    lastOf(scope)?.endsWith("Status") === true && !isMethod && (categoryOf(returns) === "status" || !declaration);
+    scope.at(-1)?.endsWith("Status") === true && !isMethod && (categoryOf(returns) === "status" || !declaration);
   const type = plainType("Status", "status");
   if (name === "OkStatus" || (isFactory && /^ok$/i.test(name))) return rvalue(ZERO, type);
   return isFactory ? rvalue({ kind: "unknown", isPositive: true }, type) : undefined;

@@ -1,4 +1,3 @@
-import { lastOf } from "../core/collections.js";
 import {
   categoryOf,
   INTEGER,
@@ -154,7 +153,7 @@ function lowerName(lowering: Lowering, node: Name): Lowered {
   if (field && receiver && !field.isStatic)
     return stored({ kind: "field", base: receiver.operand, name, record: field.record }, field.type, node);
   if (field) return lvalue({ kind: "global", name, isDeclared: true }, field.type);
-  const global = program.globals.find(name, lastOf(scope), context.file);
+  const global = program.globals.find(name, scope.at(-1), context.file);
   if (global.kind === "constant") return rvalue({ kind: "constant", value: global.value }, global.type);
   if (global.kind !== "variable")
     return rvalue({ kind: "symbol", name, isPositive: global.kind === "function" || global.isFailure }, global.type);

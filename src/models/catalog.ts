@@ -1,4 +1,3 @@
-import { flatMap } from "../core/collections.js";
 import type { FunctionModel } from "../core/model.js";
 import cxx from "./data/cxx.json" with { type: "json" };
 import exits from "./data/exits.json" with { type: "json" };
@@ -6,14 +5,10 @@ import { LIBRARIES } from "./libraries.js";
 
 const standardCpp = new Set([...cxx.borrowers, ...cxx.functions.map(({ name }) => name)]);
 const exitNames = new Set(exits.functions.map(({ name }) => name));
-let library: { rows: Map<string, FunctionModel>; borrowers: Set<string> } | undefined;
-
-function libraryModels(): NonNullable<typeof library> {
-  if (library) return library;
-  const rows = new Map<string, FunctionModel>();
-  for (const { functions } of LIBRARIES) functions.forEach((row) => rows.set(row.name, row));
-  return (library = { rows, borrowers: new Set(flatMap(LIBRARIES, ({ borrowers }) => borrowers)) });
-}
+const LIBRARY_ROWS = new Map<string, FunctionModel>(
+  LIBRARIES.flatMap(({ functions }) => functions).map((row) => [row.name, row]),
+);
+const LIBRARY_BORROWERS = new Set(LIBRARIES.flatMap(({ borrowers }) => borrowers));
 
 /** The library models together with a repository's own rows, which win. */
 export class ModelCatalog {
@@ -25,8 +20,7 @@ export class ModelCatalog {
   }
 
   find(name: string): FunctionModel | undefined {
-    const { rows, borrowers } = libraryModels();
-    return this.own.get(name) ?? rows.get(name) ?? (borrowers.has(name) ? { name } : undefined);
+    return this.own.get(name) ?? LIBRARY_ROWS.get(name) ?? (LIBRARY_BORROWERS.has(name) ? { name } : undefined);
   }
 
   isConfigured(name: string): boolean {
@@ -55,6 +49,6 @@ export class ModelCatalog {
   }
 
   private rows(): FunctionModel[] {
-    return [...this.own.values(), ...libraryModels().rows.values()];
+    return [...this.own.values(), ...LIBRARY_ROWS.values()];
   }
 }

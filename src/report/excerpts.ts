@@ -1,5 +1,6 @@
 /** Picks the lines of source that tell a finding's story. */
-import { cached, groupBy } from "../core/collections.js";
+import { groupBy } from "../core/collections.js";
+import { memoize } from "../core/memoize.js";
 import type { Finding, Location } from "../core/report.js";
 
 export interface ExcerptLine {
@@ -17,14 +18,20 @@ export interface Excerpt {
 // Generated tables put whole kilobytes on one line.
 const MAX_LINE_LENGTH = 200;
 
-const linesByFile = new WeakMap<Buffer, string[]>();
+const linesOf = memoize((bytes: Buffer) =>
+  new TextDecoder()
+    .decode(bytes)
+    .replace(/\r?\n$/, "")
+    .split(/\r?\n/),
+);
 
 /** One excerpt for each file that the trace visits, with `context` lines around every step. */
 export function excerptsOf(finding: Finding, sources: Map<string, Buffer>, context: number): Excerpt[] {
   const steps = finding.trace.map((step, index) => ({ ...step, note: `${index + 1}. ${step.note}` }));
   const places: (Location & { note?: string })[] = [...steps, finding, finding.anchor ?? finding];
   return [...groupBy(places, ({ path }) => path)].map(([path, inFile]) => {
-    const source = linesOf(sources.get(path));
+    const bytes = sources.get(path);
+    const source = bytes ? linesOf(bytes) : [];
     const shown = new Set(inFile.flatMap(({ line }) => linesAround(line, context, source.length)));
     const lines = [...shown]
       .sort((a, b) => a - b)
@@ -35,16 +42,6 @@ export function excerptsOf(finding: Finding, sources: Map<string, Buffer>, conte
       }));
     return { path, lines };
   });
-}
-
-function linesOf(bytes: Buffer | undefined): string[] {
-  if (!bytes) return [];
-  return cached(linesByFile, bytes, () =>
-    new TextDecoder()
-      .decode(bytes)
-      .replace(/\r?\n$/, "")
-      .split(/\r?\n/),
-  );
 }
 
 function linesAround(center: number, context: number, lineCount: number): number[] {

@@ -1,5 +1,4 @@
 /** Turns the ownership attributes of Clang and GCC into a row like those of the library models. */
-import { flatMap } from "../core/collections.js";
 import { ANY_FAMILY, type FunctionModel } from "../core/model.js";
 import type { Definition } from "../index/definition.js";
 import type { Attribute } from "../syntax/attributes.js";
@@ -15,7 +14,7 @@ export function declaredModel(
   const first = declarations[0];
   if (!first) return undefined;
   const { frontEnd } = program;
-  const attributes = flatMap(declarations, (declaration) => frontEnd.attributes(declaration));
+  const attributes = declarations.flatMap((declaration) => frontEnd.attributes(declaration));
   const hasBody = declarations.some(({ kind }) => kind === "function");
   if (hasBody && attributes.length === 0) return undefined;
   const named = (wanted: string): Attribute[] => attributes.filter(({ name }) => name === wanted);

@@ -1,5 +1,5 @@
 /** Finds what a call may run: a library model, bodies in the repository, or only a prototype. */
-import { best, lastOf } from "../core/collections.js";
+import { best } from "../core/collections.js";
 import { memoize } from "../core/memoize.js";
 import type { FunctionModel } from "../core/model.js";
 import type { Definition, IndexedFile } from "../index/definition.js";
@@ -127,7 +127,7 @@ export class Callees {
   named({ scope }: Pick<Name, "scope">, shape: CallShape, context: Context): Callee {
     const { types, index } = this.program;
     const { name } = shape;
-    const qualifier = lastOf(scope);
+    const qualifier = scope.at(-1);
     // The one name that POSIX and `std` share.
     if (scope[0] === "std") return (name === "bind" ? undefined : this.modelled(name)) ?? unknownCallee(name);
     const owner = this.ownerOf({ name, scope }, context);
@@ -216,7 +216,7 @@ export class Callees {
   }
 
   private ownerOf({ name, scope }: Pick<Name, "name" | "scope">, context: Context): Type | undefined {
-    const qualifier = lastOf(scope);
+    const qualifier = scope.at(-1);
     return qualifier
       ? this.program.types.resolve(typeNamed(qualifier, { scope: scope.slice(0, -1) }), context)
       : this.enclosingWith(name, context);

@@ -1,4 +1,4 @@
-import { flatMap, groupBy } from "../core/collections.js";
+import { groupBy } from "../core/collections.js";
 import type { Definition } from "../index/definition.js";
 
 /** A class or struct as it is outlined, which is the same in every revision. `Types` reads what macros may alter. */
@@ -37,7 +37,7 @@ export class ClassInfo {
 
   /** The members of an unnamed struct or union count as the class's own. */
   private members(of = this.definition): Definition[] {
-    return flatMap(of.children, (member) =>
+    return of.children.flatMap((member) =>
       member.kind === "class" && member.name === ""
         ? this.members(member)
         : member.kind === "condition"

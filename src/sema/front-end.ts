@@ -1,5 +1,5 @@
 /** Turns a definition into tokens and syntax, with the macros that its file would see. */
-import { best, lastOf } from "../core/collections.js";
+import { best } from "../core/collections.js";
 import { LimitExceeded } from "../core/limits.js";
 import { memoize } from "../core/memoize.js";
 import type { Settings } from "../core/settings.js";
@@ -193,7 +193,7 @@ export class FrontEnd {
       if (unexpanded?.has(name) || (name === definition.name && (isTestHead(name) || !isShouted(name))))
         return undefined;
       const own = (): Macro | undefined => this.macro(name, file, at, configuration);
-      if (lastOf(pending)?.text !== "(") return own();
+      if (pending.at(-1)?.text !== "(") return own();
       const argument = pending.at(-2);
       // A function with a model is not expanded: its name says more than what it is defined to.
       if (models.find(name) && !models.yields(name)) return undefined;

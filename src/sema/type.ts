@@ -32,19 +32,13 @@ export interface Type extends Pick<TypeName, "name" | "pointers" | "reference" |
   record: ClassInfo | undefined;
 }
 
-/** Types are made by this and by `withDeclarator` alone. A spread would give V8 another shape at each place. */
 export function plainType(name: string, base: Category, changes: Partial<Type> = {}): Type {
   const { args = NONE, pointers = 0, reference = "", isArray = false, isConst = false, record } = changes;
   return { name, base, args, pointers, reference, isArray, isConst, record };
 }
 
-export function withDeclarator(
-  { name, base, args, isConst, record }: Type,
-  pointers: number,
-  reference: Type["reference"],
-  isArray: boolean,
-): Type {
-  return { name, base, args, pointers, reference, isArray, isConst, record };
+export function withDeclarator(type: Type, pointers: number, reference: Type["reference"], isArray: boolean): Type {
+  return { ...type, pointers, reference, isArray };
 }
 
 export const UNKNOWN = plainType("", "unknown");

@@ -1,5 +1,5 @@
 /** Resolves written types through aliases, templates and base classes. */
-import { lastOf, NONE } from "../core/collections.js";
+import { NONE } from "../core/collections.js";
 import { memoize } from "../core/memoize.js";
 import type { Definition, IndexedFile } from "../index/definition.js";
 import { query } from "../queries/query.js";
@@ -183,7 +183,7 @@ export class Types {
       standard === "shared" ||
       scope[0] === "std" ||
       (standard === "iterator" && STANDARD_CLASSES.has(scope.at(-1) ?? ""));
-    const definition = isStandard ? undefined : this.find(name, lastOf(scope), context, standard !== undefined, depth);
+    const definition = isStandard ? undefined : this.find(name, scope.at(-1), context, standard !== undefined, depth);
     if (!definition) {
       const isHandle = !isCpp || (args.length === 0 && (name.endsWith("_t") || isShouted(name)));
       const base =

@@ -1,5 +1,5 @@
 /** Reads types, variables and signatures from tokens, passing over the annotation macros that surround them. */
-import { lastOf, NONE } from "../core/collections.js";
+import { NONE } from "../core/collections.js";
 import { MAX_MACRO_DEPTH } from "../core/limits.js";
 import type { Parameter, Signature, TypeName } from "./ast.js";
 import { closingIndex, isShouted, splitAtCommas, type Token } from "./tokens.js";
@@ -31,7 +31,7 @@ function parseDeclared(tokens: readonly Token[], expectsName: boolean, depth = 0
   let wordsBeforeStar = -1;
   for (let at = 0; at < tokens.length; at++) {
     const { text, kind } = tokens[at] as Token;
-    const last = lastOf(words);
+    const last = words.at(-1);
     if (text === "=" || text === "{" || text === ":") {
       if (text !== ":") declared.initializer = tokens.slice(text === "=" ? at + 1 : at);
       break;
@@ -207,7 +207,7 @@ function oldStyleParameters(tokens: readonly Token[], open: number, close: numbe
   for (const token of tokens.slice(close + 1)) {
     if (token.text === ";") declarations.push([]);
     else if (token.kind === "name" || declarations.length > 1 || declarations[0]?.length)
-      lastOf(declarations)?.push(token);
+      declarations.at(-1)?.push(token);
   }
   const names = list.map((part) => (part.length === 1 ? (part[0] as Token).text : ""));
   const declarationOf = (name: string): Token[] | undefined =>

@@ -1,4 +1,3 @@
-import { lastOf } from "../core/collections.js";
 import { LimitExceeded, MAX_FUNCTION_TOKENS, MAX_MACRO_DEPTH } from "../core/limits.js";
 import type { SourceFile, Span } from "../core/source.js";
 import { Intrinsic } from "./intrinsics.js";
@@ -143,7 +142,7 @@ function takeArguments(pending: Token[], macro: Macro): { args: Token[][]; last:
     }
     depth += token.text === "(" ? 1 : token.text === ")" ? -1 : 0;
     if (token.text === "," && depth === 0 && !(macro.isVariadic && args.length >= count)) args.push([]);
-    else lastOf(args)?.push(token);
+    else args.at(-1)?.push(token);
   }
   return undefined;
 }

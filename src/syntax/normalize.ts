@@ -1,5 +1,4 @@
 /** Rewrites extensions, dialects and macros with no definition into code that the grammars accept. */
-import { lastOf } from "../core/collections.js";
 import type { SourceFile } from "../core/source.js";
 import { dropDeclarationMacros } from "./declaration-macros.js";
 import { Intrinsic } from "./intrinsics.js";
@@ -43,7 +42,7 @@ function joinNames(tokens: Token[], isCpp: boolean): Token[] {
       output.push(token);
       continue;
     }
-    const previous = lastOf(output);
+    const previous = output.at(-1);
     const open =
       isCpp &&
       token.text === "operator" &&
@@ -78,7 +77,7 @@ export function dropExtensions(tokens: Token[]): Token[] {
   for (let at = 0; at < tokens.length; at++) {
     const token = tokens[at] as Token;
     const { text } = token;
-    const previous = lastOf(output);
+    const previous = output.at(-1);
     if (token.kind !== "string" && previous?.kind !== "string" && !REWRITTEN.has(text)) {
       output.push(token);
       continue;

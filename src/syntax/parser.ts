@@ -1,8 +1,9 @@
 /** The only file that sees tree-sitter. It copies the tree into plain nodes that index the token list. */
 import { createRequire } from "node:module";
 import type Parser from "tree-sitter";
-import { cached, NONE } from "../core/collections.js";
+import { NONE } from "../core/collections.js";
 import { LimitExceeded, MAX_NESTING } from "../core/limits.js";
+import { memoize } from "../core/memoize.js";
 import { layOut } from "./layout.js";
 import type { Token } from "./tokens.js";
 
@@ -52,19 +53,15 @@ interface Grammar {
   fields: Map<number, string | undefined>;
 }
 
-const grammars = new Map<Language, Grammar>();
-
 /** A grammar is loaded when first needed: each costs start-up time. */
-function grammarOf(language: Language): Grammar {
-  return cached(grammars, language, () => {
-    const require = createRequire(import.meta.url);
-    const parser = new (require("tree-sitter") as typeof Parser)();
-    const grammar = require(language === "c" ? "tree-sitter-c" : "tree-sitter-cpp") as object;
-    // Without the node types, the binding does not generate a class for each of them.
-    parser.setLanguage({ ...grammar, nodeTypeInfo: [] });
-    return { parser, kinds: new Map(), fields: new Map() };
-  });
-}
+const grammarOf = memoize((language: Language): Grammar => {
+  const require = createRequire(import.meta.url);
+  const parser = new (require("tree-sitter") as typeof Parser)();
+  const grammar = require(language === "c" ? "tree-sitter-c" : "tree-sitter-cpp") as object;
+  // Without the node types, the binding does not generate a class for each of them.
+  parser.setLanguage({ ...grammar, nodeTypeInfo: [] });
+  return { parser, kinds: new Map(), fields: new Map() };
+});
 
 /** Undefined if the grammar rejects the tokens. */
 export function parseTokens(tokens: Token[], language: Language): ParseTree | undefined {

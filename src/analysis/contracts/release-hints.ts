@@ -1,5 +1,5 @@
 /** What a function's own releases suggest about the calls that fill its locals. */
-import { flatMap, isDefined } from "../../core/collections.js";
+import { isDefined } from "../../core/collections.js";
 import type { Span } from "../../core/source.js";
 import {
   callsOf,
@@ -70,7 +70,7 @@ function releasedArgument({ callee, args, receiver }: CallInstruction): Argument
 }
 
 export function releaseHints(ir: FunctionIR): [string, ReleaseHint][] {
-  return flatMap(instructionsOf(ir), (step): [string, ReleaseHint][] => {
+  return instructionsOf(ir).flatMap((step): [string, ReleaseHint][] => {
     if (step.kind !== "call" && step.kind !== "delete") return [];
     const { model, name } = step.kind === "call" ? step.callee : { model: undefined, name: "delete" };
     if (

@@ -1,5 +1,4 @@
 /** Runs a function's blocks in source order, carrying every path that is worth telling apart. */
-import { flatMap } from "../../core/collections.js";
 import type { Span } from "../../core/source.js";
 import {
   variablesBetween,
@@ -186,7 +185,7 @@ class Interpreter {
     run.frame.at = spanOf(instruction) ?? run.frame.at;
     if (run.watch) for (const state of states) if (!state.witnessOf) run.watch(state, instruction);
     if (instruction.kind === "enter-loop") this.turns.set(instruction.loop, 0);
-    else if (instruction.kind === "call") states = flatMap(states, (state) => this.call(state, instruction));
+    else if (instruction.kind === "call") states = states.flatMap((state) => this.call(state, instruction));
     else for (let at = 0; at < states.length; at++) step(run, states[at] as State, instruction);
     return states.some(isDead) ? states.filter((state) => !state.isDead) : states;
   }

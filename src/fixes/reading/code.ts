@@ -1,10 +1,11 @@
 /** One function, to be read: what its names mean, the types of its expressions, and what its calls run. */
-import { cached, groupBy, isDefined } from "../../core/collections.js";
+import { groupBy, isDefined } from "../../core/collections.js";
 import { LimitExceeded } from "../../core/limits.js";
+import { memoize } from "../../core/memoize.js";
 import { contains, type SourceFile, type Span } from "../../core/source.js";
 import type { Definition } from "../../index/definition.js";
 import { callsOf, instructionsOf, type CallInstruction, type FunctionIR, type Variable } from "../../ir/ir.js";
-import { lowerFunction } from "../../ir/lower-function.js";
+import { irOf } from "../../ir/ir-of.js";
 import type { Callee } from "../../sema/callees.js";
 import type { Program } from "../../sema/program.js";
 import { pointee, pointerTo, type Type } from "../../sema/type.js";
@@ -30,7 +31,8 @@ export interface Local {
 /** How many calls deep a fix reads. What lies deeper counts as out of reach. */
 const MAX_CALL_DEPTH = 3;
 
-const knownCallees = new WeakMap<Program, Map<Definition, Code | undefined>>();
+/** A `Code` reads through its revision, so only the IR beneath it is shared with others. */
+const calleesIn = memoize((program: Program) => memoize((definition: Definition) => codeOf(program, definition)));
 
 export class Code implements Lowered {
   readonly program: Program;
@@ -162,19 +164,15 @@ export class Code implements Lowered {
   /** Everything that a call may run, or undefined if any of it is out of reach. */
   bodiesOf(callee: Callee | undefined, depth = 0): Code[] | undefined {
     if (!callee?.bodies.length || callee.hasOtherBodies || depth >= MAX_CALL_DEPTH) return undefined;
-    const { program } = this;
-    const known = cached(knownCallees, program, () => new Map<Definition, Code | undefined>());
-    const bodies = callee.bodies.map((definition) => cached(known, definition, () => codeOf(program, definition)));
+    const bodies = callee.bodies.map(calleesIn(this.program));
     return bodies.every(isDefined) ? bodies : undefined;
   }
 }
 
 function codeOf(program: Program, definition: Definition): Code | undefined {
   try {
-    const syntax = program.frontEnd.syntax(definition);
-    return syntax && !syntax.damage
-      ? new Code({ program, syntax, ir: lowerFunction(program, definition, syntax) })
-      : undefined;
+    const { syntax, ir } = irOf(program, definition);
+    return ir && new Code({ program, syntax, ir });
   } catch (error) {
     if (error instanceof LimitExceeded) return undefined;
     throw error;

@@ -3,6 +3,7 @@
  * A value counts as derived unless its type, a model or a callee's body shows that it is not.
  */
 import { cached } from "../../core/collections.js";
+import { memoize } from "../../core/memoize.js";
 import { contains, type Span } from "../../core/source.js";
 import type { CallInstruction } from "../../ir/ir.js";
 import { suggestsEnding, suggestsKeeping } from "../../sema/naming.js";
@@ -27,12 +28,11 @@ interface Question {
   skipsPointer?: boolean;
 }
 
-const knownAnswers = new WeakMap<Effects, Map<Code, Map<string, Dependents>>>();
+const answersFor = memoize((_release: Effects) => memoize((_code: Code) => new Map<string, Dependents>()));
 
 export function dependentsOf(code: Code, question: Question): Dependents {
   const { pointer, release, depth = 0, skipsPointer = false } = question;
-  const ofRelease = cached(knownAnswers, release, () => new Map<Code, Map<string, Dependents>>());
-  const answers = cached(ofRelease, code, () => new Map<string, Dependents>());
+  const answers = answersFor(release)(code);
   const key = `${pointer} ${depth} ${skipsPointer}`;
   return cached(answers, key, () => new Dependents(code, pointer.replace(/^&/, ""), release, depth, skipsPointer));
 }

@@ -1,5 +1,6 @@
 /** What running some code may do, with all that it calls. Code that has none of these can be moved or repeated. */
 import { cached } from "../../core/collections.js";
+import { memoize } from "../../core/memoize.js";
 import type { FunctionModel } from "../../core/model.js";
 import type { Callee } from "../../sema/callees.js";
 import { METHOD_ROLES } from "../../sema/standard-types.js";
@@ -169,16 +170,12 @@ function ofInvocation(code: Code, node: Of<"call">, depth: number): Effects {
   return effectsOfCallee(code, call?.callee, depth);
 }
 
-const knownBodies = new WeakMap<Code, Map<number, Effects>>();
+const effectsByDepth = memoize((_: Code) => new Map<number, Effects>());
 
 export function effectsOfCallee(code: Code, callee: Callee | undefined, depth = 0): Effects {
   if (callee?.model) return new Effects().add(...ofModel(callee.model));
   const ofBody = (body: Code): Effects =>
-    cached(
-      cached(knownBodies, body, () => new Map<number, Effects>()),
-      depth,
-      () => effectsOf(body, body.root, depth + 1),
-    );
+    cached(effectsByDepth(body), depth, () => effectsOf(body, body.root, depth + 1));
   return new Effects().add(...(code.bodiesOf(callee, depth)?.map(ofBody) ?? ["unknown" as const]));
 }
 
