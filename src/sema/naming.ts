@@ -90,6 +90,9 @@ export const suggestsLink = suggests(
   /^(node|link|list|entry|head|hook|next|prev|elem|item|base|super|parent|up|hdr|header|work|timer|event|ev|handle|req|rcu|ref|refcount)$/,
 );
 
+/** A pointer to whichever node is at one place in a list just now. */
+export const suggestsNeighbour = suggests(/^(head|tail|first|last|front|back|top|next|prev|left|right|root|list)$/);
+
 /** As the functions of one module do. */
 export function sharesPrefix(a: string, b: string): boolean {
   const [first, second] = [wordsOf(a), wordsOf(b)];

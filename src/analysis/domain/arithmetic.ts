@@ -1,5 +1,5 @@
 /** Values that are computed from others, each in one normal form. */
-import { ANY } from "./range.js";
+import { ANY, NONZERO } from "./range.js";
 import { compareValues, fresh, type Value, type ValueTable } from "./value.js";
 
 const FOLDS: Record<string, (a: number, b: number) => number> = {
@@ -39,9 +39,19 @@ export function combine(values: ValueTable, operator: string, left: Value, right
       : undefined;
   if (folded !== undefined && Number.isSafeInteger(folded)) return values.constant(folded + 0);
   if (operator === "|" && (left === values.zero || right === values.zero)) return left === values.zero ? right : left;
+  const masked = operator === "&" ? maskedBits(values, left, right) : undefined;
+  if (masked) return masked;
   // Long chains of arithmetic say nothing, and would make each later test slower.
   const isTest = operator === "==" || operator === "<";
   return !isTest && (isChained(left) || isChained(right)) ? fresh() : left.derive("binary", operator, right);
+}
+
+/** What a test of bits gives, where they have just been set or cleared. */
+function maskedBits(values: ValueTable, { kind, name, other }: Value, mask: Value): Value | undefined {
+  if (kind !== "binary" || other?.kind !== "constant" || mask.kind !== "constant") return undefined;
+  const isShared = (BigInt(other.range.min) & BigInt(mask.range.min)) !== 0n;
+  if (name === "|") return isShared ? fresh(NONZERO) : undefined;
+  return name === "&" && !isShared ? values.zero : undefined;
 }
 
 export function not(value: Value): Value {

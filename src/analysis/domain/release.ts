@@ -1,5 +1,6 @@
 /** A release discharges an obligation, and invalidates the object under every name that the path has for it. */
 import { ANY_FAMILY } from "../../core/model.js";
+import { instructionsOf } from "../../ir/ir.js";
 import { suggestsLink } from "../../sema/naming.js";
 import { withoutCasts } from "../../syntax/walk.js";
 import type { Invalidation, Release } from "./events.js";
@@ -55,6 +56,7 @@ export function release(state: State, value: Value, event: Release): void {
   if (root.isInput && releaser.isCounted) state.add("stored", root);
   if (releaser.isCounted || root.kind === "binary" || (value !== root && value.kind !== "offset"))
     return waive(state, value, "counted");
+  if (!object?.acquisition && !earlier && dropsOwnReference(state, root)) return waive(state, value, "counted");
   if (earlier) {
     // A `close` is repeated only when it was interrupted.
     const isRepeat =
@@ -92,6 +94,24 @@ export function release(state: State, value: Value, event: Release): void {
     });
   if (isUnlinked && root.kind === "content" && root.base && !state.cells.has(root.base))
     state.cells.set(root.base, fresh());
+}
+
+/** As in `o->users++; ... if (--o->users == 0) free(o)`, where whoever lent the object holds a reference too. */
+function dropsOwnReference(state: State, object: Value): boolean {
+  const isSpent = (count: Value): boolean => count.kind !== "constant" && state.rangeOf(count).max <= 0;
+  const changes = (name: string, operator: string): boolean =>
+    instructionsOf(state.frame.ir).some(
+      (step) =>
+        step.kind === "assign" &&
+        step.target.kind === "field" &&
+        step.target.name === name &&
+        step.value.kind === "binary" &&
+        step.value.operator === operator,
+    );
+  return state.cells.some(
+    (count, { root, kind, name }) =>
+      root === object && kind === "field" && isSpent(count) && changes(name, "+") && changes(name, "-"),
+  );
 }
 
 /** As `free(c->buf)` does, and `free(copy)` does not. */

@@ -6,13 +6,10 @@ import { isDecrementedIn } from "../../sema/usage.js";
 
 /** The field that an instruction lowers by one. */
 function loweredBy(step: Instruction): string | undefined {
-  if (step.kind !== "assign" || step.value.kind !== "binary" || step.value.operator !== "-") return undefined;
+  if (step.kind !== "assign" || step.value.kind !== "binary") return undefined;
   const { target, value } = step;
-  return value.right.kind !== "constant" || target.kind === "variable"
-    ? undefined
-    : "name" in target
-      ? target.name
-      : "*";
+  const isLowered = value.right.kind === "constant" && value.operator === (value.right.value < 0 ? "+" : "-");
+  return !isLowered || target.kind === "variable" ? undefined : "name" in target ? target.name : "*";
 }
 
 export function loweredFields(ir: FunctionIR): Set<string> {

@@ -35,7 +35,13 @@ export function demandOn(run: Run, state: State, call: CallInstruction, inputs: 
   if (pack !== undefined) levels.push(Math.max(Level.none, ...levels.splice(pack)));
   const concernsGlobals = (abandons || places.length > 0) && (inputs.length === 0 || holdsInvalidGlobal(state));
   const demand = demandOf(levels, places);
-  return demand.levels !== 0 || concernsGlobals || mayTellSomething(run, call) ? demand : undefined;
+  // A test of what a callee has just recorded is how the caller learns which case it took.
+  const mayTellCase = state.witnessOf !== undefined && !call.isIgnored && bodies.every(isSmallBody);
+  return demand.levels !== 0 || concernsGlobals || mayTellCase || mayTellSomething(run, call) ? demand : undefined;
+}
+
+function isSmallBody({ span }: Definition): boolean {
+  return span.end - span.start < SMALL_BODY;
 }
 
 function mayInvalidateMatter({ frame: { isRoot, demand } }: State): boolean {
@@ -134,7 +140,7 @@ function mayTellSomething(
 ): boolean {
   const { returns, bodies } = callee;
   const all = (test: (body: Definition) => boolean): boolean => bodies.every(test);
-  const isSmall = all(({ span }) => span.end - span.start < SMALL_BODY);
+  const isSmall = all(isSmallBody);
   if (form === "construct")
     return (
       frame.isRoot &&

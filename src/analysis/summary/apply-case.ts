@@ -2,6 +2,7 @@
 import { throughBody } from "../../core/basis.js";
 import { textOf } from "../../core/source.js";
 import type { CallInstruction } from "../../ir/ir.js";
+import { suggestsNeighbour } from "../../sema/naming.js";
 import { plainName, type Expression } from "../../syntax/ast.js";
 import { answerTo } from "../domain/arithmetic.js";
 import type { Acquisition, Releaser, WaiverReason } from "../domain/events.js";
@@ -94,8 +95,11 @@ class Application {
         invalidated.map(({ target }) => target),
       );
     for (const write of writes) this.write(write);
-    for (const { value, target, releaser } of invalidated)
-      if (value.kind === "parameter") this.invalidate(value, target, releaser);
+    for (const { value, target, releaser } of invalidated) {
+      if (value.kind !== "parameter") continue;
+      this.invalidate(value, target, releaser);
+      this.unlink(value, target);
+    }
     if (call.result) this.giveResult(call.result, result);
     const mayLose =
       invalidated.length + writes.length + retained.length + havocked.length > 0 || one.result.kind === "owner";
@@ -219,6 +223,19 @@ class Application {
     });
   }
 
+  /** After `remove(list, list->head)` the cell has another node, though the callee wrote it under another name. */
+  private unlink(parameter: Value, { kind, base: cell, placeName }: Value): void {
+    const { state, one, summary } = this;
+    if (!summary.definition || kind !== "content" || !cell || state.cells.has(cell)) return;
+    const writesNeighbours = one.havocs.length > 0 || [...one.writes.keys()].some(({ root }) => root !== parameter);
+    if (
+      one.writtenFields.includes(placeName) ||
+      one.havocs.some((pointer) => cell.liesAt(this.own(pointer))) ||
+      (writesNeighbours && suggestsNeighbour(placeName))
+    )
+      state.cells.set(cell, fresh());
+  }
+
   /** A cursor is not released, so it can be neither released twice nor released wrongly. */
   private strand(root: Value, { basis, evidence, isUndecided, isDoubtful }: Releaser, subject: Expression): void {
     const { state, call } = this;
@@ -271,8 +288,11 @@ class Application {
       const isPassing = after.keeper.variable?.role === "temporary" && target.root.kind !== "variable";
       store(state, target, isPassing ? fresh() : after);
     } else if (!isRegrown) store(state, target, this.acquire(after, address));
-    else if (!isStillOwed)
+    else if (!isStillOwed) {
+      // This function's own caller must not take the old block for overwritten.
+      if (before.isInput) state.noteRetained(before);
       store(state, target, mayBeEmpty(state, target, before) ? this.acquire(after, address) : fresh());
+    }
   }
 
   private giveResult(address: Value, result: Value | Owner): void {

@@ -9,6 +9,7 @@ import { intersect } from "../domain/range.js";
 import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
 import { applyCase, type Invocation } from "./apply-case.js";
+import { hingesOnLostFact } from "./hinges.js";
 import { outcomesOf, rangesOf } from "./merge-cases.js";
 import type { Case, Summary } from "./summary.js";
 import { mayHold, translate } from "./translate.js";
@@ -53,7 +54,7 @@ function witnessesOf(state: State, cases: Case[], outcomes: Case[], call: Invoca
         .join()}`;
       if (isDecided || isDoubtful || (takesInterior && value.depth > 0) || covered.has(key)) continue;
       const target = translate(state, call.inputs, value);
-      if (!mayBeReached(state, one, value, target)) continue;
+      if (!mayBeReached(state, one, value, target) || hingesOnLostFact(state, call.inputs, cases, one, value)) continue;
       covered.add(key);
       const witness = state.clone();
       witness.witnessOf = value.kind === "inside" ? target : target.root;

@@ -124,7 +124,7 @@ function invalidationsOf(state: State): Map<Value, Releaser> {
       evidence: [{ span, note }, ...invalidation.evidence],
       takesInterior: invalidation.family === ANY_FAMILY,
       followsHavoc,
-      isDoubtful,
+      isDoubtful: isDoubtful === true || invalidation.presumedExit !== undefined,
       isCursor,
     });
   });
@@ -140,8 +140,11 @@ function writesOf(state: State, invalidates: Map<Value, Releaser>): { writes: Ma
   state.cells.forEach((value, address) => {
     if (address.kind === "variable") return;
     // Any later call may write a global unseen, so only those that the caller asked about are worth telling.
+    // A flag or a count that is set along with a release says that it happened.
+    const isFlag = address.kind === "global" && value.kind === "constant" && invalidates.size + places.length > 0;
     const isWanted =
       address.isInput ||
+      isFlag ||
       (address.isOutside && (invalidates.has(address.content) || places.includes(address.content.placeName)));
     const written = isWanted && isExpressible(address) ? describe(state, value) : undefined;
     const isPassedOn =

@@ -1,0 +1,43 @@
+/** Tells a release that the caller cannot foresee from one that it steers by facts which the analysis has lost. */
+import { dependsOn } from "../domain/arithmetic.js";
+import { mayBeReplaced } from "../domain/heap.js";
+import { intersect } from "../domain/range.js";
+import type { State } from "../domain/state.js";
+import type { Value } from "../domain/value.js";
+import type { Input } from "./entrust.js";
+import { isAbsent, type Case } from "./summary.js";
+import { translate } from "./translate.js";
+
+/**
+ * Whether fields or globals alone choose `one` over the cases that spare `value`, and the author knows more of them than
+ * the path does. After `calloc`, say, nobody expects `if (job->frees_itself) free(job)` to happen.
+ */
+export function hingesOnLostFact(
+  state: State,
+  inputs: readonly Input[],
+  cases: Case[],
+  one: Case,
+  value: Value,
+): boolean {
+  // Whether a buffer has room is rarely known even to its maker.
+  if (value.kind === "inside" || (value.base && one.writes.get(value.base)?.kind === "owner")) return false;
+  const hinges = cases
+    .filter((other) => !other.isWitness && !other.invalidates.has(value) && !isAbsent(other, value))
+    .map(({ condition }) =>
+      [...one.condition].filter(([subject, range]) => !intersect(range, condition.get(subject) ?? range)),
+    );
+  const isLost = (operand: Value): boolean =>
+    operand.kind === "content" && isObscure(state, translate(state, inputs, operand));
+  return hinges.every(({ length }) => length > 0) && hinges.flat().some(([subject]) => dependsOn(subject, isLost));
+}
+
+function isObscure(state: State, value: Value): boolean {
+  const { kind, origin } = value;
+  if (kind !== "content") return kind !== "constant" && kind !== "parameter";
+  return (
+    origin.kind === "global" ||
+    origin.kind === "variable" ||
+    state.objects.get(origin)?.acquisition !== undefined ||
+    mayBeReplaced(state, value)
+  );
+}
