@@ -16,8 +16,9 @@ const PARTS = [
     "sema",
     "ir",
     "analysis",
-    "rules",
+    "faults",
     "fixes",
+    "rules",
     "config",
     "review",
   ],
@@ -29,7 +30,7 @@ function bansFor(part) {
   const later = PARTS.slice(rank(part) + 1);
   const targets = later.map((other) => (other === "index.ts" ? "index\\.js$" : `${other}\\x2F`));
   const upwards = part === "index.ts" ? "\\.\\x2F" : "(\\.\\.\\x2F)+";
-  const isAnalysis = rank("index") <= rank(part) && rank(part) <= rank("fixes");
+  const isAnalysis = rank("index") <= rank(part) && rank(part) <= rank("rules");
   return [
     later.length > 0 && {
       regex: `^${upwards}(${targets.join("|")})`,

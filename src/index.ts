@@ -4,8 +4,10 @@ import type { CheckOptions, Outcome, ReviewOptions } from "./review/options.js";
 import { review as reviewChange } from "./review/review.js";
 
 export { UsageError } from "./core/errors.js";
-export type { Coverage, Edit, Finding, Fix, Lines, Location, Report, Skip, Step, Suppression } from "./core/report.js";
-export { type Kind, type Level, type RuleId, RULES } from "./core/rules.js";
+export type { Coverage, Edit, Fix, Lines, Location, Skip, Step, Suppression } from "./core/report.js";
+export type { Finding, Report } from "./review/report.js";
+export type { Kind, Level } from "./core/rule-info.js";
+export { type RuleId, RULES } from "./rules/list.js";
 export type { CheckOptions, Progress, ReviewOptions } from "./review/options.js";
 
 export type Result = Pick<Outcome, "report" | "root">;

@@ -3,7 +3,7 @@
  * faults that the parent has and the commit has not: exactly those that it mended.
  */
 import { posix } from "node:path";
-import type { Finding } from "../core/report.js";
+import type { Finding } from "../review/report.js";
 import type { Compared } from "./comparison.js";
 import type { HistoryEntry } from "./history.js";
 import type { Ending } from "./result.js";

@@ -1,6 +1,6 @@
 /** What a backtest found. This is its JSON: fields may be added, never changed. */
-import type { Finding } from "../core/report.js";
 import type { Excerpt } from "../report/excerpts.js";
+import type { Finding } from "../review/report.js";
 
 export interface Commit {
   id: string;

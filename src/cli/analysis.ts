@@ -1,9 +1,9 @@
 /** What `review` and `check` share: their flags, their output and their exit code. */
 import { type Command, Option } from "commander";
 import { now } from "../core/clock.js";
-import type { Finding } from "../core/report.js";
 import { plural, printable } from "../report/wording.js";
 import type { Outcome } from "../review/options.js";
+import type { Finding } from "../review/report.js";
 import { type OnProgress, withProgress } from "./progress.js";
 
 const FORMATTERS = {

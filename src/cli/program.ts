@@ -1,7 +1,6 @@
 /** The commands and their flags. Each action imports its own code, so that no command pays for another's start-up. */
 import { Command, Option } from "commander";
 import type { Location } from "../core/report.js";
-import { RULE_IDS, RULES } from "../core/rules.js";
 import { VERSION } from "../report/version.js";
 import { printable } from "../report/wording.js";
 import type { ReviewOptions } from "../review/options.js";
@@ -49,7 +48,7 @@ export function createProgram(): Command {
   program
     .command("rules")
     .description("list the rules and their default levels")
-    .action(() => void process.stdout.write(ruleTable()));
+    .action(async () => void process.stdout.write(await ruleTable()));
 
   program
     .command("serve")
@@ -111,7 +110,8 @@ function addBacktest(program: Command): void {
     });
 }
 
-function ruleTable(): string {
+async function ruleTable(): Promise<string> {
+  const { RULE_IDS, RULES } = await import("../rules/list.js");
   const width = Math.max(...RULE_IDS.map((id) => id.length));
   return RULE_IDS.map((id) => `${id.padEnd(width)}  ${RULES[id].level.padEnd(7)}  ${RULES[id].summary}\n`).join("");
 }

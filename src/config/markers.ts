@@ -1,5 +1,5 @@
 /** Recognises the markers that silence findings, Tenure's own and other analysers', on one line of source. */
-import { RULE_IDS, type RuleId, RULES } from "../core/rules.js";
+import { RULE_IDS, type RuleId, RULES } from "../rules/list.js";
 import { CLANG_TIDY, CODEQL, CPPCHECK, INFER, rulesNamed, SEMGREP } from "./peer-checks.js";
 
 export type Reach =

@@ -1,5 +1,6 @@
 /** What other analysers call the bugs that Tenure finds. */
-import { type Kind, RULE_IDS, type RuleId, RULES } from "../core/rules.js";
+import type { Kind } from "../core/rule-info.js";
+import { RULE_IDS, type RuleId, RULES } from "../rules/list.js";
 
 type CheckNames = Partial<Record<Kind, string[]>>;
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { RULE_IDS, RULES } from "../core/rules.js";
 import { DEFAULT_SETTINGS } from "../core/settings.js";
 import { functionModelSchema } from "../models/schema.js";
+import { RULE_IDS, RULES } from "../rules/list.js";
 
 // GitHub times out on reviews with many more comments than this.
 const MAX_COMMENTS_LIMIT = 50;

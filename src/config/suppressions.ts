@@ -1,6 +1,6 @@
 /** Works out which lines each marker covers. Lines count from 1 in the exports and from 0 below them. */
 import { memoize } from "../core/memoize.js";
-import type { RuleId } from "../core/rules.js";
+import type { RuleId } from "../rules/list.js";
 import { type Marker, markersOn, splitLine } from "./markers.js";
 
 type Lines = readonly string[];

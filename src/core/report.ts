@@ -1,6 +1,4 @@
-/** The result of a review or a check. This is the `--format json` output: fields may be added, never changed. */
-import type { Basis } from "./basis.js";
-import type { Kind, Level, RuleId } from "./rules.js";
+/** The parts of a report that name no rule. They are `--format json` output: fields may be added, never changed. */
 
 /** A 1-based line in a file, whose path is relative to the repository. */
 export interface Location {
@@ -32,25 +30,6 @@ export interface Fix {
   undoesEdit: boolean;
 }
 
-export interface Finding extends Location {
-  rule: RuleId;
-  kind: Kind;
-  level: Level;
-  /** `v1:` and 16 hex digits. It survives moved lines and reformatting. */
-  fingerprint: string;
-  function: string;
-  message: string;
-  /** The line inside a hunk that a comment sits on. Absent in `check`. */
-  anchor?: Location;
-  /** What happens to the object, in order, starting with its acquisition. */
-  trace: Step[];
-  /** Why Tenure believes the ownership. */
-  evidence: Step[];
-  /** The kinds of evidence that the finding needs. */
-  restsOn: Basis[];
-  fix: Fix | null;
-}
-
 export interface Lines extends Location {
   endLine: number;
 }
@@ -71,16 +50,4 @@ export interface Coverage {
 /** A marker in the source that silences findings. */
 export interface Suppression extends Location {
   marker: string;
-}
-
-export interface Report {
-  version: 1;
-  findings: Finding[];
-  coverage: Coverage;
-  /** `count` findings were silenced by markers; `added` lists the markers that the change itself writes. */
-  suppressed: { count: number; added: Suppression[] };
-  /** Mistakes in the configuration file, each naming the key and the line. */
-  configurationProblems: Step[];
-  /** Present when no base was found, so that only uncommitted edits were reviewed. It gives the cause and the remedy. */
-  missingBase?: string;
 }

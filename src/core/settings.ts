@@ -1,11 +1,12 @@
 import type { FunctionModel } from "./model.js";
-import type { Level, RuleId } from "./rules.js";
+import type { Level } from "./rule-info.js";
 
 /** A repository's choices, as plain data. */
 export interface Settings {
   /** Globs of paths that get no findings. They still supply definitions. */
   exclude: string[];
-  rules: Partial<Record<RuleId, Level | "off">>;
+  /** By the rule's id. */
+  rules: Partial<Record<string, Level | "off">>;
   /** The lowest level that fails the check run. */
   failOn: "warning" | "error" | "never";
   maxComments: number;

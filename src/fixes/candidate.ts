@@ -1,12 +1,7 @@
-import type { Fault } from "../rules/fault.js";
+import type { FaultGroup } from "../faults/fault.js";
 import type { History } from "./history.js";
 import type { Body } from "./reading/body.js";
 import type { Rewrite } from "./writing/rewrite.js";
-
-/** The faults of one cause. */
-export type Case = [Fault, ...Fault[]];
-
-export type Cause<Kind extends Fault["cause"]["kind"]> = Extract<Fault["cause"], { kind: Kind }>;
 
 /** A release that a candidate writes, and what the proof must show of it. */
 export interface AddedRelease {
@@ -42,6 +37,14 @@ export interface Workbench {
   /** The function that holds the first fault. */
   body: Body;
   history: History | undefined;
+}
+
+/** What a rule's `fix.ts` exports. Putting back removed lines is tried for every rule, and is not its concern. */
+export interface FixMaker {
+  /** Asked only where the faults rest on neither a guess nor the base. */
+  candidatesFor(faults: FaultGroup, bench: Workbench): Candidate[];
+  /** Asked instead where they rest on the base, which vouches for nothing but what the change removed. */
+  restorationsFor?(faults: FaultGroup, bench: Workbench): Candidate[];
 }
 
 /** Every one of the results, or undefined if any is missing: half of a fix is none. */

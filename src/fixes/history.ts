@@ -2,7 +2,6 @@ import { lastLineOf, lineOf, type SourceFile, type Span } from "../core/source.j
 import { size, type Block, type FileChange } from "../diff/file-change.js";
 import type { CodeIndex } from "../index/code-index.js";
 import type { Definition } from "../index/definition.js";
-import type { Compare } from "./proof/prove.js";
 
 /** What a review knows about the base, by the head's paths. */
 export interface History {
@@ -11,7 +10,6 @@ export interface History {
   wasDefined(name: string): boolean;
   /** The blocks, in any file, whose added lines have this word. */
   blocksAdding(word: string): Block[];
-  compare: Compare;
 }
 
 export function isDefinedIn(index: Pick<CodeIndex, "globals" | "macros" | "methods">, name: string): boolean {

@@ -1,11 +1,11 @@
 /** Puts back lines that the change removed: a release, a reset, or a test. */
+import type { Acquisition } from "../analysis/facts.js";
 import { contains, lastLineOf, lineOf, wordsIn, type SourceFile, type Span } from "../core/source.js";
 import { size, type LineRange } from "../diff/file-change.js";
-import type { Fault } from "../rules/fault.js";
-import { code } from "../rules/wording.js";
+import type { Cause, Fault } from "../faults/fault.js";
+import { code } from "../faults/wording.js";
 import { tokenize } from "../syntax/tokens.js";
-import type { AddedRelease, Candidate, Cause, Workbench } from "./candidate.js";
-import type { Acquisition } from "./engine.js";
+import type { AddedRelease, Candidate, Workbench } from "./candidate.js";
 import { blocksIn, isDefinedIn, removedFrom, type History, type Removal } from "./history.js";
 import type { Body } from "./reading/body.js";
 import { holdersOf, type Holder } from "./reading/holder.js";

@@ -2,11 +2,11 @@
  * A release may have gone for a reason: the object comes from elsewhere now, or has a new owner. The base vouches for
  * it only if the change leaves alone all else that makes or handles the object.
  */
+import type { Acquisition } from "../analysis/facts.js";
 import { wordsIn, type Span } from "../core/source.js";
 import { size, type Block } from "../diff/file-change.js";
 import { suggestsRelease } from "../sema/naming.js";
 import type { Workbench } from "./candidate.js";
-import type { Acquisition } from "./engine.js";
 import { blocksIn, removedFrom, type Removal } from "./history.js";
 import { dependentsOf } from "./reading/dependents.js";
 import { Effects, effectsOf } from "./reading/effects.js";

@@ -1,6 +1,7 @@
 /** The Markdown of an inline comment. */
 import { posix } from "node:path";
-import type { Finding, Fix, Step } from "../core/report.js";
+import type { Fix, Step } from "../core/report.js";
+import type { Finding } from "../review/report.js";
 import { code, codeBlock, type FileLinks, joinWithin, link, prose } from "./markdown.js";
 import { type Marker, writeMarker } from "./marker.js";
 

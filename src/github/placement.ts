@@ -1,6 +1,6 @@
 /** Where a comment may sit. GitHub refuses a whole review for one misplaced comment, so its own patches decide. */
 import parseDiff from "parse-diff";
-import type { Finding } from "../core/report.js";
+import type { Finding } from "../review/report.js";
 import { isDiffFailure } from "./client.js";
 import type { Repository } from "./repository.js";
 

@@ -1,8 +1,8 @@
 /** Decides, without I/O, what to post, edit and delete so that a pull request's comments match a report. */
 import { uniqueBy } from "../core/collections.js";
-import type { Finding, Report } from "../core/report.js";
-import type { Level } from "../core/rules.js";
+import type { Level } from "../core/rule-info.js";
 import type { Fates } from "../review/options.js";
+import type { Finding, Report } from "../review/report.js";
 import { type Closing, renderClosedComment, renderComment } from "./comment.js";
 import type { FileLinks } from "./markdown.js";
 import { anchorLines, type Lines, suggestedLines } from "./placement.js";

@@ -1,7 +1,7 @@
 /** Brings a pull request's comments in line with a report. It can be run again after a failure at any point. */
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Finding, Report } from "../core/report.js";
 import { plural } from "../report/wording.js";
+import type { Finding, Report } from "../review/report.js";
 import { isTransient, statusOf } from "./client.js";
 import { renderComment } from "./comment.js";
 import { type DiffShape, place, type Placement, readDiffShape } from "./placement.js";

@@ -1,7 +1,8 @@
 /** What the check run, or the Action's job summary, says about a review. */
-import type { Finding, Location, Report } from "../core/report.js";
+import type { Location } from "../core/report.js";
 import type { Settings } from "../core/settings.js";
 import { extentOf, plural } from "../report/wording.js";
+import type { Finding, Report } from "../review/report.js";
 import type { Result } from "./analysis-host.js";
 import { describeFinding } from "./comment.js";
 import { code, joinWithin, link, prose } from "./markdown.js";

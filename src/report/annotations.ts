@@ -1,5 +1,6 @@
 /** The report as GitHub Actions workflow commands, which also work where the token cannot write. */
-import type { Finding, Location, Report } from "../core/report.js";
+import type { Location } from "../core/report.js";
+import type { Finding, Report } from "../review/report.js";
 import { caveats, place, printable, tally } from "./wording.js";
 
 const COMMANDS = { error: "error", warning: "warning", note: "notice" } as const;

@@ -1,7 +1,8 @@
 /** Picks the lines of source that tell a finding's story. */
 import { groupBy } from "../core/collections.js";
 import { memoize } from "../core/memoize.js";
-import type { Finding, Location } from "../core/report.js";
+import type { Location } from "../core/report.js";
+import type { Finding } from "../review/report.js";
 
 export interface ExcerptLine {
   line: number;

@@ -1,8 +1,9 @@
 /** The report as SARIF 2.1.0. */
 import type * as Sarif from "sarif";
 import { groupBy } from "../core/collections.js";
-import type { Edit, Finding, Fix, Location, Report, Skip, Step } from "../core/report.js";
-import { RULE_IDS, RULES } from "../core/rules.js";
+import type { Edit, Fix, Location, Skip, Step } from "../core/report.js";
+import type { Finding, Report } from "../review/report.js";
+import { RULE_IDS, RULES } from "../rules/list.js";
 import { VERSION } from "./version.js";
 import { unreviewedWork } from "./wording.js";
 

@@ -1,7 +1,8 @@
 /** The report for a terminal, laid out as a compiler's diagnostics are. */
 import { styleText } from "node:util";
-import type { Finding, Fix, Report } from "../core/report.js";
+import type { Fix } from "../core/report.js";
 import type { Compared } from "../review/options.js";
+import type { Finding, Report } from "../review/report.js";
 import { type Excerpt, excerptsOf, patchLines } from "./excerpts.js";
 import { caveats, place, printable, tally } from "./wording.js";
 

@@ -1,5 +1,6 @@
 /** Sentences that more than one format shares. */
-import type { Location, Report, Skip } from "../core/report.js";
+import type { Location, Skip } from "../core/report.js";
+import type { Report } from "../review/report.js";
 
 // A large change can skip hundreds of functions. The JSON lists them all.
 const MAX_LISTED_SKIPS = 10;

@@ -2,9 +2,8 @@ import { best } from "../core/collections.js";
 import type { Location } from "../core/report.js";
 import { lineOf, type Span } from "../core/source.js";
 import { size, type Block } from "../diff/file-change.js";
+import { eventOf, type Fault } from "../faults/fault.js";
 import type { Definition } from "../index/definition.js";
-import type { Fault } from "../rules/fault.js";
-import { eventOf } from "../rules/find-faults.js";
 import { suggestsRelease } from "../sema/naming.js";
 import { linesOf, textOfLines, type Change } from "./change.js";
 

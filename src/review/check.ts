@@ -26,7 +26,7 @@ export function check(options: CheckOptions): Promise<Outcome> {
         (shortfall) => ({ definition, shortfall, faults: [] }),
       ),
     );
-    const { cases, suppressed } = admit(
+    const { admitted, suppressed } = admit(
       verdicts.flatMap(({ faults }) => faults),
       policy,
     );
@@ -36,7 +36,7 @@ export function check(options: CheckOptions): Promise<Outcome> {
       skipped: unfixed,
     } = await withFixes(
       session,
-      cases.map((faults) => ({ faults })),
+      admitted.map((faults) => ({ faults })),
       {
         head: revision,
         readFile: (path) => readDiskFile(root, path),

@@ -1,8 +1,4 @@
 /** Shows how Tenure reads one function: its IR, what it believes of the callees, and what became of each object. */
-import { uniqueBy } from "../core/collections.js";
-import { UsageError } from "../core/errors.js";
-import { type Location } from "../core/report.js";
-import { displayText, lastLineOf, lineOf } from "../core/source.js";
 import {
   REFUSALS,
   showRange,
@@ -15,11 +11,15 @@ import {
   type Summary,
   type Value,
 } from "../analysis/facts.js";
+import { uniqueBy } from "../core/collections.js";
+import { UsageError } from "../core/errors.js";
+import type { Location } from "../core/report.js";
+import { displayText, lastLineOf, lineOf } from "../core/source.js";
+import type { Fault } from "../faults/fault.js";
+import { objectPhrase } from "../faults/wording.js";
 import { printFunction } from "../ir/print.js";
-import type { Fault } from "../rules/fault.js";
 import type { Verdict } from "../rules/revision.js";
-import { objectPhrase } from "../rules/wording.js";
-import { type Progress } from "./options.js";
+import type { Progress } from "./options.js";
 import { Session } from "./session.js";
 import { openWorkspace } from "./workspace.js";
 

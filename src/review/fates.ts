@@ -1,18 +1,18 @@
 /** What became of findings that were reported before. Silence shows nothing, so each one's function is looked up. */
 import type { Policy } from "../config/policy.js";
-import type { Report } from "../core/report.js";
-import { RULE_IDS } from "../core/rules.js";
 import { displayText } from "../core/source.js";
 import type { FileChange } from "../diff/file-change.js";
 import type { CodeIndex } from "../index/code-index.js";
 import type { Definition, IndexedFile } from "../index/definition.js";
 import type { Store } from "../queries/store.js";
+import { RULE_IDS } from "../rules/list.js";
 import { Revision } from "../rules/revision.js";
 import { tokenize } from "../syntax/tokens.js";
 import { Change } from "./change.js";
 import { admit, hasFingerprint, unreadable } from "./findings.js";
 import { examineChange } from "./introduced.js";
 import type { EarlierFinding, Fate, Fates } from "./options.js";
+import type { Report } from "./report.js";
 
 const PLAIN_PROTOTYPE = /^\w+\s*\([^(){};]*\)(\s*\b(const|noexcept|override|final))*\s*;/;
 
@@ -126,12 +126,13 @@ function fateIn(definition: Definition, finding: EarlierFinding, aftermath: Afte
   const { shortfall, introduced } = examineChange(change, definition);
   if (shortfall) return undefined;
 
-  const { cases, suppressed } = admit(
+  const { admitted, suppressed } = admit(
     introduced.filter(({ rule }) => rule === finding.rule),
     policy,
   );
   // A fault can go unreported, as when it lies past the review's budget of callers.
-  if (cases.length > report.findings.filter((it) => isAbout(it) && it.rule === finding.rule).length) return undefined;
+  if (admitted.length > report.findings.filter((it) => isAbout(it) && it.rule === finding.rule).length)
+    return undefined;
   if (suppressed > 0) return "suppressed";
   const remains = change.head
     .examine(definition)

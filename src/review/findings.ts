@@ -1,23 +1,21 @@
 /** Turns faults into the report's findings: levels, suppressions, fingerprints, and text for people. */
 import type * as Crypto from "node:crypto";
 import { createRequire } from "node:module";
-import { suppressionAt } from "../config/suppressions.js";
+import type { Analysis, Evidence } from "../analysis/facts.js";
 import type { Policy } from "../config/policy.js";
+import { suppressionAt } from "../config/suppressions.js";
 import { groupBy, uniqueBy } from "../core/collections.js";
 import { MAX_FILE_BYTES } from "../core/limits.js";
-import type { Coverage, Finding, Fix, Lines, Location, Report, Skip, Step, Suppression } from "../core/report.js";
-import { RULES } from "../core/rules.js";
+import type { Coverage, Fix, Lines, Location, Skip, Step, Suppression } from "../core/report.js";
 import { displayText, lastLineOf, lineOf, locationOf, type SourceFile } from "../core/source.js";
-import type { Analysis, Evidence } from "../analysis/facts.js";
+import { eventOf, type Fault, type FaultGroup } from "../faults/fault.js";
 import type { Definition } from "../index/definition.js";
-import type { Fault } from "../rules/fault.js";
-import { causeKey, eventOf } from "../rules/find-faults.js";
-
-/** The faults of one cause: for a leak, each way in which the object is lost. */
-export type Case = [Fault, ...Fault[]];
+import { causeKey } from "../rules/find-faults.js";
+import { ruleOf } from "../rules/list.js";
+import type { Finding, Report } from "./report.js";
 
 export interface Settled {
-  faults: Case;
+  faults: FaultGroup;
   anchor?: Location;
   fix: Fix | null;
 }
@@ -25,9 +23,11 @@ export interface Settled {
 const MAX_OTHER_EXITS = 5;
 
 /** Groups the faults that the settings and the source's markers let through, and counts the rest. */
-export function admit(faults: Fault[], { settings }: Policy): { cases: Case[]; suppressed: number } {
+export function admit(faults: Fault[], { settings }: Policy): { admitted: FaultGroup[]; suppressed: number } {
   const isSuppressed = (fault: Fault): boolean =>
-    [fault.origin, eventOf(fault), fault.at].some((span) => suppressionAt(span.file.lines, lineOf(span), fault.rule));
+    [fault.origin, eventOf(fault), fault.at].some((span) =>
+      suppressionAt(span.file.lines, lineOf(span), ruleOf(fault).id),
+    );
   const groups = [
     ...groupBy(
       faults.filter(({ rule }) => settings.rules[rule] !== "off"),
@@ -38,10 +38,10 @@ export function admit(faults: Fault[], { settings }: Policy): { cases: Case[]; s
     groups,
     ([fault]) => `${fault.rule} ${fault.at.file.path} ${lineOf(eventOf(fault))} ${fault.subject}`,
   );
-  const cases = distinct
+  const admitted = distinct
     .map((group) => group.filter((fault) => !isSuppressed(fault)))
-    .filter((group): group is Case => group.length > 0);
-  return { cases, suppressed: distinct.length - cases.length };
+    .filter((group): group is FaultGroup => group.length > 0);
+  return { admitted, suppressed: distinct.length - admitted.length };
 }
 
 /** Why a file cannot be analysed at all, if that is so. */
@@ -101,7 +101,8 @@ function findingsOf(settled: Settled[], { settings }: Policy): Finding[] {
     a.at.file === b.at.file ? a.at.start - b.at.start : a.at.file.path < b.at.file.path ? -1 : 1,
   );
   return inOrder.map(({ faults: [fault, ...others], anchor, fix }) => {
-    const { rule, definition } = fault;
+    const { definition } = fault;
+    const { id: rule, kind, level: defaultLevel } = ruleOf(fault);
     const identity = identityOf(fault);
     const ordinal = seen.get(identity) ?? 0;
     seen.set(identity, ordinal + 1);
@@ -114,8 +115,8 @@ function findingsOf(settled: Settled[], { settings }: Policy): Finding[] {
         : [];
     return {
       rule,
-      kind: RULES[rule].kind,
-      level: level && level !== "off" ? level : RULES[rule].level,
+      kind,
+      level: level && level !== "off" ? level : defaultLevel,
       fingerprint: fingerprintOf(`${identity}\n${ordinal}`),
       ...locationOf(fault.at),
       function: displayText(definition.qualifiedName),

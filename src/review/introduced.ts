@@ -1,22 +1,25 @@
 /** Tells the faults that a change brought in from those that the base already had. */
+import { isHandedOver, precedentOf, type Analysis, type ReleaseHint } from "../analysis/facts.js";
 import { isGuess } from "../core/basis.js";
 import { groupBy } from "../core/collections.js";
 import { memoize } from "../core/memoize.js";
-import { RULES } from "../core/rules.js";
 import { textOf, type Span } from "../core/source.js";
 import type { Block } from "../diff/file-change.js";
-import { isHandedOver, precedentOf, type Analysis, type ReleaseHint } from "../analysis/facts.js";
+import { eventOf, type Fault } from "../faults/fault.js";
 import type { Definition } from "../index/definition.js";
-import type { Fault, FunctionChange } from "../rules/fault.js";
-import { causeKey, COMPARING_RULES, eventOf } from "../rules/find-faults.js";
+import { causeKey } from "../rules/find-faults.js";
+import { ALL_RULES, ruleOf } from "../rules/list.js";
 import type { Verdict } from "../rules/revision.js";
-import { type Callee } from "../sema/callees.js";
+import type { FunctionChange } from "../rules/rule.js";
+import type { Callee } from "../sema/callees.js";
 import { suggestsRelease } from "../sema/naming.js";
 import type { Change } from "./change.js";
 
 /** Base functions that are analysed to see whether a fault only moved. */
 const MAX_SOURCES = 4;
 const MIN_LIKENESS = 0.5;
+
+const COMPARISONS = ALL_RULES.flatMap(({ comparisons }) => comparisons ?? []);
 
 /** It leaves out the analysis itself, which is large. */
 export interface Examined extends Pick<Analysis, "definition" | "shortfall"> {
@@ -47,7 +50,7 @@ export function examineChange(change: Change, definition: Definition): Examined 
   );
   const comparing =
     hasEdits && change.counterpartOf(definition)
-      ? COMPARING_RULES.filter((rule) => rule.isConcerned({ head: head.analysis, ...edits, losesRelease }))
+      ? COMPARISONS.filter((comparison) => comparison.isConcerned({ head: head.analysis, ...edits, losesRelease }))
       : [];
   const base = head.faults.length > 0 || comparing.length > 0 ? baseOf() : undefined;
   const groups = [...groupBy(head.faults, causeKey).values()];
@@ -78,7 +81,7 @@ export function examineChange(change: Change, definition: Definition): Examined 
   const isInPlace =
     change.baseFileOf(definition.file.path) === base.analysis.definition.file &&
     base.analysis.definition.name === definition.name;
-  const compared = isInPlace ? comparing.flatMap((rule) => rule.compare(versions)) : [];
+  const compared = isInPlace ? comparing.flatMap((comparison) => comparison.compare(versions)) : [];
   return {
     definition,
     shortfall,
@@ -125,7 +128,7 @@ function squeezed(span: Span): string {
 }
 
 function isSameObject(change: Change, fault: Fault, old: Fault): boolean {
-  if ((RULES[fault.rule].kind === "leak") !== (RULES[old.rule].kind === "leak")) return false;
+  if ((ruleOf(fault).kind === "leak") !== (ruleOf(old).kind === "leak")) return false;
   const relation = change.relate(fault.origin, old.origin);
   const callee = (span: Span): string => /^[^(]*/.exec(squeezed(span))?.[0] ?? "";
   if (relation === "moved") return fault.subject === old.subject || callee(fault.origin) === callee(old.origin);

@@ -1,6 +1,7 @@
-import type { Fix, Lines, Report } from "../core/report.js";
+import type { Fix, Lines } from "../core/report.js";
 import type { Settings } from "../core/settings.js";
 import type { Splice } from "../fixes/writing/patch.js";
+import type { Report } from "./report.js";
 
 export interface Progress {
   stage: string;

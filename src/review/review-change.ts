@@ -82,8 +82,8 @@ export async function reviewChange(
   const faults = [...examined, ...indirect]
     .flatMap(({ introduced }) => introduced)
     .filter(({ cause, definition }) => cause.kind !== "dropped-release" || !shownByCallers.has(definition));
-  const { cases, suppressed } = admit(faults, policy);
-  const anchored = cases.flatMap((faults) => {
+  const { admitted, suppressed } = admit(faults, policy);
+  const anchored = admitted.flatMap((faults) => {
     const [fault] = faults;
     const anchor = anchorOf(
       change,

@@ -1,13 +1,14 @@
 import { groupBy } from "../core/collections.js";
 import type { Fix, Skip } from "../core/report.js";
-import type { ProvenFix, Surroundings } from "../fixes/fix-cases.js";
+import type { FaultGroup } from "../faults/fault.js";
 import type { Splice } from "../fixes/writing/patch.js";
 import type { Change } from "./change.js";
 import { contain } from "./contain.js";
-import { skipOf, type Case, type Settled } from "./findings.js";
+import { skipOf, type Settled } from "./findings.js";
+import type { ProvenFix, Surroundings } from "./fixing/fix-faults.js";
 import type { Session } from "./session.js";
 
-/** Adds its proven fix to each case that has one. Most reviews find nothing, and never load the code for it. */
+/** Adds its proven fix to each group of faults that has one. Most reviews find nothing, and never load the code for it. */
 export async function withFixes(
   session: Session,
   found: Omit<Settled, "fix">[],
@@ -15,21 +16,26 @@ export async function withFixes(
   change?: Change,
 ): Promise<{ settled: Settled[]; splices: Map<Fix, Splice[]>; skipped: Skip[] }> {
   if (found.length === 0) return { settled: [], splices: new Map(), skipped: [] };
-  const [{ fixCases }, { historyOf }] = await Promise.all([import("../fixes/fix-cases.js"), import("./history.js")]);
-  const cases = found.map(({ faults }) => faults);
+  const [{ fixFaults }, { historyOf }, { loadFixMakers }] = await Promise.all([
+    import("./fixing/fix-faults.js"),
+    import("./fixing/history.js"),
+    import("./fixing/candidates.js"),
+  ]);
+  const groups = found.map(({ faults }) => faults);
+  const makers = await loadFixMakers(groups);
   const skipped: Skip[] = [];
-  const fix = (some: Case[]): Map<Case, ProvenFix> =>
-    fixCases(some, { ...surroundings, history: change && historyOf(change) }, (done, total) =>
+  const fix = (some: FaultGroup[]): Map<FaultGroup, ProvenFix> =>
+    fixFaults(some, makers, { ...surroundings, history: change && historyOf(change) }, (done, total) =>
       session.report({ stage: "fixes", done, total }),
     );
-  const giveUp = (some: Case[], reason: string): Map<Case, ProvenFix> => {
+  const giveUp = (some: FaultGroup[], reason: string): Map<FaultGroup, ProvenFix> => {
     for (const definition of new Set(some.map(([fault]) => fault.definition)))
       skipped.push(skipOf(definition, `no fix could be written: ${reason}`));
     return new Map();
   };
   // Fixes must fit together, so those of the functions that do not fail are found again in one run.
-  const fixOthers = (): Map<Case, ProvenFix> => {
-    const others = [...groupBy(cases, ([fault]) => fault.definition).values()]
+  const fixOthers = (): Map<FaultGroup, ProvenFix> => {
+    const others = [...groupBy(groups, ([fault]) => fault.definition).values()]
       .filter(
         (own) =>
           contain(
@@ -43,7 +49,7 @@ export async function withFixes(
       (reason) => giveUp(others, reason),
     );
   };
-  const proven = session.time("fixes", () => contain(() => fix(cases), fixOthers));
+  const proven = session.time("fixes", () => contain(() => fix(groups), fixOthers));
   return {
     settled: found.map((one) => ({ ...one, fix: proven.get(one.faults)?.fix ?? null })),
     splices: new Map([...proven.values()].map(({ fix, splices }) => [fix, splices])),

@@ -2,10 +2,10 @@
 import { accessSync, constants } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import type { Finding } from "../core/report.js";
 import { Patch, type Splice } from "../fixes/writing/patch.js";
 import { readDiskFile } from "../git/disk.js";
 import type { Outcome } from "./options.js";
+import type { Finding } from "./report.js";
 
 /** `problems` says which files were left alone, and why. A fix that needs such a file is not written at all. */
 export function writeFixes({ report, root, splices }: Outcome): { mended: Finding[]; problems: string[] } {

@@ -1,12 +1,13 @@
 /** Reports a function that took care of an argument on every path, and now leaves it on some path to callers who do not. */
-import { textOf, type Span } from "../core/source.js";
 import { isAbsent, mayFree, type Case, type Pass, type Value } from "../analysis/facts.js";
+import { textOf, type Span } from "../core/source.js";
+import type { Fault } from "../faults/fault.js";
+import { code } from "../faults/wording.js";
 import type { Definition } from "../index/definition.js";
 import { instructionsOf } from "../ir/ir.js";
 import { suggestsEnding, suggestsRelease } from "../sema/naming.js";
 import { mentions } from "../sema/usage.js";
-import type { ComparingRule, Fault, FunctionChange } from "./fault.js";
-import { code } from "./wording.js";
+import type { ComparingRule, FunctionChange } from "./rule.js";
 
 function leavesAlone(exit: Case, argument: Value): boolean {
   const isHandedBack = [exit.result, ...exit.writes.values()].some(

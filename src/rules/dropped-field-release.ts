@@ -1,6 +1,4 @@
 /** Reports the loss of a release that a destructor, a free function or an overwrite needs. */
-import { uniqueBy } from "../core/collections.js";
-import type { Span } from "../core/source.js";
 import {
   contractOf,
   isAbsent,
@@ -10,15 +8,18 @@ import {
   type FieldRelease,
   type Pass,
 } from "../analysis/facts.js";
+import { uniqueBy } from "../core/collections.js";
+import type { Span } from "../core/source.js";
+import type { Fault } from "../faults/fault.js";
+import { code } from "../faults/wording.js";
 import { callsOf, instructionsOf } from "../ir/ir.js";
 import type { ClassInfo } from "../sema/class-info.js";
 import { suggestsLink } from "../sema/naming.js";
 import { showType } from "../sema/type.js";
 import { mentions } from "../sema/usage.js";
 import { spell } from "../syntax/walk.js";
-import type { ComparingRule, Fault, FunctionChange } from "./fault.js";
 import { isChangedElsewhere, usesOfField } from "./field-change.js";
-import { code } from "./wording.js";
+import type { ComparingRule, FunctionChange } from "./rule.js";
 
 /** The changed calls and `delete`s that may free something, as they are spelled. */
 function freeings({ passes }: Analysis, isChanged: (span: Span) => boolean): string[] {

@@ -1,12 +1,13 @@
 /** Reports a released field that the change stops clearing, in an object that lives on. */
-import { uniqueBy } from "../core/collections.js";
 import { contractOf, mayFree, usesIn, type FieldRelease, type Pass } from "../analysis/facts.js";
+import { uniqueBy } from "../core/collections.js";
+import type { Fault } from "../faults/fault.js";
+import { code } from "../faults/wording.js";
 import { callsOf } from "../ir/ir.js";
 import { suggestsRelease } from "../sema/naming.js";
 import { callersOf, mentions } from "../sema/usage.js";
-import type { ComparingRule, Fault, FunctionChange } from "./fault.js";
 import { isChangedElsewhere, usesOfField } from "./field-change.js";
-import { code } from "./wording.js";
+import type { ComparingRule, FunctionChange } from "./rule.js";
 
 const MAX_CALLER_FILES = 12;
 

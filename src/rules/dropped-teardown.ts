@@ -1,10 +1,11 @@
 /** Reports an object that is still freed, but no longer emptied first. */
 import { mayFree, type Analysis, type Release } from "../analysis/facts.js";
+import type { Fault } from "../faults/fault.js";
+import { code } from "../faults/wording.js";
 import { callsOf, type CallInstruction } from "../ir/ir.js";
 import { mentions } from "../sema/usage.js";
 import { spell } from "../syntax/walk.js";
-import type { ComparingRule, Fault } from "./fault.js";
-import { code } from "./wording.js";
+import type { ComparingRule } from "./rule.js";
 
 function allCallsOf({ passes }: Analysis): CallInstruction[] {
   return passes.flatMap((pass) => callsOf(pass.ir));

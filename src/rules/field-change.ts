@@ -1,7 +1,7 @@
 /** Questions about a field that the rules which compare two versions of a function share. */
 import { usesIn, usesOf, type Analysis, type Field, type FieldUse } from "../analysis/facts.js";
 import { mentions } from "../sema/usage.js";
-import type { FunctionChange } from "./fault.js";
+import type { FunctionChange } from "./rule.js";
 
 /** What one version does with a field. The versions' classes are different objects, so its name stands for it. */
 export function usesOfField({ passes }: Analysis, { name }: Field): FieldUse[] {

@@ -1,8 +1,17 @@
 /** Reports a field that is allocated or released in a way that its class's destructor does not match. */
-import { contractOf, familiesDiffer, usesIn, type Field, type FieldRelease, type Pass } from "../analysis/facts.js";
-import type { Analysis, FieldStore, Release } from "../analysis/facts.js";
-import type { Fault } from "./fault.js";
-import { acquisitionStep, code, written } from "./wording.js";
+import {
+  contractOf,
+  familiesDiffer,
+  usesIn,
+  type Analysis,
+  type Field,
+  type FieldRelease,
+  type FieldStore,
+  type Pass,
+  type Release,
+} from "../analysis/facts.js";
+import type { Fault } from "../faults/fault.js";
+import { acquisitionStep, code, written } from "../faults/wording.js";
 
 function finalRelease({ analyzer }: Pass, { record, name }: Field, isElement: boolean): Release | undefined {
   return record && contractOf(analyzer, record).finalRelease(name, isElement)?.release;

@@ -2,18 +2,28 @@
  * Reports a field that owns an object which nothing releases at the end of its holder's life.
  * Misses fields whose names are too common to trace through the repository.
  */
+import {
+  contractOf,
+  isHandedOver,
+  usesIn,
+  type Acquisition,
+  type Analysis,
+  type Evidence,
+  type FieldFill,
+  type FieldStore,
+  type Pass,
+} from "../analysis/facts.js";
 import type { Basis } from "../core/basis.js";
 import { uniqueBy } from "../core/collections.js";
 import { ANY_FAMILY } from "../core/model.js";
-import { contractOf, isHandedOver, usesIn, type Analysis, type Evidence, type Pass } from "../analysis/facts.js";
-import type { Acquisition, FieldFill, FieldStore } from "../analysis/facts.js";
+import type { Fault } from "../faults/fault.js";
+import { acquisitionStep, code, optional } from "../faults/wording.js";
 import type { ClassInfo } from "../sema/class-info.js";
 import { categoryOf } from "../sema/type.js";
 import { mentions } from "../sema/usage.js";
 import { calleeName } from "../syntax/walk.js";
-import type { ComparingRule, Fault } from "./fault.js";
 import { directReleases } from "./field-family.js";
-import { acquisitionStep, code, optional } from "./wording.js";
+import type { ComparingRule } from "./rule.js";
 
 type Store = Pick<FieldFill, "field" | "span"> & { acquisition: Acquisition; isElement?: boolean };
 

@@ -1,10 +1,10 @@
-import { cached } from "../core/collections.js";
 import { analyze, Analyzer, type Analysis, type Precedent } from "../analysis/facts.js";
+import { cached } from "../core/collections.js";
+import type { Fault } from "../faults/fault.js";
 import type { CodeIndex } from "../index/code-index.js";
 import type { Definition } from "../index/definition.js";
 import type { Store } from "../queries/store.js";
 import { Program } from "../sema/program.js";
-import type { Fault } from "./fault.js";
 import { findFaults } from "./find-faults.js";
 
 export interface Verdict {

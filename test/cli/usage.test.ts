@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { parse } from "yaml";
 import { SOURCE_EXTENSIONS } from "../../src/core/languages.js";
-import { RULE_IDS } from "../../src/core/rules.js";
+import { RULE_IDS } from "../../src/rules/list.js";
 import { BIN, emptyFolder, ENV, Project, runTenure } from "./project.js";
 import { LEAKY, SOUND } from "./samples.js";
 

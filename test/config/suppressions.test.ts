@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { markerOn, suppressionAt } from "../../src/config/suppressions.js";
-import type { RuleId } from "../../src/core/rules.js";
+import type { RuleId } from "../../src/rules/list.js";
 
 function silenced(source: string, rule: RuleId) {
   const lines = source.split("\n");

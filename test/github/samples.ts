@@ -1,4 +1,4 @@
-import type { Finding, Report } from "../../src/core/report.js";
+import type { Finding, Report } from "../../src/review/report.js";
 
 export function makeFinding(fields: Partial<Finding> = {}): Finding {
   return {

@@ -1,4 +1,4 @@
-import type { Finding, Report } from "../../src/core/report.js";
+import type { Finding, Report } from "../../src/review/report.js";
 
 export const SOURCE = `int load(int bad) {
   char *buf = grab(64);

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
 import { marked, type Tokens } from "marked";
-import { RULE_IDS, RULES } from "../../src/core/rules.js";
+import { RULE_IDS, RULES } from "../../src/rules/list.js";
 import { FIXTURES, fixturesOf, withoutMarkers, type Fixture } from "./fixture.js";
 import { verify } from "./verify.js";
 
@@ -24,8 +24,8 @@ function exampleOf(rule: string, heading: string): Fixture {
 }
 
 describe.each(RULE_IDS)("%s", (rule) => {
-  test("has a source file, and a fixture that draws it", () => {
-    expect(existsSync(inProject(`src/rules/${rule}.ts`))).toBe(true);
+  test("has a folder, and a fixture that draws it", () => {
+    expect(existsSync(inProject(`src/rules/${rule}/rule.ts`))).toBe(true);
     const markers = fixturesOf(rule).flatMap((fixture) => fixture.markers);
     expect(markers).toContainEqual(expect.objectContaining({ kind: "expect", rule }));
   });
@@ -50,7 +50,9 @@ test("the overview lists each rule with its level and summary", () => {
   );
 });
 
-test("no page or folder of fixtures is left without a rule", () => {
+test("no folder of code or of fixtures, and no page, is left out of the list of rules", () => {
+  const folders = readdirSync(inProject("src/rules"), { withFileTypes: true }).filter((entry) => entry.isDirectory());
+  expect(folders.map(({ name }) => name).sort()).toEqual(RULE_IDS.toSorted());
   expect(readdirSync(FIXTURES).sort()).toEqual(RULE_IDS.toSorted());
   expect(readdirSync(inProject("docs/rules")).sort()).toEqual(
     ["README", ...RULE_IDS].map((name) => `${name}.md`).sort(),

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { isIndexedPath, isSourcePath } from "../../src/core/languages.js";
-import type { Report } from "../../src/core/report.js";
+import type { Report } from "../../src/review/report.js";
 
 export interface Revisions {
   repo: string;

@@ -4,8 +4,8 @@ import { textOf, wordsIn, type Span } from "../../core/source.js";
 import type { Block, Expression, Statement } from "../../syntax/ast.js";
 import { tokenize } from "../../syntax/tokens.js";
 import type { SyntaxNode } from "../../syntax/walk.js";
-import type { Observed } from "../engine.js";
 import { Code } from "./code.js";
+import type { Observed } from "./observed.js";
 import { indentAt, type Style } from "./style.js";
 import { isStatement, namesIn } from "./tree.js";
 

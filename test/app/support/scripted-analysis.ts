@@ -6,8 +6,8 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, writeFileSync } from "node:fs";
 import { parseSettings } from "../../../src/config/settings-file.js";
-import { RULES } from "../../../src/core/rules.js";
 import { hostReviewer } from "../../../src/github/analysis-host.js";
+import { RULES } from "../../../src/rules/list.js";
 import { makeFinding, makeReport } from "../../github/samples.js";
 
 function git(repo, ...args) {

@@ -1,0 +1,42 @@
+/**
+ * Reports an iterator, reference or view that is used after its standard container grew, erased or was reassigned.
+ * Misses changes that a callee makes to the container.
+ */
+import type { Incident } from "../../analysis/facts.js";
+import { code, onLine, optional, written } from "../../faults/wording.js";
+import type { Description, Rule } from "../rule.js";
+
+export const containerInvalidation = {
+  id: "container-invalidation",
+  kind: "dangling",
+  level: "warning",
+  summary: "An iterator, reference or view is used after its container changed",
+  describe,
+  fix: () => import("./fix.js"),
+} as const satisfies Rule;
+
+function describe(incident: Incident): Description | undefined {
+  if (incident.kind !== "stale-use" || incident.invalidation.cause !== "container-change") return undefined;
+  const { invalidation, use } = incident;
+  const container = invalidation.subject ? written(invalidation.subject) : "the container";
+  const change = code(invalidation.by.replace("operator", ""));
+  const user =
+    written(use) === container
+      ? `The loop over ${code(container)} goes on`
+      : `${code(written(use))} reaches into ${code(container)}`;
+  return {
+    at: use.span,
+    origin: invalidation.span,
+    subject: container,
+    message: `${user} after ${change} ${onLine(invalidation.span)} may have moved or destroyed its elements.`,
+    trace: [
+      ...optional(invalidation.borrowedAt, ({ span }) => ({
+        span,
+        note: `A reference into ${code(container)} is taken`,
+      })),
+      { span: invalidation.span, note: `${change} invalidates it` },
+      { span: use.span, note: "It is used" },
+    ],
+    evidence: invalidation.evidence,
+  };
+}

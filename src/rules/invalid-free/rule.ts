@@ -1,0 +1,46 @@
+/**
+ * Reports the release of what no allocator returned: stack, static, interior or borrowed memory, or a caller's slot.
+ * Misses a pointer that a callee has advanced.
+ */
+import type { Incident } from "../../analysis/facts.js";
+import { acquisitionStep, capitalized, code, optional, releasedPhrase, written } from "../../faults/wording.js";
+import type { Description, Rule } from "../rule.js";
+
+export const invalidFree = {
+  id: "invalid-free",
+  kind: "bad-free",
+  level: "error",
+  summary: "What is released is not the start of a heap block",
+  describe,
+  fix: () => import("./fix.js"),
+} as const satisfies Rule;
+
+const WHAT = {
+  stack: "points to a local variable",
+  static: "points to static storage",
+  literal: "points to a string literal",
+  interior: "no longer points to the start of its block",
+  borrowed: "points into a container that owns the memory",
+  slot: "is the caller's slot for the result, not the object stored in it",
+} as const;
+
+function describe(incident: Incident): Description | undefined {
+  if (incident.kind !== "not-heap") return undefined;
+  const { what, acquisition, origin, release } = incident;
+  const at = release.source.span;
+  return {
+    at,
+    origin: acquisition?.source.span ?? origin ?? at,
+    subject: written(release.pointer),
+    message: `${capitalized(releasedPhrase(release))} ${WHAT[what]}, so ${code(release.releaser.name)} must not be given it.`,
+    trace: [
+      ...optional(acquisition, acquisitionStep),
+      ...optional(origin, (span) => ({
+        span,
+        note: what === "slot" ? "The result is stored through it" : "The variable is declared",
+      })),
+      { span: at, note: `${code(release.releaser.name)} releases it` },
+    ],
+    evidence: release.releaser.evidence,
+  };
+}
