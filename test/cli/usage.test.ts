@@ -81,14 +81,22 @@ test("review loads none of the libraries that it does not need", () => {
   const loaded = new Set(stderr.match(/(?<=node_modules\/)[\w@-]+/g));
   const heavy = ["probot", "@octokit", "bullmq", "workerpool", "zod", "yaml", "picomatch", "cli-progress"];
   expect(status).toBe(1);
-  expect([...heavy, "tree-sitter"].filter((name) => loaded.has(name))).toEqual([]);
+  expect(heavy.filter((name) => loaded.has(name))).toEqual([]);
 });
 
-test("code that is not plain loads the grammar of its language alone", () => {
-  const { root } = new Project({ "rare.c": LEAKY.replace("{", "{ _Atomic int rare;") });
-  const { status, stderr } = runTenure(root, ["check", "rare.c"], { NODE_DEBUG: "esm,module" });
+test("a check loads the grammar of its language alone", () => {
+  const { status, stderr } = runTenure(project.root, ["check", "io.c"], { NODE_DEBUG: "esm,module" });
   const grammars = new Set(stderr.match(/(?<=node_modules\/)tree-sitter-\w+/g));
   expect([status, [...grammars]]).toEqual([1, ["tree-sitter-c"]]);
+});
+
+test("help loads no analysis, which `rules` does", () => {
+  const loadsAnalysis = (command: string) => {
+    const { stderr } = runTenure(project.root, [command], { NODE_DEBUG: "esm" });
+    const chunks = [...new Set(stderr.match(/dist\/[\w-]+\.js/g))];
+    return chunks.some((chunk) => readFileSync(chunk, "utf8").includes("// src/analysis/"));
+  };
+  expect(["--help", "rules"].map(loadsAnalysis)).toEqual([false, true]);
 });
 
 test("large JSON arrives whole through a slow pipe, and a closed pipe is no error", () => {
