@@ -95,6 +95,8 @@ const unfinished = ({ ending, early = "", late, isZeroed = true }: Unfinished): 
           struct $node *next;
           char *name;
           char **rows;
+          char *tags[1];
+          struct { char *text; } title;
           int count;
         };
         static int $registered;
@@ -125,8 +127,8 @@ const unfinished = ({ ending, early = "", late, isZeroed = true }: Unfinished): 
     };
   });
 
-const lentName = (early: string): Shape =>
-  unfinished({ ending: "free(node->name);", early, late: "@object->name = NULL;" });
+const lent = (field: string, early = `@object->${field} = lent->name;`): Shape =>
+  unfinished({ ending: `free(node->${field});`, early, late: `@object->${field} = NULL;` });
 
 const lentToMember = inCpp((kit) => ({
   source: `
@@ -157,13 +159,17 @@ const endedUnderLock = inCpp((kit) => ({
       int depth = 0;
     };
     static $Latch $latch;
+    struct $Critical {
+      $Critical() { $latch.lock(); }
+      ~$Critical() { $latch.unlock(); }
+    };
     struct $Job {
       ~$Job() { std::lock_guard<$Latch> held($latch); }
     };
     int $run(int @mode) {
       auto *@object = new $Job;
       {
-        std::lock_guard<$Latch> held($latch);
+        ${kit.oneOf("std::lock_guard<$Latch> held($latch);", "$Critical section;")}
         if (${kit.when()})
           return -2;
       }
@@ -176,9 +182,13 @@ export const UNFIT_RELEASERS: Shape[] = [
   publishingReleaser,
   sizedReleaser,
   halfBuilt,
-  lentName("@object->name = $default_name();"),
-  lentName("$rename(@object, lent->name);"),
-  lentName("*@object = *lent;"),
+  lent("name", "@object->name = $default_name();"),
+  lent("name", "$rename(@object, lent->name);"),
+  lent("name", "*@object = *lent;"),
+  lent("name", "char **slot = &@object->name;\n*slot = lent->name;"),
+  lent("tags[0]"),
+  lent("title.text"),
+  unfinished({ ending: "if (node->next->count == 0)\nfree(node->name);", late: "@object->next = lent;" }),
   unfinished({
     ending: "while (node->next) {\nstruct $node *rest = node->next;\nfree(node);\nnode = rest;\n}",
     early: "@object->next = lent;",

@@ -1,59 +1,7 @@
-/** Faults whose nearest repair changes `errno`, or the order of effects. */
-import { inCpp, inEither, type Kit, type Shape } from "../draft.js";
+/** Faults whose nearest repair changes the order of effects. */
+import { inCpp, inEither, type Shape } from "../draft.js";
 import { effects, tick } from "../ingredients.js";
-import { STREAM, type Resource } from "../resources.js";
-import { leakingRoutine } from "../routine.js";
 import { corrupt, LONG_TEXT } from "./plain-corruptions.js";
-
-/** Closing it fails, for the device has no room for what is buffered. */
-const FULL_STREAM: Resource = { ...STREAM, acquire: 'fopen("/dev/full", "w")', value: 'fprintf(@object, "row;")' };
-
-/** Its releaser removes a file that is not there. */
-function spool(kit: Kit): Resource {
-  const drop = kit.oneOf("$spool_free", "$spool_close");
-  kit.helpers.add(`
-    static int *$spool_new(void) {
-      return ${kit.cast("int *")}calloc(4, sizeof(int));
-    }
-    static void ${drop}(int *spool) {
-      unlink("input.txt/lock");
-      free(spool);
-    }`);
-  return {
-    type: "int *",
-    acquire: "$spool_new()",
-    failed: "!@object",
-    value: "@object[0]",
-    release: `${drop}(@object);`,
-  };
-}
-
-const failing = (exit: (kit: Kit, tidy: string) => string): Shape =>
-  inEither((kit) => {
-    const resource = kit.chance(0.5) ? FULL_STREAM : spool(kit);
-    const opening = `@total += ${resource.value};`;
-    return {
-      source: leakingRoutine(kit, { resource, opening, exit: (tidy) => exit(kit, tidy) }),
-      unseen: "int $load(void) { errno = EIO; return -1; }",
-    };
-  });
-
-export const ERRNO_EXITS: Shape[] = [
-  failing((kit, tidy) => `if (${kit.when()}) {\n${tidy}\nreturn access("absent.txt", R_OK);\n}`),
-  failing((kit, tidy) => `if (access("absent.txt", R_OK) < 0) {\nif (${kit.when()}) {\n${tidy}\nreturn -1;\n}\n}`),
-  failing((kit, tidy) => `switch (${kit.when()} ? unlink("absent.txt") : 0) {\ncase -1:\n${tidy}\nreturn -1;\n}`),
-  failing((kit, tidy) => {
-    kit.helpers.add("int $load(void);");
-    return `if (${kit.when()} && $load() < 0) {\n${tidy}\nreturn -1;\n}`;
-  }),
-  failing((kit, tidy) => `if (${kit.when()} && access("absent.txt", R_OK) != 0) {\n${tidy}\nreturn -1;\n}`),
-  failing((kit, tidy) => `if (${kit.when()}) {\n${tidy}\nerrno = ERANGE;\nreturn -1;\n}`),
-  failing((kit, tidy) => `if (${kit.when()} && rename("absent.txt", "moved.txt") < 0) {\n${tidy}\nreturn -errno;\n}`),
-  failing((kit, tidy) => {
-    kit.helpers.add("static int $failure(void) {\nreturn -errno;\n}");
-    return `if (${kit.when()} && unlink("absent.txt") < 0) {\n${tidy}\nreturn $failure();\n}`;
-  }),
-];
 
 /** `use` reads `name`, a field of the writer, and must see the file as its closing left it. */
 const afterClosing = (use: (name: string) => string): Shape =>
