@@ -215,7 +215,7 @@ export const DERIVED_HANDLES: Shape[] = [
   memoryStream,
   cursorInStruct,
   borrowerInCpp("std::string_view @part(@object);", "@part[2]"),
-  borrowerInCpp("auto second = [=] { return @object[2]; };", "second()"),
+  borrowerInCpp("auto peek = [=] { return @object[2]; };", "peek()"),
   borrowerInCpp("auto last = $finally([&] { puts(@object); });", "-2"),
   borrowerInCpp("char &@part = *@object;", "@part"),
   cleanupAttribute,
