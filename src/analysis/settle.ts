@@ -1,5 +1,5 @@
 /** Decides which losses count, once all the paths of a function have been followed. */
-import { textOf } from "../core/source.js";
+import { contains, textOf } from "../core/source.js";
 import { spell } from "../syntax/walk.js";
 import type { Interpretation } from "./analyzer.js";
 import type { ReleaseHints } from "./contracts/release-hints.js";
@@ -36,6 +36,8 @@ export function settledLosses(interpretation: Interpretation, precedent: Precede
     if (doubt === "earlier-turn") return expectsRefills && lentTo.length === 0 ? [lost] : [];
     const wasReleased = precedent.hints.has(holderOf(lost)) && !precedent.doubts.has(doubtKey(lost));
     if (doubt === "uncertain") return wasReleased || isNeverDisposed(interpretation, loss) ? [lost] : [];
+    // As in `list = merge(list, more)`, where the callee gives the object back or releases it.
+    if (lost.how === "overwrite" && lentTo.some(({ source }) => contains(lost.at, source.span))) return [];
     if (wasReleased && lentTo.every(({ callee }) => precedent.borrowers.has(callee.name)))
       return [{ ...lost, borrowing: "base" }];
     return isEarlyExit && lentTo.every((call) => provenBorrowers.has(call))

@@ -249,11 +249,9 @@ class Application {
     const { state, call } = this;
     const input = this.inputOf(value);
     if (value.kind === "inside" || !value.isInput) return;
-    if (value.kind === "parameter") {
-      const reason = this.reasonFor(value);
-      if (reason !== "unknown-code") state.add("stored", target.root);
-      return mayKeep(state, input, call.instruction, reason);
-    }
+    const reason = this.reasonFor(value);
+    if (reason !== "unknown-code") state.add("stored", target.root);
+    if (value.kind === "parameter") return mayKeep(state, input, call.instruction, reason);
     const isExact = expressiblePrefix(value) === value;
     const cell = isExact && value.kind === "content" && value.base && this.own(value.base);
     if (cell && state.peek(cell) === target && sparesPart(state, cell, input, call.instruction))
