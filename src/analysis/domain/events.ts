@@ -4,6 +4,7 @@ import type { Span } from "../../core/source.js";
 import type { CallInstruction, Variable } from "../../ir/ir.js";
 import type { Type } from "../../sema/type.js";
 import type { Expression } from "../../syntax/ast.js";
+import type { Value } from "./value.js";
 
 /** A reason to believe an ownership, at the code that shows it. */
 export interface Evidence {
@@ -88,6 +89,8 @@ export interface Invalidation {
   /** It was released under another name, which a test showed to be the same pointer. */
   isAlias?: boolean | undefined;
   isCursor?: boolean | undefined;
+  /** The result of a callee that releases on some outcomes only. */
+  status?: Value | undefined;
   /** Code out of reach that ends the releasing branch. It may never return, so what follows proves nothing. */
   presumedExit?: CallInstruction | undefined;
 }

@@ -8,6 +8,7 @@ import { isRow, type Contract, type Handling } from "../contracts/contract.js";
 import { havocShared, waive } from "../domain/heap.js";
 import { amended, isOwed } from "../domain/object-state.js";
 import type { State } from "../domain/state.js";
+import { doubtStatus } from "../domain/status.js";
 import { use } from "../domain/validity.js";
 import type { Value } from "../domain/value.js";
 import { applyStandardCall, constructImplicitly } from "../models/standard-calls.js";
@@ -95,6 +96,8 @@ function enterProjectCode(run: Run, state: State, call: CallInstruction, inputs:
     else if (cause === "temporary" || cause === "scope") use(state, value, source);
   }
   if (state.frame.isRoot) for (const input of inputs) useMembers(run, state, input);
+  const [only, second] = inputs;
+  if (only && !second) doubtStatus(state, only.value);
   // The status of the call that filled it goes to a helper, which now decides what counts as success.
   state.objects.forEach((object, value) => {
     const { acquisition } = object;

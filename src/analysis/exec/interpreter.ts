@@ -18,6 +18,7 @@ import { collectLost, confirmLosses, outcomeOf } from "../domain/losses.js";
 import { MAX_OWNERSHIP_PATHS, mergeStates } from "../domain/merge.js";
 import { amended } from "../domain/object-state.js";
 import { State } from "../domain/state.js";
+import { doubtStatus } from "../domain/status.js";
 import { use } from "../domain/validity.js";
 import type { Value } from "../domain/value.js";
 import { caseOf } from "../summary/build.js";
@@ -279,6 +280,7 @@ class Interpreter {
         const truth = state.truth(condition);
         if (truth !== undefined || state.isDead)
           return this.send(state, truth ? terminator.whenTrue : terminator.whenFalse);
+        doubtStatus(state, condition);
         const other = state.clone();
         const loop = terminator.whenTrue.turnOf ?? terminator.whenFalse.turnOf;
         if (loop && this.turns.get(loop) === 0) skipLoop(terminator.whenTrue.turnOf ? other : state, loop);

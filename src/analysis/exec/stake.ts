@@ -28,8 +28,11 @@ export function demandOn(run: Run, state: State, call: CallInstruction, inputs: 
   const levels = inputs.map((input, at) => {
     const position = call.receiver ? (at === 0 ? RECEIVER : at - 1) : at;
     const mayFree = frees.some(({ parameters }) => parameters.has(position));
-    const mayChange = frees.some(({ pointees }) => pointees.has(position)) && isLentFrom(state, input.value);
-    return levelOf(state, input, mayFree || mayChange, abandons || places.length > 0);
+    const mayChange =
+      frees.some(({ pointees }) => pointees.has(position)) &&
+      (input.argument.type.pointers > 1 || isLentFrom(state, input.value));
+    const maySetFlag = isKnownFlag(state, input.value) && bodies.every(isSmallBody);
+    return levelOf(state, input, mayFree || mayChange || maySetFlag, abandons || places.length > 0);
   });
   const pack = packPosition(call);
   if (pack !== undefined) levels.push(Math.max(Level.none, ...levels.splice(pack)));
@@ -52,6 +55,11 @@ function isPointer({ value, argument: { type }, isByReference }: Bound): boolean
   return (
     value.kind !== "constant" && value.kind !== "literal" && (type.pointers > 0 || type.name === "" || isByReference)
   );
+}
+
+/** The address of a variable that may say whether something is still to be released. */
+function isKnownFlag({ cells, objects }: State, pointer: Value): boolean {
+  return pointer.variable?.isFlag === true && cells.get(pointer)?.kind === "constant" && objects.some(isAtStake);
 }
 
 function holdsInvalidGlobal({ objects }: State): boolean {

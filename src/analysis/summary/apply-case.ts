@@ -13,13 +13,14 @@ import { invalidated, isAtStake, isOwed } from "../domain/object-state.js";
 import { POSITIVE, truthOf } from "../domain/range.js";
 import { release } from "../domain/release.js";
 import type { State } from "../domain/state.js";
+import { noteStatus } from "../domain/status.js";
 import type { Precondition } from "../domain/trail.js";
 import { use } from "../domain/validity.js";
 import { expressiblePrefix, fresh, MAY_BE_NULL, Value } from "../domain/value.js";
 import { changeContainer } from "../models/container-changes.js";
 import { mayKeep, mayWrite, sparesPart, type Input } from "./entrust.js";
 import type { Split } from "./merge-cases.js";
-import type { Case, Owner, Result, Summary } from "./summary.js";
+import { isAbsent, type Case, type Owner, type Result, type Summary } from "./summary.js";
 import { mayHold, translate } from "./translate.js";
 
 export interface Invocation {
@@ -101,6 +102,8 @@ class Application {
       this.unlink(value, target);
     }
     if (call.result) this.giveResult(call.result, result);
+    if (call.result && call.split === "sign")
+      for (const { value, target } of invalidated) this.tieToStatus(value, target, call.result);
     const mayLose =
       invalidated.length + writes.length + retained.length + havocked.length > 0 || one.result.kind === "owner";
     if (!state.isDead && call.instruction && mayLose)
@@ -221,6 +224,14 @@ class Application {
       pointer,
       part,
     });
+  }
+
+  private tieToStatus(value: Value, target: Value, address: Value): void {
+    const { state, summary } = this;
+    if (!summary.definition || summary.cases.every((one) => one.invalidates.has(value) || isAbsent(one, value))) return;
+    // A constant is shared with every other test of that number.
+    if (state.peek(address).kind === "constant") state.cells.set(address, fresh(state.peek(address).range));
+    noteStatus(state, target.root, state.peek(address));
   }
 
   /** After `remove(list, list->head)` the cell has another node, though the callee wrote it under another name. */

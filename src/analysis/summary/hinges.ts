@@ -1,7 +1,7 @@
 /** Tells a release that the caller cannot foresee from one that it steers by facts which the analysis has lost. */
 import { dependsOn } from "../domain/arithmetic.js";
 import { mayBeReplaced } from "../domain/heap.js";
-import { intersect } from "../domain/range.js";
+import { intersect, POSITIVE, sameRange, type Range } from "../domain/range.js";
 import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
 import type { Input } from "./entrust.js";
@@ -27,8 +27,26 @@ export function hingesOnLostFact(
       [...one.condition].filter(([subject, range]) => !intersect(range, condition.get(subject) ?? range)),
     );
   const isLost = (operand: Value): boolean =>
-    operand.kind === "content" && isObscure(state, translate(state, inputs, operand));
-  return hinges.every(({ length }) => length > 0) && hinges.flat().some(([subject]) => dependsOn(subject, isLost));
+    operand.kind === "content" && operand !== value && isObscure(state, translate(state, inputs, operand));
+  return (
+    hinges.every(({ length }) => length > 0) &&
+    hinges
+      .flat()
+      .some(
+        ([subject, range]) =>
+          isSum(translate(state, inputs, subject)) || (!isSize(range) && dependsOn(subject, isLost)),
+      )
+  );
+}
+
+/** Sums are not solved, but `resize(block, size + 1)` hardly asks for no bytes. */
+function isSum({ kind, name }: Value): boolean {
+  return kind === "binary" && (name === "+" || name === "*");
+}
+
+/** `if (buffer->room > 0) free(buffer->bytes)` asks whether there is a block, and not who owns it. */
+function isSize(range: Range): boolean {
+  return sameRange(range, POSITIVE);
 }
 
 function isObscure(state: State, value: Value): boolean {

@@ -64,6 +64,10 @@ export function outcomesOf(cases: Case[], split: Split): Case[] {
     const members = cases.flatMap((one): Case[] => {
       const narrowed = intersect(one.result.range, range);
       if (!narrowed) return [];
+      // A status that is passed on from elsewhere is mostly negative, and its callers test only for that.
+      const isPassedOn = range === POSITIVE && one.result.range.min < 0 && one.invalidates.size > 0;
+      if (isPassedOn)
+        one = { ...one, invalidates: new Map(), retains: new Set([...one.retains, ...one.invalidates.keys()]) };
       const isVoid = isNull(narrowed) && one.result.kind === "owner";
       return [{ ...one, result: isVoid ? { kind: "unknown", range: narrowed } : { ...one.result, range: narrowed } }];
     });
