@@ -51,12 +51,3 @@ export const NONE: never[] = [];
 export function isDefined<T>(value: T | undefined): value is T {
   return value !== undefined;
 }
-
-export function flatMap<T, R>(items: readonly T[], expand: (item: T, index: number) => readonly R[]): R[] {
-  const all: R[] = [];
-  for (let index = 0; index < items.length; index++) {
-    const part = expand(items[index] as T, index);
-    for (let at = 0; at < part.length; at++) all.push(part[at] as R);
-  }
-  return all;
-}

@@ -43,6 +43,7 @@ int local_${module}(void) { char *p = malloc(4); if (!p) return 0; drop(p); retu
 
 const HOLDER = `#include "types.h"
 #include "config.h"
+void Box::fill() { item = new Item; }
 void hold() { Handle handle(new Item); }
 int peek() { Item *item = new Item; { Box box; box.item = item; } return item->count; }
 void slice() { Item *item = new Special; auto end = [item] { delete item; RELEASE(item); }; end(); }
@@ -51,7 +52,7 @@ void slice() { Item *item = new Special; auto end = [item] { delete item; RELEAS
 const types = (handle: string, box: string, bases = "") => `struct Item ${bases} { int count; };
 struct Special : Item { ~Special(); std::string name; };
 typedef ${handle} Handle;
-struct Box { Item *item; ${box} };
+struct Box { Item *item; void fill(); ${box} };
 `;
 
 const VERSIONS: [EditKind, string, (string | undefined)[]][] = [
@@ -74,6 +75,7 @@ const VERSIONS: [EditKind, string, (string | undefined)[]][] = [
     "types.h",
     [
       types("Item *", ""),
+      types("Item *", "~Box() {}"),
       types("std::unique_ptr<Item>", "~Box() { delete item; }"),
       types("Item *", "~Box() { delete item; }", ": Special"),
     ],

@@ -125,6 +125,13 @@ test("a shared result holds neither a revision nor a closure that could read thr
   expect([...reached].filter((item) => typeof item === "function" || item instanceof Reader)).toHaveLength(0);
 });
 
+test("a field's contract is reused until one of its users changes", () => {
+  const { base } = analysedBase();
+  const judgedAfter = (path: string, text: string) => computationsFor(edited(base, path, text))("field contract");
+  expect(judgedAfter("lib/module_2.c", "")).toBe(0);
+  expect(judgedAfter("app/extra.cc", '#include "types.h"\nvoid empty(Box *box) { delete box->item; }')).toBe(1);
+});
+
 test("classes that inherit from each other have the same bases whichever is asked first", () => {
   const text = "struct A : B::Next {}; struct B : A { typedef C Next; }; struct C : B {};";
   const basesIn = (order: string[]) => {

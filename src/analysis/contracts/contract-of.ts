@@ -5,9 +5,11 @@ import type { Definition, IndexedFile } from "../../index/definition.js";
 import type { FunctionIR } from "../../ir/ir.js";
 import { irOf } from "../../ir/ir-of.js";
 import { lowerLambdaBody } from "../../ir/lower-function.js";
+import { query } from "../../queries/query.js";
 import type { ClassInfo } from "../../sema/class-info.js";
+import type { Program } from "../../sema/program.js";
 import { mentions } from "../../sema/usage.js";
-import type { Analyzer } from "../analyzer.js";
+import { Analyzer } from "../analyzer.js";
 import { demandAt, Level } from "../domain/demand.js";
 import { mergeCases } from "../summary/merge-cases.js";
 import { usesIn, type FieldRelease, type FieldUse, type Wanted } from "./field-uses.js";
@@ -31,6 +33,19 @@ export function contractOf(analyzer: Analyzer, record: ClassInfo): RecordContrac
 
 /** Each question reads only the bodies that it needs. */
 export class RecordContract {
+  private static readonly finisher = query(
+    "finisher",
+    (program: Program, record: ClassInfo, field: string): Definition | undefined =>
+      contractOf(new Analyzer(program), record).findFinisher(field),
+  );
+
+  private static readonly field = query(
+    "field contract",
+    (program: Program, record: ClassInfo, name: string, isElement: boolean): FieldContract =>
+      contractOf(new Analyzer(program), record).judgeField(name, isElement),
+    { key: (_, name, isElement) => `${name} ${isElement}` },
+  );
+
   constructor(
     private readonly analyzer: Analyzer,
     private readonly record: ClassInfo,
@@ -44,9 +59,7 @@ export class RecordContract {
 
   /** What ends an object: its destructor, or the function near the users of `field` that frees most of it. */
   finisher(field: string): Definition | undefined {
-    const candidates = (): Definition[] => this.filesUsing(field)?.flatMap((file) => file.functions()) ?? [];
-    const score = (candidate: Definition): number => this.finishingScore(candidate);
-    return this.destructor ?? best(candidates().filter(score), score)[0];
+    return RecordContract.finisher(this.analyzer.program, this.record, field);
   }
 
   /** How the destructor releases a field, if it has only one way. */
@@ -65,6 +78,16 @@ export class RecordContract {
   }
 
   field(name: string, isElement: boolean): FieldContract {
+    return RecordContract.field(this.analyzer.program, this.record, name, isElement);
+  }
+
+  private findFinisher(field: string): Definition | undefined {
+    const candidates = (): Definition[] => this.filesUsing(field)?.flatMap((file) => file.functions()) ?? [];
+    const score = (candidate: Definition): number => this.finishingScore(candidate);
+    return this.destructor ?? best(candidates().filter(score), score)[0];
+  }
+
+  private judgeField(name: string, isElement: boolean): FieldContract {
     const { destructor } = this;
     const { types, frontEnd } = this.analyzer.program;
     const [member] = this.record.named(name);
