@@ -14,6 +14,7 @@ import type { FunctionChange } from "../rules/rule.js";
 import type { Callee } from "../sema/callees.js";
 import { suggestsRelease } from "../sema/naming.js";
 import type { Change } from "./change.js";
+import { freesLess } from "./scope.js";
 
 /** Base functions that are analysed to see whether a fault only moved. */
 const MAX_SOURCES = 4;
@@ -48,9 +49,12 @@ export function examineChange(change: Change, definition: Definition): Examined 
     definition,
     precedent && precedentOf(precedent, isRemoved, (callee) => isUnchanged(change, callee)),
   );
+  const mayLoseRelease = losesRelease || (edits.removed !== "" && freesLess(change, definition));
   const comparing =
     hasEdits && change.counterpartOf(definition)
-      ? COMPARISONS.filter((comparison) => comparison.isConcerned({ head: head.analysis, ...edits, losesRelease }))
+      ? COMPARISONS.filter((comparison) =>
+          comparison.isConcerned({ head: head.analysis, ...edits, losesRelease: mayLoseRelease }),
+        )
       : [];
   const base = head.faults.length > 0 || comparing.length > 0 ? baseOf() : undefined;
   const groups = [...groupBy(head.faults, causeKey).values()];

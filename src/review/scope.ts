@@ -78,10 +78,19 @@ function mayMoveOwnership({ analyzer: { footprints }, program }: Revision, defin
   );
 }
 
-/** The fields and globals that it may free, as text. */
-function freedPlaces({ analyzer }: Revision, definition: Definition): string {
-  const { replaced, abandoned } = analyzer.footprints.frees(definition);
-  return [...new Set([...replaced, ...abandoned])].sort().join();
+/** The arguments, by position, and the fields and globals, by name, that it may free. */
+function freedBy({ analyzer }: Revision, definition: Definition): (number | string)[] {
+  const { parameters, replaced, abandoned } = analyzer.footprints.frees(definition);
+  return [...new Set([...parameters, ...replaced, ...abandoned])].sort();
+}
+
+/** Whether the base's version of a function may free something that the head's does not. */
+export function freesLess(change: Change, definition: Definition): boolean {
+  const before = change.counterpartOf(definition);
+  return (
+    before !== undefined &&
+    freedBy(change.base, before).some((place) => !freedBy(change.head, definition).includes(place))
+  );
 }
 
 function hasNewContract(change: Change, definition: Definition, hasOtherCallers: () => boolean): boolean {
@@ -94,7 +103,7 @@ function hasNewContract(change: Change, definition: Definition, hasOtherCallers:
   return (
     (mayMoveOwnership(head, definition) ||
       mayMoveOwnership(base, before) ||
-      freedPlaces(base, before) !== freedPlaces(head, definition)) &&
+      freedBy(base, before).join() !== freedBy(head, definition).join()) &&
     hasOtherCallers() &&
     clauses(base, before) !== clauses(head, definition)
   );
@@ -109,7 +118,7 @@ function namesakesInBase(change: Change, { file, kind, name }: Definition): Defi
 function isOwnershipMacro(change: Change, macro: Definition): boolean {
   const matters = (revision: Revision, version: Definition): boolean =>
     mayMoveOwnership(revision, version) ||
-    freedPlaces(revision, version) !== "" ||
+    freedBy(revision, version).length > 0 ||
     tokenize(version.span, false).some(({ text }) => text === "return" || text === "goto");
   const olds = namesakesInBase(change, macro);
   return (

@@ -26,7 +26,12 @@ export const droppedTeardown: ComparingRule = {
   id: "field-leak",
   isConcerned: ({ losesRelease }) => losesRelease,
   compare({ base, head, isRemoved, successorOf, others }) {
-    const before = releasesOf(base);
+    // A release of the pointer, or of a field of an argument, is another rule's.
+    const before = base.passes.flatMap(({ releases }) =>
+      releases.flatMap(({ release, value }) =>
+        !release.part || (value.isInput && value.depth === 1) ? [release] : [],
+      ),
+    );
     const freeing = base.passes.flatMap(({ analyzer, ir }) =>
       callsOf(ir).filter((call) => isRemoved(call.source.span) && !call.callee.model && mayFree(analyzer, call)),
     );

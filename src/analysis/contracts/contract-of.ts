@@ -114,7 +114,7 @@ export class RecordContract {
       else return { role: release ? "owns" : "shares", evidence: release ?? last };
     }
     const finisher = this.finisher(name);
-    // A macro may paste the field's name together, and a replacer may be asked for nothing.
+    // A macro may paste the field's name together, and a finisher may have it replaced by nothing, as `Resize(0)` does.
     const evidence = [finisher, ...replacers.filter((user) => finisher && mentions(finisher, user.name))]
       .filter((user) => user === finisher || user?.name !== this.record.name)
       .flatMap((user) => this.usesBy(user, name) ?? [])

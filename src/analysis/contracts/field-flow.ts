@@ -38,6 +38,9 @@ export function flowsIn(steps: Instruction[]): (operand: Operand) => Flow[] {
       case "inside":
       case "offset":
         return flows(operand.base, seen).map(inside);
+      // As for a pointer with a tag in its low bits.
+      case "binary":
+        return /^[&|^]$/.test(operand.operator) ? flows(operand.left, seen) : [];
       case "load":
         return operand.address.kind === "variable"
           ? flows(operand.address, seen)

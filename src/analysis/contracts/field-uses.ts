@@ -2,8 +2,14 @@
 import { isDefined } from "../../core/collections.js";
 import { ANY_FAMILY } from "../../core/model.js";
 import type { Span } from "../../core/source.js";
-import { instructionsOf, type Argument, type CallInstruction, type FunctionIR } from "../../ir/ir.js";
-import type { Instruction, Operand } from "../../ir/ir.js";
+import {
+  instructionsOf,
+  type Argument,
+  type CallInstruction,
+  type FunctionIR,
+  type Instruction,
+  type Operand,
+} from "../../ir/ir.js";
 import { suggestsEnding, suggestsRelease } from "../../sema/naming.js";
 import { METHOD_ROLES } from "../../sema/standard-types.js";
 import { categoryOf, isContainer } from "../../sema/type.js";
@@ -59,6 +65,9 @@ export function usesIn(analyzer: Analyzer, ir: FunctionIR, wanted: Wanted): Fiel
     switch (step.kind) {
       case "assign": {
         const { target, value } = step;
+        // The names of a structured binding are not followed.
+        if (target.kind === "variable" && target.variable.role === "local" && !target.variable.name)
+          return share(value);
         // A reference into what a field points to does not give the caller the pointer.
         if (target.kind === "variable")
           return target.variable === ir.result ? on(value, () => SHARE, ir.result.type.reference !== "") : [];
@@ -140,13 +149,17 @@ function actionOn(
   const isOpen = isLostSightOf || contract.basis === undefined;
   if (isOpen && suggestsRelease(callee.name))
     return release({ name: callee.name, family: ANY_FAMILY, basis: "name", evidence: [] });
-  if (isSeenToTake(contract.summary, held) || (isRow(contract) && isLostSightOf)) return SHARE;
+  const isHandedBack = cases.some(({ result }) => result.kind === "input" && result.value.root === held);
+  if (isHandedBack || isSeenToTake(contract.summary, held) || (isRow(contract) && isLostSightOf)) return SHARE;
+  // A summary does not speak of the elements that a loop reaches.
+  const isRange =
+    isContainer(input.type) || categoryOf(input.type) === "iterator" || (!isAddress && input.type.pointers > 1);
+  if (isRange) return SHARE;
   const { keeping, access } = contract.handlings[position] ?? {};
   const isBorrowed =
     input === receiver ||
     (isEmbedded ? !suggestsEnding(callee.name) : access === "printed" || keeping?.startsWith("borrows"));
-  const isCopied = input !== receiver && isContainer(input.type);
-  return { kind: isCopied || (isOpen && !isBorrowed) ? "share" : "lend" };
+  return { kind: isOpen && !isBorrowed ? "share" : "lend" };
 }
 
 function takesReference({ program }: Analyzer, { callee, args }: CallInstruction, input: Argument): boolean {
