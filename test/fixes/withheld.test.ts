@@ -348,3 +348,86 @@ ${end}}
     expect(patches).not.toContain("remove");
   });
 });
+
+describe("a releaser gets no object that it is not ready for", () => {
+  const ticket = (fields: string, release: string, setUp: string) => `#include <stdlib.h>
+struct desk { int open; };
+struct ticket { ${fields} };
+static struct ticket *ticket_new(void) { return calloc(1, sizeof(struct ticket)); }
+static void ticket_free(struct ticket *ticket) { ${release} free(ticket); }
+int serve(int early, struct desk *desk, void (*bell)(void)) {
+  struct ticket *ticket = ticket_new();
+  if (!ticket) return -1;
+  if (early) return -2;
+  ${setUp}
+  ticket_free(ticket);
+  return 0;
+}`;
+  offersNothing([
+    [
+      "a field that it reads through",
+      "a.c",
+      ticket("struct desk *desk;", "if (ticket->desk->open) {}", "ticket->desk = desk;"),
+    ],
+    ["a field that it calls", "a.c", ticket("void (*bell)(void);", "ticket->bell();", "ticket->bell = bell;")],
+    ["a descriptor that is still zero", "a.c", ticket("int fd;", "close(ticket->fd);", "ticket->fd = dup(1);")],
+    [
+      "elements that are still unset",
+      "a.c",
+      `#include <stdlib.h>
+static char **rows_new(int count) { return malloc(count * sizeof(char *)); }
+static void rows_free(char **rows, int count) { while (count--) free(rows[count]); free(rows); }
+int print(int early) {
+  char **rows = rows_new(1);
+  if (!rows) return -1;
+  if (early) return -2;
+  rows[0] = NULL;
+  rows_free(rows, 1);
+  return 0;
+}`,
+    ],
+    [
+      "a container that holds a borrowed pointer",
+      "a.cc",
+      `#include <vector>
+struct Tray { std::vector<int *> cups; ~Tray() { for (int *cup : cups) delete cup; } };
+int carry(int early, int *cup) {
+  Tray *tray = new Tray;
+  tray->cups.push_back(cup);
+  if (early) return -2;
+  tray->cups.clear();
+  delete tray;
+  return 0;
+}`,
+    ],
+    [
+      "a lock that is held by hand",
+      "a.c",
+      `#include <pthread.h>
+static pthread_mutex_t gate;
+${ticket("int id;", "pthread_mutex_lock(&gate); pthread_mutex_unlock(&gate);", "pthread_mutex_unlock(&gate);").replace("  if (early)", "  pthread_mutex_lock(&gate);\n  if (early)")}`,
+    ],
+    [
+      "a lock that is held by a guard of any name",
+      "a.cc",
+      `#include <mutex>
+static std::mutex gate;
+struct Turn { Turn() { gate.lock(); } ~Turn() { gate.unlock(); } };
+struct Visit { ~Visit() { Turn turn; } };
+int enter(int early) {
+  Visit *visit = new Visit;
+  {
+    Turn turn;
+    if (early) return -2;
+  }
+  delete visit;
+  return 0;
+}`,
+    ],
+  ]);
+
+  test("a field that is only freed may still be zero", async () => {
+    const source = ticket("char *note;", "free(ticket->note);", "ticket->note = malloc(4);");
+    expect(await patchesIn("a.c", source)).toContain("+    ticket_free(ticket);");
+  });
+});

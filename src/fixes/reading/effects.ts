@@ -9,7 +9,7 @@ import type { Expression } from "../../syntax/ast.js";
 import { Intrinsic } from "../../syntax/intrinsics.js";
 import { calleeName, spell, walk, withoutCasts, type SyntaxNode } from "../../syntax/walk.js";
 import type { Code } from "./code.js";
-import { findAll, inputsOf, isConstant, rootName, type Of } from "./tree.js";
+import { findAll, inputsOf, isConstant, parentOf, rootName, usesOf, type Found, type Of } from "./tree.js";
 
 export type Effect =
   /** Gives memory back. */
@@ -23,21 +23,26 @@ export type Effect =
   | "opens"
   | "adopts"
   | "closes"
+  /** Takes a lock or gives one back. */
+  | "locks"
   /** Runs code that is out of reach. */
   | "unknown";
 
 const HANDLE_FAMILY = /^(FILE|DIR|descriptor|popen|gzFile)$/;
 const MEMORY_FAMILY = /^(malloc|aligned|addrinfo|ifaddrs|glob|regex)$/;
+const LOCKING = /(?<![BbCc])[Ll]ock|Critical|[Ss]em_?[Ww]ait|_enter$/;
+export const ELEMENTS = "[]";
 const PURE_FUNCTION =
   /^(str(n?len|n?(case)?cmp|r?chr|str|c?spn)|mem(cmp|chr)|is[a-z]+|to(low|upp)er|l*abs|min|max|move|__builtin_expect)$/;
 
 export class Effects {
   private readonly kinds = new Set<Effect>();
-  /** The fields that it mentions, that it releases or follows, that it sets, and that it sets to an argument. */
+  /** The fields that it mentions, that it releases or follows, that it sets, that it sets to an argument, and that must not be zero. */
   readonly fields = {
     read: new Set<string>(),
     freed: new Set<string>(),
     set: new Set<string>(),
+    needed: new Set<string>(),
     kept: new Set<string>(),
   };
   /** The globals that it changes. */
@@ -69,7 +74,7 @@ export class Effects {
       }
       this.add(...part.kinds);
       part.globals.forEach((name) => this.globals.add(name));
-      for (const role of ["read", "freed", "set", "kept"] as const)
+      for (const role of ["read", "freed", "set", "kept", "needed"] as const)
         part.fields[role].forEach((name) => this.fields[role].add(name));
     }
     return this;
@@ -80,9 +85,13 @@ export class Effects {
 export function effectsOf(code: Code, roots: SyntaxNode | SyntaxNode[], depth = 0): Effects {
   const effects = new Effects();
   for (const root of [roots].flat())
-    walk(root, (node) => {
+    walk(root, (node, ancestors) => {
       const field = depth > 0 ? fieldOf(code, node) : undefined;
       if (field) effects.fields.read.add(field);
+      if (field && isNeeded(code, node as Expression, ancestors)) effects.fields.needed.add(field);
+      const walked = depth > 0 && node.kind === "range-for" ? fieldOf(code, withoutCasts(node.range)) : undefined;
+      if (walked) effects.fields.freed.add(walked);
+      if (node.kind === "call" && takesLock(code, node)) effects.add("locks");
       for (const value of depth > 0 ? valuesGivenToVariables(node) : []) {
         const followed = code.typeOf(value)?.pointers ? fieldOf(code, withoutCasts(value)) : undefined;
         if (followed) effects.fields.freed.add(followed);
@@ -108,7 +117,39 @@ function isStreamOperation(code: Code, node: SyntaxNode): boolean {
   return node.left.kind !== "number" && code.typeOf(node.left)?.base !== "scalar";
 }
 
+/** A lock is known by its name, since what takes it is a library's or the processor's. */
+function takesLock(code: Code, node: Of<"call">): boolean {
+  return LOCKING.test(calleeName(node.callee)) && !code.callAt(node)?.callee.model?.releases;
+}
+
+/** Whether a field is followed, called or handed on, other than under a test of it or to a releaser that accepts null. */
+function isNeeded(code: Code, field: Expression, ancestors: readonly SyntaxNode[]): boolean {
+  const user = ancestors.findLast(({ kind }) => kind !== "cast");
+  const isTested = ancestors.some(
+    (outer) => outer.kind === "if" && usesOf(outer.condition, spell(field)).some(isTruthTest),
+  );
+  if (!user || isTested) return false;
+  if (user.kind === "call")
+    return code.callAt(user)?.form !== "standard" && !code.callAt(user)?.callee.model?.releases?.acceptsNull;
+  const isFollowed =
+    user.kind === "member" ? user.isArrow : user.kind === "unary" ? user.operator === "*" : user.kind === "index";
+  // A loop over the elements runs as often as a count says, which is zero too.
+  return isFollowed && !(user.kind === "index" && ancestors.some(({ kind }) => kind === "loop"));
+}
+
+function isTruthTest(use: Found): boolean {
+  const parent = parentOf(use);
+  return (
+    !parent ||
+    (parent.kind === "binary" &&
+      (parent.operator === "&&" || (parent.operator === "!=" && spell(parent.right) === "0")))
+  );
+}
+
+/** The elements of a parameter count as one field. */
 function fieldOf(code: Code, node: SyntaxNode): string | undefined {
+  if (node.kind === "index" && node.object.kind === "name" && code.parameter(node.object.name)?.type.pointers === 2)
+    return ELEMENTS;
   return node.kind === "member" || (node.kind === "name" && code.fieldNamed(node.name, node.span))
     ? node.name
     : undefined;
@@ -152,7 +193,7 @@ function ofCall(code: Code, node: Of<"call" | "delete">, depth: number): Effects
   if (effects.has("clears") && !effects.has("frees") && inputs.some(isOutside)) effects.add("writes");
   if (effects.has("frees", "closes", "unknown"))
     for (const input of inputs.map(withoutCasts)) {
-      const field = fieldOf(code, input.kind === "index" ? input.object : input);
+      const field = fieldOf(code, input) ?? (input.kind === "index" ? fieldOf(code, input.object) : undefined);
       if (field) effects.fields.freed.add(field);
     }
   return effects;

@@ -3,7 +3,7 @@ import type { Acquisition } from "../../analysis/facts.js";
 import { contains, textOf, type Span } from "../../core/source.js";
 import type { Body } from "../../fixes/reading/body.js";
 import type { Local } from "../../fixes/reading/code.js";
-import { effectsOf, effectsOfCallee, effectsOfEnd, type Effects } from "../../fixes/reading/effects.js";
+import { ELEMENTS, effectsOf, effectsOfCallee, effectsOfEnd, type Effects } from "../../fixes/reading/effects.js";
 import type { Step } from "../../fixes/reading/flow.js";
 import {
   findAll,
@@ -76,7 +76,7 @@ function closesOnlyItsOwn(body: Body, { source }: Acquisition, { effects }: Rele
 
 /** A releaser that looks into the object must find it as the acquirer made it, or filled with objects of its own. */
 function isComplete(body: Body, acquisition: Acquisition, { holder, effects, by }: Releaser, at: Span): boolean {
-  const { read, freed } = effects.fields;
+  const { read, freed, needed } = effects.fields;
   const { source, type: made } = acquisition;
   const argumentTypes = source.kind === "new" ? source.args.map((one) => body.typeOf(one) ?? UNKNOWN) : [];
   const constructor = made && body.program.callees.special(made, { name: made.name, argumentTypes, typeArguments: [] });
@@ -100,7 +100,7 @@ function isComplete(body: Body, acquisition: Acquisition, { holder, effects, by 
   const isReady = (field: string, { span }: SyntaxNode): boolean =>
     span.end <= at.start && contains(body.placeOf(span)?.block?.span ?? span, at)
       ? true
-      : !read.has(field) || (!effects.has("writes") && startsOutSet(body, acquisition, field));
+      : !read.has(field) || (!effects.has("writes") && !needed.has(field) && startsOutSet(body, acquisition, field));
   const stores = findAll(body.root, "assign").map(({ node }) => node);
   const fillsFreed = stores.some(
     ({ target }) => target.kind === "member" && isInObject(target.object) && freed.has(target.name),
@@ -109,6 +109,7 @@ function isComplete(body: Body, acquisition: Acquisition, { holder, effects, by 
     const [target, value] = [withoutCasts(node.target), withoutCasts(node.value)];
     const isEarlier = node.span.end <= at.start;
     if (target.kind === "unary" && isInObject(target.operand)) return read.size === 0;
+    if (target.kind === "index" && isInObject(target.object)) return !freed.has(ELEMENTS);
     // `p->a.b` or `p->a[i]`: nothing shows how the acquirer left such a part.
     const isDeeper = isInFreedField(target) && !(target.kind === "member" && isInObject(target.object));
     if (isDeeper && body.typeOf(target)?.pointers !== 0) return isEarlier && isNew(value);
@@ -138,15 +139,31 @@ function isComplete(body: Body, acquisition: Acquisition, { holder, effects, by 
 }
 
 /** A releaser that does more than free may need a lock that is held here, or flush what a parent process also holds. */
-function isTimely(body: Body, { source }: Acquisition, { effects }: Releaser, at: Span): boolean {
+function isTimely(body: Body, { source }: Acquisition, { effects, by }: Releaser, at: Span): boolean {
+  const mayConflict = effects.isVisible || effects.has("locks");
   const isGuard = (local: Local): boolean =>
     /lock|guard/i.test(local.declarator.type.name) ||
-    (effects.isVisible && effectsOfEnd(body, body.typeOfLocal(local) ?? UNKNOWN).isVisible);
+    (mayConflict && !effectsOfEnd(body, body.typeOfLocal(local) ?? UNKNOWN).isSilent);
   const isGuarded = body.locals.some((local) => {
     const { span } = local.declarator;
     return source.span.end <= span.start && span.end <= at.start && contains(local.scope.span, at) && isGuard(local);
   });
-  return effects.isSilent || !(isGuarded || (effects.has("closes") && namesIn(body.root).includes("fork")));
+  // A lock that was taken before the object was made did not stop the acquirer, but may stop a releaser that is seen to lock.
+  const from = effects.has("locks") ? 0 : source.span.end;
+  const mayBeLocked =
+    effects.has("locks", "unknown") &&
+    findAll(body.root, "call").some(
+      ({ node }) =>
+        node !== source &&
+        from <= node.span.start &&
+        node.span.end <= at.start &&
+        releaserName(node) !== by &&
+        effectsOf(body, node).has("locks"),
+    );
+  return (
+    (effects.isSilent && !effects.has("locks")) ||
+    !(isGuarded || mayBeLocked || (effects.has("closes") && namesIn(body.root).includes("fork")))
+  );
 }
 
 function startsOutSet(body: Body, { source, type }: Acquisition, field: string): boolean {
