@@ -19,14 +19,22 @@ const COPIES_MEMORY = /^(__builtin_)?(w?mem(p?cpy|move|set)(_s)?|bzero|bcopy|qso
 export function handOver(state: State, call: CallInstruction, input: Bound, handling: Handling): void {
   const { value, argument } = input;
   if (handling.access === "described") return;
-  if (argument === call.receiver)
-    return handling.access === "read" ? undefined : mayKeep(state, input, call, "unknown-code");
+  if (argument === call.receiver) return callOnReceiver(state, call, input, handling);
   if (handling.access === "unknown") return giveToUnknown(state, call, input, handling);
   // It is passed by reference, and may be about to be filled.
   if (call.callee.model && isContainer(argument.type) && state.objects.get(value)?.invalidation?.cause === "move")
     state.objects.delete(value);
   read(state, argument, value, handling.isKey);
   if (handling.access === "library") giveToLibrary(state, call.callee.model?.name ?? "", input);
+}
+
+/** A member's own methods do not take its holder along, and an accessor keeps nothing. */
+function callOnReceiver(state: State, call: CallInstruction, input: Bound, { access, keeping }: Handling): void {
+  const { value } = input;
+  if (access === "read") return;
+  const isAccessor = keeping === "borrows-by-name" && !isOwed(state.objects.get(value));
+  if (value.kind === "field" || isAccessor) mayWrite(state, value, input, call);
+  else mayKeep(state, input, call, "unknown-code");
 }
 
 function giveToUnknown(state: State, call: CallInstruction, input: Bound, handling: Handling): void {
