@@ -33,7 +33,7 @@ export function query<R extends Revision, Args extends [Subject, ...unknown[]], 
     ? [NoInfer<Options<Args, V>>?]
     : [NoInfer<Options<Args, V> & Identified<Args>>]
 ): Question<R, Args, V> {
-  return asking({ name, compute, ...options } as Query);
+  return asking({ name, compute, ...options });
 }
 
 /** A list that is read straight from the revision. Every other query rests on these alone. */
@@ -41,7 +41,7 @@ export function input<R extends Revision, Args extends [string, ...string[]], It
   name: string,
   read: Question<R, Args, Item[]>,
 ): Question<R, Args, Item[]> {
-  return asking({ name, compute: read, isInput: true, isSame: sameItems } as Query);
+  return asking({ name, compute: read, isInput: true, isSame: sameItems });
 }
 
 export function sameItems<T>(a: readonly T[], b: readonly T[]): boolean {

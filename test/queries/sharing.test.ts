@@ -132,6 +132,17 @@ test("a field's contract is reused until one of its users changes", () => {
   expect(judgedAfter("app/extra.cc", '#include "types.h"\nvoid empty(Box *box) { delete box->item; }')).toBe(1);
 });
 
+test("a full store drops the syntax of what is sound, and a verdict with faults stays the same object", () => {
+  const revision = freshRevision(FIRST_FILES);
+  const [[faulty], [sound, other]] = [functionsOf(revision, ["app/user_0.c"]), functionsOf(revision, ["lib/relays.c"])];
+  const [verdict, { syntax }] = [revision.examine(faulty!), revision.examine(sound!).analysis.passes[0]!];
+  revision.store.weight = Infinity;
+  revision.examine(other!);
+  expect(revision.store.weight).toBeLessThan(1000);
+  expect(revision.examine(faulty!)).toBe(verdict);
+  expect(revision.examine(sound!).analysis.passes[0]!.syntax).not.toBe(syntax);
+});
+
 test("classes that inherit from each other have the same bases whichever is asked first", () => {
   const text = "struct A : B::Next {}; struct B : A { typedef C Next; }; struct C : B {};";
   const basesIn = (order: string[]) => {
