@@ -144,6 +144,7 @@ export function store(state: State, address: Value, value: Value): void {
   // An address that points into its object is a link of an intrusive container, unless the object holds it itself.
   const isLink =
     address.kind !== "variable" &&
+    !(address.kind === "parameter" && value.isInput) &&
     value !== value.root &&
     value.root !== root &&
     value.root.kind !== "variable" &&

@@ -30,7 +30,6 @@ export function runCall(run: Run, state: State, call: CallInstruction): State[] 
   if (form === "construct" && callee.bodies.length === 0) return constructImplicitly(run, state, call);
   const inputs = bindInputs(run.program, state, call);
   if (callee.signature?.specifiers.has("_Noreturn")) return wordsOf(callee.name).includes("throw") ? "throws" : [];
-  if (!state.frame.isRoot && callsCount(call)) state.note({ hasCounted: true });
   const contract = fitting(
     run,
     state,
@@ -39,6 +38,9 @@ export function runCall(run: Run, state: State, call: CallInstruction): State[] 
     run.contracts.contractFor(call, () => demandOn(run, state, call, inputs)),
   );
   const { summary, handlings } = contract;
+  // A body that is followed says itself whether its result depends on a count.
+  const isShown = summary.definition !== undefined && splitOf(call) === "sign";
+  if (!state.frame.isRoot && !isShown && callsCount(call)) state.note({ hasCounted: true });
   if (!isRow(contract)) enterProjectCode(run, state, call, inputs);
   inputs.forEach((input, position) => {
     input.handling = handlings[position];
