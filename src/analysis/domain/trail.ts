@@ -1,5 +1,6 @@
 import { union } from "../../core/collections.js";
 import type { Span } from "../../core/source.js";
+import type { Definition } from "../../index/definition.js";
 import type { Argument, CallInstruction } from "../../ir/ir.js";
 import type { Expression } from "../../syntax/ast.js";
 import type { PathLoss } from "./incident.js";
@@ -25,6 +26,8 @@ export interface Trail {
   exposed: readonly Value[];
   /** Containers whose capacity the function manages. */
   reserved: readonly Value[];
+  /** Callees that were given a buffer and a size, and may have made room in it. */
+  reservers: readonly Definition[];
   /** Where pointers into containers were taken, latest last. */
   loans: readonly { value: Value; source: Expression }[];
   /** Arguments that code out of reach seems to take by reference. */
@@ -49,6 +52,7 @@ export interface Trail {
 export const EMPTY_TRAIL: Trail = {
   exposed: [],
   reserved: [],
+  reservers: [],
   loans: [],
   filled: [],
   borrowers: [],
@@ -87,6 +91,7 @@ export function joinTrails(a: Trail, b: Trail): Trail {
   return {
     exposed: union(a.exposed, b.exposed),
     reserved: union(a.reserved, b.reserved),
+    reservers: union(a.reservers, b.reservers),
     loans: union(a.loans, b.loans),
     filled: union(a.filled, b.filled),
     borrowers: union(a.borrowers, b.borrowers),

@@ -89,6 +89,7 @@ function splitOf({ callee, isIgnored, isStored }: CallInstruction): Split {
 function enterProjectCode(run: Run, state: State, call: CallInstruction, inputs: Bound[]): void {
   havocShared(state);
   if (state.frame.isRoot && suggestsRelease(call.callee.name)) noteDisposal(state, call, inputs);
+  if (state.frame.isRoot) noteReserver(run, state, call, inputs);
   if (state.objects.size === 0) return;
   for (const { value, source, argument, parameter, isByReference } of inputs) {
     const cause = argument === call.receiver ? undefined : state.objects.get(value.root)?.invalidation?.cause;
@@ -110,6 +111,13 @@ function enterProjectCode(run: Run, state: State, call: CallInstruction, inputs:
     )
       state.objects.set(value, amended(object, { isUncertain: true }));
   });
+}
+
+function noteReserver({ footprints }: Run, state: State, { callee }: CallInstruction, inputs: Bound[]): void {
+  const [, size, other] = inputs;
+  // One that returns a pointer hands the room out.
+  if (callee.returns.pointers > 0 || !size?.parameter || other || categoryOf(size.parameter) !== "scalar") return;
+  for (const body of callee.bodies) if (footprints.frees(body).replaced.size > 0) state.add("reservers", body);
 }
 
 /** An object that was constructed around a temporary is of no use once that has gone. */

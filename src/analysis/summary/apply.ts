@@ -4,6 +4,10 @@
  */
 import { cached } from "../../core/collections.js";
 import { memoize } from "../../core/memoize.js";
+import { contains } from "../../core/source.js";
+import type { Definition } from "../../index/definition.js";
+import { Level } from "../domain/demand.js";
+import type { Evidence } from "../domain/events.js";
 import { Journal } from "../domain/journal.js";
 import { intersect } from "../domain/range.js";
 import type { State } from "../domain/state.js";
@@ -45,7 +49,7 @@ function witnessesOf(state: State, cases: Case[], outcomes: Case[], call: Invoca
   const witnesses: [State, Case][] = [];
   const covered = new Set<string>();
   for (const one of cases) {
-    for (const [value, { isDoubtful, takesInterior }] of one.invalidates) {
+    for (const [value, { isDoubtful, takesInterior, evidence }] of one.invalidates) {
       const isDecided = outcomes.every(
         ({ result, invalidates }) => invalidates.has(value) || !intersect(result.range, one.result.range),
       );
@@ -53,6 +57,7 @@ function witnessesOf(state: State, cases: Case[], outcomes: Case[], call: Invoca
         .map((range) => intersect(range, one.result.range) !== undefined)
         .join()}`;
       if (isDecided || isDoubtful || (takesInterior && value.depth > 0) || covered.has(key)) continue;
+      if (value.depth > 0 && hasMadeRoom(state, evidence)) continue;
       const target = translate(state, call.inputs, value);
       if (!mayBeReached(state, one, value, target) || hingesOnLostFact(state, call.inputs, cases, one, value)) continue;
       covered.add(key);
@@ -65,11 +70,20 @@ function witnessesOf(state: State, cases: Case[], outcomes: Case[], call: Invoca
   return witnesses;
 }
 
+/** After `reserve(buffer, 2)`, an `append` that grows the buffer only through `reserve` is meant not to. */
+function hasMadeRoom({ trail }: State, [own, ...inner]: readonly Evidence[]): boolean {
+  const holds = ({ span }: Definition, step: Evidence | undefined): boolean =>
+    step !== undefined && contains(span, step.span);
+  return trail.reservers.some((body) => !holds(body, own) && inner.some((step) => holds(body, step)));
+}
+
 /** Whether the caller, or its caller, could still use what the case invalidates. */
 function mayBeReached(state: State, one: Case, value: Value, target: Value): boolean {
   const { frame, cells } = state;
   if (target.kind === "constant" || state.truth(target) === false) return false;
-  const isAskedAbout = !frame.isRoot && target.isOutside && frame.demand.places.includes(target.placeName);
+  const isPointee = target.base?.kind === "parameter" && frame.levelOf(target) === Level.contents;
+  const isAskedAbout =
+    !frame.isRoot && target.isOutside && (isPointee || frame.demand.places.includes(target.placeName));
   if (value.kind === "inside") return isAskedAbout || cells.some((held) => held.isWithin(target));
   if (target.root.kind === "variable") return false;
   const isLeftSet = value.base !== undefined && !one.writes.has(value.base) && !one.invalidates.has(value.base.root);
