@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import js from "@eslint/js";
 import { defineConfig, globalIgnores } from "eslint/config";
 import globals from "globals";
@@ -5,60 +6,59 @@ import tseslint from "typescript-eslint";
 
 // Each part of src/ may import only those before it.
 const PARTS = [
-  ...[
-    "core",
-    "git",
-    "diff",
-    "index",
-    "queries",
-    "syntax",
-    "models",
-    "sema",
-    "ir",
-    "analysis",
-    "faults",
-    "fixes",
-    "rules",
-    "config",
-    "review",
-  ],
-  ...["report", "github", "app", "action", "backtest", "index.ts", "cli"],
+  ...["base/core", "base/git", "base/diff", "queries"],
+  ...["frontend/index", "frontend/syntax", "frontend/sema", "frontend/ir"],
+  ...["analysis", "faults", "fixes", "rules", "review/config", "review"],
+  ...["hosts/report", "hosts/github", "hosts/app", "hosts/action", "hosts/backtest", "hosts/cli"],
 ];
 const rank = (part) => PARTS.indexOf(part);
 
+/** Matches the specifiers that lead from a file of `part` into `other`. */
+function towards(part, other) {
+  const way = posix.relative(part, other);
+  return way === ".." ? "^\\.\\./(?!\\.\\./)" : `^(\\.\\./)*${way.replaceAll(".", "\\.")}/`;
+}
+
+const ONLY_FACTS = { regex: "/analysis/(?!facts\\.js$)", message: "Of src/analysis, only facts.ts may be imported." };
+const NO_FILES = { regex: "^(node:)?fs($|/)", message: "The analysis reads only through a snapshot." };
+const NO_PROCESS = { regex: "^(node:)?child_process$", message: "The analysis starts no process." };
+const NO_TREE_SITTER = { regex: "^tree-sitter", message: "Only src/frontend/syntax sees tree-sitter." };
+const NO_OTHER_RULE = {
+  regex: "^\\.\\./(list\\.js$|find-faults\\.js$|[\\w-]+/)",
+  message: "A rule knows no other rule. What rules share lies beside their folders, in src/faults or in src/fixes.",
+};
+
 function bansFor(part) {
-  const later = PARTS.slice(rank(part) + 1);
-  const targets = later.map((other) => (other === "index.ts" ? "index\\.js$" : `${other}\\x2F`));
-  const upwards = part === "index.ts" ? "\\.\\x2F" : "(\\.\\.\\x2F)+";
-  const isAnalysis = rank("index") <= rank(part) && rank(part) <= rank("rules");
+  const later = PARTS.slice(rank(part) + 1).map((other) => towards(part, other));
+  const isAnalysis = rank("queries") <= rank(part) && rank(part) <= rank("rules");
   return [
-    later.length > 0 && {
-      regex: `^${upwards}(${targets.join("|")})`,
-      message: `Imports point one way: src/${part} may use only the stages before it.`,
+    {
+      regex: [...later, "^(\\.\\./)+index\\.js$"].join("|"),
+      message: `Imports point one way: src/${part} may use only the parts before it.`,
     },
-    rank(part) > rank("analysis") && {
-      regex: "\\x2Fanalysis\\x2F(?!facts\\.js$)",
-      message: "Of src/analysis, only facts.ts may be imported.",
-    },
-    part !== "syntax" && { regex: "^tree-sitter", message: "Only src/syntax sees tree-sitter." },
-    isAnalysis && { regex: "^(node:)?child_process$", message: "The analysis starts no process." },
-    isAnalysis && { regex: "^(node:)?fs($|\\x2F)", message: "The analysis reads only through a snapshot.", fs: true },
-  ].filter(Boolean);
+    ...(part === "analysis" ? [] : [ONLY_FACTS]),
+    ...(part === "frontend/syntax" ? [] : [NO_TREE_SITTER]),
+    ...(isAnalysis ? [NO_PROCESS, NO_FILES] : []),
+  ];
 }
 
 /** Bans static imports, `import()` and `require()` alike. */
 function restrict(files, bans) {
-  const selectors = bans.flatMap(({ regex, message }) => [
-    { selector: `ImportExpression[source.value=/${regex}/]`, message },
-    {
-      selector: `CallExpression:matches([callee.name=/^require/], [callee.callee.name="createRequire"])[arguments.0.value=/${regex}/]`,
-      message,
-    },
-  ]);
+  const selectors = bans.flatMap(({ regex, message }) => {
+    // A selector's pattern ends at its first slash.
+    const pattern = `/${regex.replaceAll("/", "\\x2F")}/`;
+    return [
+      { selector: `ImportExpression[source.value=${pattern}]`, message },
+      {
+        selector: `CallExpression:matches([callee.name=/^require/], [callee.callee.name="createRequire"])[arguments.0.value=${pattern}]`,
+        message,
+      },
+    ];
+  });
   return {
     files,
     rules: {
-      "no-restricted-imports": ["error", { patterns: bans.map(({ regex, message }) => ({ regex, message })) }],
+      "no-restricted-imports": ["error", { patterns: bans }],
       "no-restricted-syntax": ["error", ...selectors],
     },
   };
@@ -86,9 +86,12 @@ export default defineConfig(
       "@typescript-eslint/switch-exhaustiveness-check": ["error", { considerDefaultExhaustiveForUnions: true }],
     },
   },
-  PARTS.map((part) => restrict([part.endsWith(".ts") ? `src/${part}` : `src/${part}/**`], bansFor(part))),
+  // The last entry that matches a file holds, so a folder comes before the parts inside it.
+  PARTS.toSorted().map((part) => restrict([`src/${part}/**`], bansFor(part))),
+  restrict(["src/index.ts"], [ONLY_FACTS, NO_TREE_SITTER]),
+  restrict(["src/rules/*/**/*.ts"], [...bansFor("rules"), NO_OTHER_RULE]),
   restrict(
-    ["src/index/cache.ts", "src/index/pages.ts"],
-    bansFor("index").filter(({ fs }) => !fs),
+    ["src/frontend/index/cache.ts", "src/frontend/index/pages.ts"],
+    bansFor("frontend/index").filter((ban) => ban !== NO_FILES),
   ),
 );

@@ -14,11 +14,11 @@ const inlinedVersion = {
 
 const { metafile } = await build({
   entryPoints: {
-    cli: "src/cli/main.ts",
+    cli: "src/hosts/cli/main.ts",
     index: "src/index.ts",
-    "backtest-worker": "src/backtest/worker.ts",
-    analysis: "src/github/analysis-main.ts",
-    action: "src/action/main.ts",
+    "backtest-worker": "src/hosts/backtest/worker.ts",
+    analysis: "src/hosts/github/analysis-main.ts",
+    action: "src/hosts/action/main.ts",
   },
   bundle: true,
   platform: "node",

@@ -3,10 +3,10 @@ import { check as checkPaths } from "./review/check.js";
 import type { CheckOptions, Outcome, ReviewOptions } from "./review/options.js";
 import { review as reviewChange } from "./review/review.js";
 
-export { UsageError } from "./core/errors.js";
-export type { Coverage, Edit, Fix, Lines, Location, Skip, Step, Suppression } from "./core/report.js";
+export { UsageError } from "./base/core/errors.js";
+export type { Coverage, Edit, Fix, Lines, Location, Skip, Step, Suppression } from "./base/core/report.js";
 export type { Finding, Report } from "./review/report.js";
-export type { Kind, Level } from "./core/rule-info.js";
+export type { Kind, Level } from "./base/core/rule-info.js";
 export { type RuleId, RULES } from "./rules/list.js";
 export type { CheckOptions, Progress, ReviewOptions } from "./review/options.js";
 

@@ -1,13 +1,13 @@
 /** Analyses one definition, with its lambdas, in every configuration that its lines need. */
-import { LimitExceeded, MAX_CONFIGURATIONS } from "../core/limits.js";
-import { lineOf } from "../core/source.js";
-import type { Definition } from "../index/definition.js";
-import type { CallInstruction, FunctionIR } from "../ir/ir.js";
-import { irOf } from "../ir/ir-of.js";
-import { lowerLambdaBody } from "../ir/lower-function.js";
+import { LimitExceeded, MAX_CONFIGURATIONS } from "../base/core/limits.js";
+import { lineOf } from "../base/core/source.js";
+import type { Definition } from "../frontend/index/definition.js";
+import { irOf } from "../frontend/ir/ir-of.js";
+import type { CallInstruction, FunctionIR } from "../frontend/ir/ir.js";
+import { lowerLambdaBody } from "../frontend/ir/lower-function.js";
+import type { Program } from "../frontend/sema/program.js";
+import type { FunctionSyntax } from "../frontend/syntax/ast.js";
 import { query } from "../queries/query.js";
-import type { Program } from "../sema/program.js";
-import type { FunctionSyntax } from "../syntax/ast.js";
 import { Analyzer } from "./analyzer.js";
 import type { Contract } from "./contracts/contract.js";
 import type { Presumption } from "./contracts/release-hints.js";

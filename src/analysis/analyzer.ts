@@ -1,13 +1,13 @@
 /** Interprets the functions of one revision, for their faults or for their summaries. */
-import { LimitExceeded } from "../core/limits.js";
-import { memoize } from "../core/memoize.js";
-import type { Definition } from "../index/definition.js";
-import type { FunctionIR } from "../ir/ir.js";
-import { irOf } from "../ir/ir-of.js";
+import { LimitExceeded } from "../base/core/limits.js";
+import { memoize } from "../base/core/memoize.js";
+import type { Definition } from "../frontend/index/definition.js";
+import { irOf } from "../frontend/ir/ir-of.js";
+import type { FunctionIR } from "../frontend/ir/ir.js";
+import type { Callee } from "../frontend/sema/callees.js";
+import type { Program } from "../frontend/sema/program.js";
 import { query } from "../queries/query.js";
 import type { Store } from "../queries/store.js";
-import type { Callee } from "../sema/callees.js";
-import type { Program } from "../sema/program.js";
 import { Contracts, type Bodies } from "./contracts/contract-for.js";
 import { presumeOwners, type ReleaseHints } from "./contracts/release-hints.js";
 import type { Demand } from "./domain/demand.js";

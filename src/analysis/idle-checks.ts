@@ -1,7 +1,7 @@
 /** A checking macro around a call that always gives the same status never takes its exit, so nothing is lost there. */
-import { contains, type Span } from "../core/source.js";
-import type { Block, CallInstruction, FunctionIR } from "../ir/ir.js";
-import type { Definition } from "../index/definition.js";
+import { contains, type Span } from "../base/core/source.js";
+import type { Definition } from "../frontend/index/definition.js";
+import type { Block, CallInstruction, FunctionIR } from "../frontend/ir/ir.js";
 
 type Lower = (body: Definition) => FunctionIR | undefined;
 

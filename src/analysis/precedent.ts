@@ -1,6 +1,6 @@
 /** What the base's version of a function shows about the ownership in the head's. */
-import { callsOf } from "../ir/ir.js";
-import type { Callee } from "../sema/callees.js";
+import { callsOf } from "../frontend/ir/ir.js";
+import type { Callee } from "../frontend/sema/callees.js";
 import type { Analysis } from "./analyze.js";
 import { provenanceOf, releaseHints, variableIn, type ReleaseHint } from "./contracts/release-hints.js";
 import { doubtKey, type Precedent } from "./settle.js";

@@ -1,6 +1,6 @@
 /** Decides which losses count, once all the paths of a function have been followed. */
-import { contains, textOf } from "../core/source.js";
-import { spell } from "../syntax/walk.js";
+import { contains, textOf } from "../base/core/source.js";
+import { spell } from "../frontend/syntax/walk.js";
 import type { Interpretation } from "./analyzer.js";
 import type { ReleaseHints } from "./contracts/release-hints.js";
 import { isHandOver } from "./domain/events.js";

@@ -1,7 +1,7 @@
 import type { Evidence, Incident, Pass } from "../analysis/facts.js";
-import type { Basis } from "../core/basis.js";
-import type { Span } from "../core/source.js";
-import type { Definition } from "../index/definition.js";
+import type { Basis } from "../base/core/basis.js";
+import type { Span } from "../base/core/source.js";
+import type { Definition } from "../frontend/index/definition.js";
 
 /** What a fix needs to know about a fault that no single path shows. */
 export type Detail =

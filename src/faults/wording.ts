@@ -1,8 +1,8 @@
 /** Phrases that several rules share. */
 import type { Acquisition, Invalidation, Evidence, Release } from "../analysis/facts.js";
-import { lineOf, textOf, type Span } from "../core/source.js";
-import type { Expression } from "../syntax/ast.js";
-import { spell, withoutCasts } from "../syntax/walk.js";
+import { lineOf, textOf, type Span } from "../base/core/source.js";
+import type { Expression } from "../frontend/syntax/ast.js";
+import { spell, withoutCasts } from "../frontend/syntax/walk.js";
 
 const MAX_QUOTED = 60;
 

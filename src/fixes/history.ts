@@ -1,7 +1,7 @@
-import { lastLineOf, lineOf, type SourceFile, type Span } from "../core/source.js";
-import { size, type Block, type FileChange } from "../diff/file-change.js";
-import type { CodeIndex } from "../index/code-index.js";
-import type { Definition } from "../index/definition.js";
+import { lastLineOf, lineOf, type SourceFile, type Span } from "../base/core/source.js";
+import { size, type Block, type FileChange } from "../base/diff/file-change.js";
+import type { CodeIndex } from "../frontend/index/code-index.js";
+import type { Definition } from "../frontend/index/definition.js";
 
 /** What a review knows about the base, by the head's paths. */
 export interface History {

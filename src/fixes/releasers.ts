@@ -1,14 +1,13 @@
 /** The statement that belongs to an acquisition: the author's own, the library's, or the acquirer's counterpart. */
-import type { Acquisition } from "../analysis/facts.js";
-import { uniqueBy } from "../core/collections.js";
-import { ANY_FAMILY } from "../core/model.js";
-import { lineOf, type Span } from "../core/source.js";
-import { includes } from "../diff/file-change.js";
-import type { Definition } from "../index/definition.js";
-import type { Callee } from "../sema/callees.js";
-import { suggestsRelease, wordsOf } from "../sema/naming.js";
-import { pointee, UNKNOWN } from "../sema/type.js";
-import { spell } from "../syntax/walk.js";
+import { suggestsRelease, wordsOf, type Acquisition } from "../analysis/facts.js";
+import { uniqueBy } from "../base/core/collections.js";
+import { ANY_FAMILY } from "../base/core/model.js";
+import { lineOf, type Span } from "../base/core/source.js";
+import { includes } from "../base/diff/file-change.js";
+import type { Definition } from "../frontend/index/definition.js";
+import type { Callee } from "../frontend/sema/callees.js";
+import { pointee, UNKNOWN } from "../frontend/sema/type.js";
+import { spell } from "../frontend/syntax/walk.js";
 import type { Workbench } from "./candidate.js";
 import { isDefinedIn, removedFrom } from "./history.js";
 import { fits } from "./proof/well-typed.js";

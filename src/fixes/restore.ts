@@ -1,10 +1,10 @@
 /** Puts back lines that the change removed: a release, a reset, or a test. */
 import type { Acquisition } from "../analysis/facts.js";
-import { contains, lastLineOf, lineOf, wordsIn, type SourceFile, type Span } from "../core/source.js";
-import { size, type LineRange } from "../diff/file-change.js";
+import { contains, lastLineOf, lineOf, wordsIn, type SourceFile, type Span } from "../base/core/source.js";
+import { size, type LineRange } from "../base/diff/file-change.js";
 import type { Cause, Fault } from "../faults/fault.js";
 import { code } from "../faults/wording.js";
-import { tokenize } from "../syntax/tokens.js";
+import { tokenize } from "../frontend/syntax/tokens.js";
 import type { AddedRelease, Candidate, Workbench } from "./candidate.js";
 import { blocksIn, isDefinedIn, removedFrom, type History, type Removal } from "./history.js";
 import type { Body } from "./reading/body.js";

@@ -2,10 +2,9 @@
  * A release may have gone for a reason: the object comes from elsewhere now, or has a new owner. The base vouches for
  * it only if the change leaves alone all else that makes or handles the object.
  */
-import type { Acquisition } from "../analysis/facts.js";
-import { wordsIn, type Span } from "../core/source.js";
-import { size, type Block } from "../diff/file-change.js";
-import { suggestsRelease } from "../sema/naming.js";
+import { suggestsRelease, type Acquisition } from "../analysis/facts.js";
+import { wordsIn, type Span } from "../base/core/source.js";
+import { size, type Block } from "../base/diff/file-change.js";
 import type { Workbench } from "./candidate.js";
 import { blocksIn, removedFrom, type Removal } from "./history.js";
 import { dependentsOf } from "./reading/dependents.js";

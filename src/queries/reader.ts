@@ -1,5 +1,5 @@
-import { NONE } from "../core/collections.js";
-import { LimitExceeded } from "../core/limits.js";
+import { NONE } from "../base/core/collections.js";
+import { LimitExceeded } from "../base/core/limits.js";
 import type { Memo, Query, Store, Subject } from "./store.js";
 
 /** Results of one question that are kept for other revisions: enough for a base, a head and a fix. */

@@ -1,5 +1,5 @@
-import { cached } from "../core/collections.js";
-import type { Settings } from "../core/settings.js";
+import { cached } from "../base/core/collections.js";
+import type { Settings } from "../base/core/settings.js";
 
 /** What a query is about. Its results go when an object does, as the definitions in a rejected fix do. */
 export type Subject = object | string;

@@ -1,10 +1,10 @@
-import { best } from "../core/collections.js";
-import type { Location } from "../core/report.js";
-import { lineOf, type Span } from "../core/source.js";
-import { size, type Block } from "../diff/file-change.js";
+import { suggestsRelease } from "../analysis/facts.js";
+import { best } from "../base/core/collections.js";
+import type { Location } from "../base/core/report.js";
+import { lineOf, type Span } from "../base/core/source.js";
+import { size, type Block } from "../base/diff/file-change.js";
 import { eventOf, type Fault } from "../faults/fault.js";
-import type { Definition } from "../index/definition.js";
-import { suggestsRelease } from "../sema/naming.js";
+import type { Definition } from "../frontend/index/definition.js";
 import { linesOf, textOfLines, type Change } from "./change.js";
 
 /** The changed line that causes a fault, or for a deletion the nearest line that is left. `within` is the changed code. */

@@ -1,9 +1,9 @@
 /** A change as the analysis sees it: two revisions, and how the lines and functions of one map to the other's. */
-import { best, cached, groupBy, NONE } from "../core/collections.js";
-import { lastLineOf, lineOf, type SourceFile, type Span } from "../core/source.js";
-import { includes, size, type Block, type FileChange, type LineRange } from "../diff/file-change.js";
-import type { Definition, IndexedFile } from "../index/definition.js";
-import type { Revision } from "../rules/revision.js";
+import { best, cached, groupBy, NONE } from "../base/core/collections.js";
+import { lastLineOf, lineOf, type SourceFile, type Span } from "../base/core/source.js";
+import { includes, size, type Block, type FileChange, type LineRange } from "../base/diff/file-change.js";
+import type { Definition, IndexedFile } from "../frontend/index/definition.js";
+import type { Revision } from "./revision.js";
 
 export function linesOf(span: Span): LineRange {
   return { first: lineOf(span), last: lastLineOf(span) };

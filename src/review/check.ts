@@ -1,5 +1,5 @@
-import type { SourceFile } from "../core/source.js";
-import { readDiskFile } from "../git/disk.js";
+import type { SourceFile } from "../base/core/source.js";
+import { readDiskFile } from "../base/git/disk.js";
 import { contain } from "./contain.js";
 import { unreadInFile } from "./coverage.js";
 import { admit, coverageOf, rangeOf, reportOf, sourcesOf, unreadable } from "./findings.js";

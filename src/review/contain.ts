@@ -1,5 +1,5 @@
-import { UsageError } from "../core/errors.js";
-import { DamagedCache } from "../index/cache.js";
+import { UsageError } from "../base/core/errors.js";
+import { DamagedCache } from "../frontend/index/cache.js";
 
 export const INTERNAL_ERROR = "internal error";
 

@@ -1,10 +1,10 @@
 /** Every line of code that a review or a check is asked about is analysed, declares something, or is listed here. */
-import type { Skip } from "../core/report.js";
-import type { SourceFile } from "../core/source.js";
-import { includes, size, type Block, type FileChange, type LineRange } from "../diff/file-change.js";
-import type { IndexedFile } from "../index/definition.js";
-import type { Program } from "../sema/program.js";
-import { tokenize } from "../syntax/tokens.js";
+import type { Skip } from "../base/core/report.js";
+import type { SourceFile } from "../base/core/source.js";
+import { includes, size, type Block, type FileChange, type LineRange } from "../base/diff/file-change.js";
+import type { IndexedFile } from "../frontend/index/definition.js";
+import type { Program } from "../frontend/sema/program.js";
+import { tokenize } from "../frontend/syntax/tokens.js";
 import { linesOf, type Change } from "./change.js";
 import { unreadCode } from "./unread.js";
 

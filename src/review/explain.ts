@@ -11,15 +11,15 @@ import {
   type Summary,
   type Value,
 } from "../analysis/facts.js";
-import { uniqueBy } from "../core/collections.js";
-import { UsageError } from "../core/errors.js";
-import type { Location } from "../core/report.js";
-import { displayText, lastLineOf, lineOf } from "../core/source.js";
+import { uniqueBy } from "../base/core/collections.js";
+import { UsageError } from "../base/core/errors.js";
+import type { Location } from "../base/core/report.js";
+import { displayText, lastLineOf, lineOf } from "../base/core/source.js";
 import type { Fault } from "../faults/fault.js";
 import { objectPhrase } from "../faults/wording.js";
-import { printFunction } from "../ir/print.js";
-import type { Verdict } from "../rules/revision.js";
+import { printFunction } from "../frontend/ir/print.js";
 import type { Progress } from "./options.js";
+import type { Verdict } from "./revision.js";
 import { Session } from "./session.js";
 import { openWorkspace } from "./workspace.js";
 

@@ -1,18 +1,18 @@
 /** What became of findings that were reported before. Silence shows nothing, so each one's function is looked up. */
-import type { Policy } from "../config/policy.js";
-import { displayText } from "../core/source.js";
-import type { FileChange } from "../diff/file-change.js";
-import type { CodeIndex } from "../index/code-index.js";
-import type { Definition, IndexedFile } from "../index/definition.js";
+import { displayText } from "../base/core/source.js";
+import type { FileChange } from "../base/diff/file-change.js";
+import type { CodeIndex } from "../frontend/index/code-index.js";
+import type { Definition, IndexedFile } from "../frontend/index/definition.js";
+import { tokenize } from "../frontend/syntax/tokens.js";
 import type { Store } from "../queries/store.js";
 import { RULE_IDS } from "../rules/list.js";
-import { Revision } from "../rules/revision.js";
-import { tokenize } from "../syntax/tokens.js";
 import { Change } from "./change.js";
+import type { Policy } from "./config/policy.js";
 import { admit, hasFingerprint, unreadable } from "./findings.js";
 import { examineChange } from "./introduced.js";
 import type { EarlierFinding, Fate, Fates } from "./options.js";
 import type { Report } from "./report.js";
+import { Revision } from "./revision.js";
 
 const PLAIN_PROTOTYPE = /^\w+\s*\([^(){};]*\)(\s*\b(const|noexcept|override|final))*\s*;/;
 

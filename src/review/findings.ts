@@ -2,16 +2,16 @@
 import type * as Crypto from "node:crypto";
 import { createRequire } from "node:module";
 import type { Analysis, Evidence } from "../analysis/facts.js";
-import type { Policy } from "../config/policy.js";
-import { suppressionAt } from "../config/suppressions.js";
-import { groupBy, uniqueBy } from "../core/collections.js";
-import { MAX_FILE_BYTES } from "../core/limits.js";
-import type { Coverage, Fix, Lines, Location, Skip, Step, Suppression } from "../core/report.js";
-import { displayText, lastLineOf, lineOf, locationOf, type SourceFile } from "../core/source.js";
+import { groupBy, uniqueBy } from "../base/core/collections.js";
+import { MAX_FILE_BYTES } from "../base/core/limits.js";
+import type { Coverage, Fix, Lines, Location, Skip, Step, Suppression } from "../base/core/report.js";
+import { displayText, lastLineOf, lineOf, locationOf, type SourceFile } from "../base/core/source.js";
 import { eventOf, type Fault, type FaultGroup } from "../faults/fault.js";
-import type { Definition } from "../index/definition.js";
+import type { Definition } from "../frontend/index/definition.js";
 import { causeKey } from "../rules/find-faults.js";
 import { ruleOf } from "../rules/list.js";
+import type { Policy } from "./config/policy.js";
+import { suppressionAt } from "./config/suppressions.js";
 import type { Finding, Report } from "./report.js";
 
 export interface Settled {

@@ -1,19 +1,18 @@
 /** Tells the faults that a change brought in from those that the base already had. */
-import { isHandedOver, precedentOf, type Analysis, type ReleaseHint } from "../analysis/facts.js";
-import { isGuess } from "../core/basis.js";
-import { groupBy } from "../core/collections.js";
-import { memoize } from "../core/memoize.js";
-import { textOf, type Span } from "../core/source.js";
-import type { Block } from "../diff/file-change.js";
+import { isHandedOver, precedentOf, suggestsRelease, type Analysis, type ReleaseHint } from "../analysis/facts.js";
+import { isGuess } from "../base/core/basis.js";
+import { groupBy } from "../base/core/collections.js";
+import { memoize } from "../base/core/memoize.js";
+import { textOf, type Span } from "../base/core/source.js";
+import type { Block } from "../base/diff/file-change.js";
 import { eventOf, type Fault } from "../faults/fault.js";
-import type { Definition } from "../index/definition.js";
+import type { Definition } from "../frontend/index/definition.js";
+import type { Callee } from "../frontend/sema/callees.js";
 import { causeKey } from "../rules/find-faults.js";
 import { ALL_RULES, ruleOf } from "../rules/list.js";
-import type { Verdict } from "../rules/revision.js";
 import type { FunctionChange } from "../rules/rule.js";
-import type { Callee } from "../sema/callees.js";
-import { suggestsRelease } from "../sema/naming.js";
 import type { Change } from "./change.js";
+import type { Verdict } from "./revision.js";
 import { freesLess } from "./scope.js";
 
 /** Base functions that are analysed to see whether a fault only moved. */

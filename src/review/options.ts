@@ -1,5 +1,5 @@
-import type { Fix, Lines } from "../core/report.js";
-import type { Settings } from "../core/settings.js";
+import type { Fix, Lines } from "../base/core/report.js";
+import type { Settings } from "../base/core/settings.js";
 import type { Splice } from "../fixes/writing/patch.js";
 import type { Report } from "./report.js";
 

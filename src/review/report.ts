@@ -1,7 +1,7 @@
 /** The result of a review or a check. This is the `--format json` output: fields may be added, never changed. */
-import type { Basis } from "../core/basis.js";
-import type { Coverage, Fix, Location, Step, Suppression } from "../core/report.js";
-import type { Kind, Level } from "../core/rule-info.js";
+import type { Basis } from "../base/core/basis.js";
+import type { Coverage, Fix, Location, Step, Suppression } from "../base/core/report.js";
+import type { Kind, Level } from "../base/core/rule-info.js";
 import type { RuleId } from "../rules/list.js";
 
 export interface Finding extends Location {

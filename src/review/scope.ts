@@ -1,13 +1,13 @@
 /** Which functions a change puts in question: those it touches, and the users of what has changed its meaning. */
 import { contractOf, demandOf, Level, usesOf, type Summary } from "../analysis/facts.js";
-import type { Definition } from "../index/definition.js";
-import type { Revision } from "../rules/revision.js";
-import type { ClassInfo } from "../sema/class-info.js";
-import { categoryOf, isContainer, type Type } from "../sema/type.js";
-import { callersOf, mentions } from "../sema/usage.js";
-import { tokenize } from "../syntax/tokens.js";
+import type { Definition } from "../frontend/index/definition.js";
+import type { ClassInfo } from "../frontend/sema/class-info.js";
+import { callersOf, mentions } from "../frontend/sema/mentions.js";
+import { categoryOf, isContainer, type Type } from "../frontend/sema/type.js";
+import { tokenize } from "../frontend/syntax/tokens.js";
 import type { Change } from "./change.js";
 import { contain } from "./contain.js";
+import type { Revision } from "./revision.js";
 
 /** A function that the change does not touch, and the changed definition that it depends on. */
 export interface Reached {

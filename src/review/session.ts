@@ -1,12 +1,12 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { now } from "../core/clock.js";
-import { isIndexedPath } from "../core/languages.js";
-import type { Changes, ReadFile } from "../core/snapshot.js";
-import { Repository } from "../git/repository.js";
-import { DamagedCache, SegmentCache } from "../index/cache.js";
-import { CodeIndex } from "../index/code-index.js";
-import { locateLayers } from "../index/open-index.js";
+import { now } from "../base/core/clock.js";
+import { isIndexedPath } from "../base/core/languages.js";
+import type { Changes, ReadFile } from "../base/core/snapshot.js";
+import { Repository } from "../base/git/repository.js";
+import { DamagedCache, SegmentCache } from "../frontend/index/cache.js";
+import { CodeIndex } from "../frontend/index/code-index.js";
+import { locateLayers } from "../frontend/index/open-index.js";
 import type { Progress, Submodule } from "./options.js";
 
 interface SessionOptions {

@@ -1,8 +1,8 @@
 /** Which two revisions a review compares. */
-import { UsageError } from "../core/errors.js";
-import type { Head } from "../diff/read-diff.js";
-import { findDefaultBase, whyNoBase } from "../git/default-base.js";
-import type { Repository } from "../git/repository.js";
+import { UsageError } from "../base/core/errors.js";
+import type { Head } from "../base/diff/read-diff.js";
+import { findDefaultBase, whyNoBase } from "../base/git/default-base.js";
+import type { Repository } from "../base/git/repository.js";
 import type { Compared, ReviewOptions } from "./options.js";
 
 const SHORT_ID_LENGTH = 10;

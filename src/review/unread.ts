@@ -1,9 +1,9 @@
 /** Finds the statements of a file that lie in no outlined function, and that the analysis therefore never sees. */
-import type { Span } from "../core/source.js";
-import type { Definition, IndexedFile } from "../index/definition.js";
-import { languageOf } from "../sema/front-end.js";
-import type { Program } from "../sema/program.js";
-import { closingIndex, isShouted, tokenize, type Token } from "../syntax/tokens.js";
+import type { Span } from "../base/core/source.js";
+import type { Definition, IndexedFile } from "../frontend/index/definition.js";
+import { languageOf } from "../frontend/sema/front-end.js";
+import type { Program } from "../frontend/sema/program.js";
+import { closingIndex, isShouted, tokenize, type Token } from "../frontend/syntax/tokens.js";
 
 export interface Unread {
   span: Span;

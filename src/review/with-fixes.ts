@@ -1,5 +1,5 @@
-import { groupBy } from "../core/collections.js";
-import type { Fix, Skip } from "../core/report.js";
+import { groupBy } from "../base/core/collections.js";
+import type { Fix, Skip } from "../base/core/report.js";
 import type { FaultGroup } from "../faults/fault.js";
 import type { Splice } from "../fixes/writing/patch.js";
 import type { Change } from "./change.js";

@@ -1,16 +1,16 @@
 /** Files on disk, with the definitions of the repository or folder around them. */
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { dirname, relative, sep } from "node:path";
-import { loadPolicy, type Policy } from "../config/policy.js";
-import { UsageError } from "../core/errors.js";
-import { isSourcePath } from "../core/languages.js";
-import { MAX_FOLDER_FILES } from "../core/limits.js";
-import { listWorkingChanges } from "../diff/read-diff.js";
-import { listDiskFiles, readDiskFile } from "../git/disk.js";
-import { indexedChanges } from "../git/raw-diff.js";
-import { CodeIndex } from "../index/code-index.js";
+import { UsageError } from "../base/core/errors.js";
+import { isSourcePath } from "../base/core/languages.js";
+import { MAX_FOLDER_FILES } from "../base/core/limits.js";
+import { listWorkingChanges } from "../base/diff/read-diff.js";
+import { listDiskFiles, readDiskFile } from "../base/git/disk.js";
+import { indexedChanges } from "../base/git/raw-diff.js";
+import { CodeIndex } from "../frontend/index/code-index.js";
 import { Store } from "../queries/store.js";
-import { Revision } from "../rules/revision.js";
+import { loadPolicy, type Policy } from "./config/policy.js";
+import { Revision } from "./revision.js";
 import { readChanges, type Session } from "./session.js";
 
 export interface Workspace {

@@ -2,8 +2,8 @@
 import { accessSync, constants } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
+import { readDiskFile } from "../base/git/disk.js";
 import { Patch, type Splice } from "../fixes/writing/patch.js";
-import { readDiskFile } from "../git/disk.js";
 import type { Outcome } from "./options.js";
 import type { Finding } from "./report.js";
 

@@ -1,6 +1,6 @@
 import type { Analysis, Incident } from "../analysis/facts.js";
-import type { Basis } from "../core/basis.js";
-import { isDefined, uniqueBy } from "../core/collections.js";
+import type { Basis } from "../base/core/basis.js";
+import { isDefined, uniqueBy } from "../base/core/collections.js";
 import { eventOf, type Fault } from "../faults/fault.js";
 import { ALL_RULES, ruleOf } from "./list.js";
 

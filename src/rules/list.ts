@@ -1,5 +1,5 @@
 /** The one list of the rules. The ids' type, the configuration's schema and every table of rules follow from it. */
-import type { RuleInfo } from "../core/rule-info.js";
+import type { RuleInfo } from "../base/core/rule-info.js";
 import type { Fault } from "../faults/fault.js";
 import { containerInvalidation } from "./container-invalidation/rule.js";
 import { danglingScope } from "./dangling-scope/rule.js";

@@ -1,10 +1,10 @@
 /** What `rules/<id>/rule.ts` provides. */
 import type { Analysis, Incident, Pass } from "../analysis/facts.js";
-import type { RuleInfo } from "../core/rule-info.js";
-import type { Span } from "../core/source.js";
+import type { RuleInfo } from "../base/core/rule-info.js";
+import type { Span } from "../base/core/source.js";
 import type { Fault } from "../faults/fault.js";
 import type { FixMaker } from "../fixes/candidate.js";
-import type { Definition } from "../index/definition.js";
+import type { Definition } from "../frontend/index/definition.js";
 
 /** A rule has at least one of `describe`, `inspect` and `comparisons`. */
 export interface Rule extends RuleInfo {
@@ -15,7 +15,7 @@ export interface Rule extends RuleInfo {
   /** Finds the faults of a function that no single path shows. */
   inspect?: (analysis: Analysis) => Fault[];
   /** Each finds faults that only the base's version of a function shows. */
-  comparisons?: readonly ComparingRule[];
+  comparisons?: readonly Comparison[];
   /** Most reviews find nothing, and never load the code that writes fixes. */
   fix?: () => Promise<FixMaker>;
 }
@@ -23,9 +23,8 @@ export interface Rule extends RuleInfo {
 /** The part of a fault that its rule puts into words. */
 export type Description = Pick<Fault, "at" | "origin" | "subject" | "message" | "trace" | "evidence">;
 
-/** A rule that compares the base's and the head's version of a function. */
-export interface ComparingRule {
-  id: string;
+/** A check that sets the head's version of a function against the base's. */
+export interface Comparison {
   /** Whether the function is worth analysing on the base too, given the text that the change removed and added. */
   isConcerned(change: { head: Analysis; removed: string; added: string; losesRelease: boolean }): boolean;
   compare(change: FunctionChange): Fault[];

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
-import { readDiff } from "../../src/diff/read-diff.js";
-import { Repository } from "../../src/git/repository.js";
+import { readDiff } from "../../src/base/diff/read-diff.js";
+import { Repository } from "../../src/base/git/repository.js";
 import { bareRepository, type Files } from "./scratch.js";
 
 async function diffOf(base: Files, head: Files) {

@@ -1,8 +1,8 @@
 /** A bug that one function sets off costs that function, or only its fix. */
 import { afterEach, expect, jest, test } from "@jest/globals";
-import { UsageError } from "../../src/core/errors.js";
-import { Revision } from "../../src/rules/revision.js";
-import { FrontEnd } from "../../src/sema/front-end.js";
+import { UsageError } from "../../src/base/core/errors.js";
+import { FrontEnd } from "../../src/frontend/sema/front-end.js";
+import { Revision } from "../../src/review/revision.js";
 import { leaky } from "./samples.js";
 import { checkFiles, reviewFiles } from "./scratch.js";
 

@@ -1,8 +1,8 @@
 /** Valid code that the grammar, which knows no names, would read otherwise than a compiler. */
 import { expect, test } from "@jest/globals";
-import { SourceFile } from "../../src/core/source.js";
-import { parseFunction } from "../../src/syntax/parse-function.js";
-import { tokenize } from "../../src/syntax/tokens.js";
+import { SourceFile } from "../../src/base/core/source.js";
+import { parseFunction } from "../../src/frontend/syntax/parse-function.js";
+import { tokenize } from "../../src/frontend/syntax/tokens.js";
 
 function statementsOf(code: string, language) {
   const file = new SourceFile("a", Buffer.from(`void f() { ${code} }`));

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
-import * as limits from "../../src/core/limits.js";
 import { ALLOCATOR, CALLER, leaky, manyFiles } from "./samples.js";
 import { checkFiles, checkPaths, folderOf, placeOf, reviewFiles } from "./scratch.js";
+import * as limits from "../../src/base/core/limits.js";
 
 const lines = (count: number, line: (at: number) => string) =>
   Array.from({ length: count }, (_, at) => `${line(at)}\n`).join("");

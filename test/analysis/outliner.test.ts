@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { CodeIndex } from "../../src/index/code-index.js";
+import { CodeIndex } from "../../src/frontend/index/code-index.js";
 
 function fileOf(source: string) {
   return new CodeIndex([]).withFiles(new Map([["a.cc", Buffer.from(source)]])).file("a.cc");

@@ -1,10 +1,10 @@
 /** What is done only for speed or memory must change no result. */
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { FileChange } from "../../src/diff/file-change.js";
 import { Table } from "../../src/analysis/domain/table.js";
 import { fresh } from "../../src/analysis/domain/value.js";
-import { CodeIndex } from "../../src/index/code-index.js";
+import { FileChange } from "../../src/base/diff/file-change.js";
+import { CodeIndex } from "../../src/frontend/index/code-index.js";
 import { leaky, sound } from "./samples.js";
 import { checkFiles, placeOf, reviewFiles } from "./scratch.js";
 

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, utimesSync, writeFileSync }
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test } from "@jest/globals";
-import { SourceCache } from "../../src/app/cache.js";
+import { SourceCache } from "../../src/hosts/app/cache.js";
 
 let root;
 beforeEach(() => void (root = mkdtempSync(join(tmpdir(), "tenure-cache-"))));

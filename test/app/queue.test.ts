@@ -1,9 +1,9 @@
 import { afterEach, beforeEach, expect, test } from "@jest/globals";
-import { newJob } from "../../src/app/job.js";
-import { createLog } from "../../src/app/log.js";
-import { MemoryQueue } from "../../src/app/memory-queue.js";
-import type { JobQueue } from "../../src/app/queue.js";
-import { RedisQueue } from "../../src/app/redis-queue.js";
+import { newJob } from "../../src/hosts/app/job.js";
+import { createLog } from "../../src/hosts/app/log.js";
+import { MemoryQueue } from "../../src/hosts/app/memory-queue.js";
+import type { JobQueue } from "../../src/hosts/app/queue.js";
+import { RedisQueue } from "../../src/hosts/app/redis-queue.js";
 import { waitFor } from "../../tools/harness/wait.js";
 import { describeQueues } from "./support/queues.js";
 

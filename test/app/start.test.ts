@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
 import { unescape } from "html-escaper";
-import { parseConfig } from "../../src/app/config.js";
+import { parseConfig } from "../../src/hosts/app/config.js";
 import { Child } from "../../tools/harness/child.js";
 import { waitFor } from "../../tools/harness/wait.js";
 import { expectReviewedOnce, source, useScriptedTenure, useStandIn } from "./support/world.js";

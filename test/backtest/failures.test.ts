@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
-import { backtest } from "../../src/backtest/backtest.js";
-import { formatSummary } from "../../src/backtest/summary.js";
+import { backtest } from "../../src/hosts/backtest/backtest.js";
+import { formatSummary } from "../../src/hosts/backtest/summary.js";
 import { Project } from "../cli/project.js";
 
 const project = new Project({ "a.c": "1" });

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { readHistory } from "../../src/backtest/history.js";
+import { readHistory } from "../../src/hosts/backtest/history.js";
 import { Project } from "../cli/project.js";
 
 const project = new Project({ "a.c": "1" }, "2024-01-01T12:00:00Z");

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, jest, test } from "@jest/globals";
-import { withProgress } from "../../src/cli/progress.js";
+import { withProgress } from "../../src/hosts/cli/progress.js";
 import { check } from "../../src/index.js";
 import { leaky } from "../analysis/samples.js";
 import { folderOf } from "../analysis/scratch.js";

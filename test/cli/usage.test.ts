@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { parse } from "yaml";
-import { SOURCE_EXTENSIONS } from "../../src/core/languages.js";
+import { SOURCE_EXTENSIONS } from "../../src/base/core/languages.js";
 import { RULE_IDS } from "../../src/rules/list.js";
 import { BIN, emptyFolder, ENV, Project, runTenure } from "./project.js";
 import { LEAKY, SOUND } from "./samples.js";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
-import { parseSettings } from "../../src/config/settings-file.js";
-import { settingsJsonSchema } from "../../src/config/settings-schema.js";
+import { parseSettings } from "../../src/review/config/settings-file.js";
+import { settingsJsonSchema } from "../../src/review/config/settings-schema.js";
 
 const manual = readFileSync("docs/configuration.md", "utf8");
 

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "@jest/globals";
-import { attributeReader } from "../../src/config/attributes.js";
-import { loadPolicy } from "../../src/config/policy.js";
-import { DEFAULT_SETTINGS } from "../../src/core/settings.js";
+import { DEFAULT_SETTINGS } from "../../src/base/core/settings.js";
+import { attributeReader } from "../../src/review/config/attributes.js";
+import { loadPolicy } from "../../src/review/config/policy.js";
 import { Project } from "../cli/project.js";
 
 const reader = (files: Record<string, string>) => (path: string) =>

@@ -3,9 +3,9 @@ import { expect, test } from "@jest/globals";
 import { Ajv } from "ajv";
 import { format, resolveConfig } from "prettier";
 import { parse } from "yaml";
-import { parseSettings } from "../../src/config/settings-file.js";
-import { settingsJsonSchema } from "../../src/config/settings-schema.js";
-import { DEFAULT_SETTINGS } from "../../src/core/settings.js";
+import { DEFAULT_SETTINGS } from "../../src/base/core/settings.js";
+import { parseSettings } from "../../src/review/config/settings-file.js";
+import { settingsJsonSchema } from "../../src/review/config/settings-schema.js";
 
 const FULL = `# Café
 exclude:

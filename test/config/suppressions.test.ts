@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { markerOn, suppressionAt } from "../../src/config/suppressions.js";
+import { markerOn, suppressionAt } from "../../src/review/config/suppressions.js";
 import type { RuleId } from "../../src/rules/list.js";
 
 function silenced(source: string, rule: RuleId) {

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "@jest/globals";
-import type { Edit } from "../../src/core/report.js";
+import type { Edit } from "../../src/base/core/report.js";
 import { check } from "../../src/review/check.js";
 import { review } from "../../src/review/review.js";
 import { writeFixes } from "../../src/review/write-fixes.js";

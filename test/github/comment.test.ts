@@ -1,9 +1,9 @@
 import { describe, expect, test } from "@jest/globals";
 import { marked } from "marked";
-import { DEFAULT_SETTINGS } from "../../src/core/settings.js";
-import { renderClosedComment, renderComment } from "../../src/github/comment.js";
-import { readMarker } from "../../src/github/marker.js";
-import { judge } from "../../src/github/verdict.js";
+import { DEFAULT_SETTINGS } from "../../src/base/core/settings.js";
+import { renderClosedComment, renderComment } from "../../src/hosts/github/comment.js";
+import { readMarker } from "../../src/hosts/github/marker.js";
+import { judge } from "../../src/hosts/github/verdict.js";
 import { makeFinding, makeReport } from "./samples.js";
 
 const filesUrl = "https://github.example/o/r/blob/head";

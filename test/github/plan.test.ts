@@ -1,10 +1,10 @@
 import { describe, expect, test } from "@jest/globals";
-import { renderComment } from "../../src/github/comment.js";
-import { readMarker } from "../../src/github/marker.js";
-import { diffShape, place } from "../../src/github/placement.js";
-import { planComments } from "../../src/github/plan.js";
-import { nameOnHost } from "../../src/github/submodules.js";
-import { isDismissal } from "../../src/github/threads.js";
+import { renderComment } from "../../src/hosts/github/comment.js";
+import { readMarker } from "../../src/hosts/github/marker.js";
+import { diffShape, place } from "../../src/hosts/github/placement.js";
+import { planComments } from "../../src/hosts/github/plan.js";
+import { nameOnHost } from "../../src/hosts/github/submodules.js";
+import { isDismissal } from "../../src/hosts/github/threads.js";
 import { makeFinding, makeReport } from "./samples.js";
 
 function threadOn(finding, fields = {}) {

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
-import type { FunctionModel } from "../../src/core/model.js";
-import { LIBRARIES } from "../../src/models/libraries.js";
-import { functionModelSchema, libraryModelSchema } from "../../src/models/schema.js";
+import { LIBRARIES } from "../../src/analysis/models/libraries.js";
+import type { FunctionModel } from "../../src/base/core/model.js";
+import { functionModelSchema, libraryModelSchema } from "../../src/review/config/model-schema.js";
 
-const DATA: URL = new URL("../../src/models/data/", import.meta.url);
+const DATA: URL = new URL("../../src/analysis/models/data/", import.meta.url);
 const ROWS: FunctionModel[] = LIBRARIES.flatMap((library) => library.functions);
 
 function firstReleaser(family: string): string | undefined {

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
-import { LimitExceeded } from "../../src/core/limits.js";
-import { DEFAULT_SETTINGS } from "../../src/core/settings.js";
+import { LimitExceeded } from "../../src/base/core/limits.js";
+import { DEFAULT_SETTINGS } from "../../src/base/core/settings.js";
 import { input, query } from "../../src/queries/query.js";
 import { Reader } from "../../src/queries/reader.js";
 import { Store } from "../../src/queries/store.js";

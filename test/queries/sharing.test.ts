@@ -1,12 +1,12 @@
 import { expect, test } from "@jest/globals";
-import { DEFAULT_SETTINGS } from "../../src/core/settings.js";
-import { locationOf } from "../../src/core/source.js";
-import { CodeIndex } from "../../src/index/code-index.js";
-import { IndexedFile } from "../../src/index/definition.js";
+import { DEFAULT_SETTINGS } from "../../src/base/core/settings.js";
+import { locationOf } from "../../src/base/core/source.js";
+import { CodeIndex } from "../../src/frontend/index/code-index.js";
+import { IndexedFile } from "../../src/frontend/index/definition.js";
 import { Reader } from "../../src/queries/reader.js";
 import { Store } from "../../src/queries/store.js";
 import { describeVerdict } from "../../src/review/explain.js";
-import { Revision } from "../../src/rules/revision.js";
+import { Revision } from "../../src/review/revision.js";
 import { pick, seededRandom } from "../../tools/load/random.js";
 import { EDITS, FIRST_FILES, type EditKind } from "./repository.js";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { formatAnnotations } from "../../src/report/annotations.js";
+import { formatAnnotations } from "../../src/hosts/report/annotations.js";
 import { makeReport } from "../github/samples.js";
 import { CAVEATS, LEAK } from "./outcome.js";
 

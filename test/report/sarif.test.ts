@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { formatSarif } from "../../src/report/sarif.js";
+import { formatSarif } from "../../src/hosts/report/sarif.js";
 import { makeReport } from "../github/samples.js";
 import { CAVEATS, LEAK, SOURCES } from "./outcome.js";
 import { sarifErrors } from "./sarif-schema.js";

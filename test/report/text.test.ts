@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { expect, test } from "@jest/globals";
-import { formatText } from "../../src/report/text.js";
+import { formatText } from "../../src/hosts/report/text.js";
 import { makeReport } from "../github/samples.js";
 import { CAVEATS, LEAK, SOURCE, SOURCES } from "./outcome.js";
 

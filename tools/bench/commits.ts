@@ -1,7 +1,7 @@
 /** The commits that the benchmark reviews. */
 import { existsSync, readFileSync } from "node:fs";
 import { z } from "zod";
-import { SOURCE_EXTENSIONS } from "../../src/core/languages.js";
+import { SOURCE_EXTENSIONS } from "../../src/base/core/languages.js";
 import { git, type Revisions } from "./processes.js";
 
 export interface Commit {

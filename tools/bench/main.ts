@@ -2,7 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { Command, Option } from "commander";
-import { positiveInteger } from "../../src/cli/arguments.js";
+import { positiveInteger } from "../../src/hosts/cli/arguments.js";
 import { type Commit, listedCommits, sourceCommits } from "./commits.js";
 import { commitFigures, formatFigures, formatStages, growthFigures } from "./figures.js";
 import { generateRepository, USUAL_SHAPE } from "./generate.js";

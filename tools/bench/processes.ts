@@ -4,7 +4,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { isIndexedPath, isSourcePath } from "../../src/core/languages.js";
+import { isIndexedPath, isSourcePath } from "../../src/base/core/languages.js";
 import type { Report } from "../../src/review/report.js";
 
 export interface Revisions {

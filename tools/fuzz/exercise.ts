@@ -1,10 +1,10 @@
 import assert from "node:assert";
-import { DEFAULT_SETTINGS } from "../../src/core/settings.js";
-import type { Span } from "../../src/core/source.js";
-import { CodeIndex } from "../../src/index/code-index.js";
+import { DEFAULT_SETTINGS } from "../../src/base/core/settings.js";
+import type { Span } from "../../src/base/core/source.js";
+import { CodeIndex } from "../../src/frontend/index/code-index.js";
 import { Store } from "../../src/queries/store.js";
 import { describeVerdict } from "../../src/review/explain.js";
-import { Revision } from "../../src/rules/revision.js";
+import { Revision } from "../../src/review/revision.js";
 import type { Input } from "./mutate.js";
 
 export interface Reach {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Command } from "commander";
 import workerpool from "workerpool";
-import { positiveInteger } from "../../src/cli/arguments.js";
+import { positiveInteger } from "../../src/hosts/cli/arguments.js";
 import type { exercise } from "./exercise.js";
 import { loadCorpus, mutatedInput } from "./mutate.js";
 

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { extname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { isSourcePath } from "../../src/core/languages.js";
+import { isSourcePath } from "../../src/base/core/languages.js";
 import { pick, type Random, seededRandom } from "../load/random.js";
 
 export interface Input {

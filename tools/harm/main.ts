@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Command, Option } from "commander";
-import { positiveInteger } from "../../src/cli/arguments.js";
+import { positiveInteger } from "../../src/hosts/cli/arguments.js";
 import { applyFixes } from "./apply-fixes.js";
 import { generate, type Program } from "./generate.js";
 import { HAZARDS } from "./hazards.js";

@@ -1,5 +1,5 @@
 /** What is wrong with a pull request once the App has had its say. */
-import { readMarker } from "../../src/github/marker.js";
+import { readMarker } from "../../src/hosts/github/marker.js";
 import type { HostedPull } from "../stand-in/hosted-pull.js";
 import type { Comment } from "../stand-in/model.js";
 import { linesOfStep, type Work } from "./traffic.js";

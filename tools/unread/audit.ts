@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import parseDiff from "parse-diff";
-import { loadPolicy } from "../../src/config/policy.js";
-import { isSourcePath } from "../../src/core/languages.js";
-import type { Coverage, Location } from "../../src/core/report.js";
+import { isSourcePath } from "../../src/base/core/languages.js";
+import type { Coverage, Location } from "../../src/base/core/report.js";
+import { loadPolicy } from "../../src/review/config/policy.js";
 import { review } from "../../src/review/review.js";
 import { read, type Reading } from "./bodies.js";
 

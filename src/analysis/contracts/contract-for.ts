@@ -2,9 +2,9 @@
  * The contracts of the calls in one function. The sources, in order: the configuration, a model, attributes, the body,
  * the base, other paths and callers, the name. A later source only fills in what the earlier ones leave open.
  */
-import { cached } from "../../core/collections.js";
-import type { CallInstruction } from "../../ir/ir.js";
-import type { Callee } from "../../sema/callees.js";
+import { cached } from "../../base/core/collections.js";
+import type { CallInstruction } from "../../frontend/ir/ir.js";
+import type { Callee } from "../../frontend/sema/callees.js";
 import { demandAt, Level, type Demand } from "../domain/demand.js";
 import type { Refusal, Summary } from "../summary/summary.js";
 import type { Contract, PresumedOwner } from "./contract.js";

@@ -1,14 +1,14 @@
 /** The one answer to "who answers for this field?", folded from a type's finisher and the field's other users. */
-import { best, uniqueBy } from "../../core/collections.js";
-import { LimitExceeded } from "../../core/limits.js";
-import type { Definition, IndexedFile } from "../../index/definition.js";
-import type { FunctionIR } from "../../ir/ir.js";
-import { irOf } from "../../ir/ir-of.js";
-import { lowerLambdaBody } from "../../ir/lower-function.js";
+import { best, uniqueBy } from "../../base/core/collections.js";
+import { LimitExceeded } from "../../base/core/limits.js";
+import type { Definition, IndexedFile } from "../../frontend/index/definition.js";
+import { irOf } from "../../frontend/ir/ir-of.js";
+import type { FunctionIR } from "../../frontend/ir/ir.js";
+import { lowerLambdaBody } from "../../frontend/ir/lower-function.js";
+import type { ClassInfo } from "../../frontend/sema/class-info.js";
+import { mentions } from "../../frontend/sema/mentions.js";
+import type { Program } from "../../frontend/sema/program.js";
 import { query } from "../../queries/query.js";
-import type { ClassInfo } from "../../sema/class-info.js";
-import type { Program } from "../../sema/program.js";
-import { mentions } from "../../sema/usage.js";
 import { Analyzer } from "../analyzer.js";
 import { demandAt, Level } from "../domain/demand.js";
 import { mergeCases } from "../summary/merge-cases.js";

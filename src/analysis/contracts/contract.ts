@@ -1,5 +1,5 @@
 /** The one answer to "what does this call do?", whichever source it comes from. */
-import type { Basis } from "../../core/basis.js";
+import type { Basis } from "../../base/core/basis.js";
 import type { Evidence } from "../domain/events.js";
 import type { Refusal, Summary } from "../summary/summary.js";
 

@@ -1,9 +1,9 @@
 /** Which fields an operand may come from, on whichever path and through any locals. */
-import { groupBy } from "../../core/collections.js";
-import type { Instruction, Operand, Variable } from "../../ir/ir.js";
-import type { ClassInfo } from "../../sema/class-info.js";
-import { METHOD_ROLES } from "../../sema/standard-types.js";
-import { isContainer } from "../../sema/type.js";
+import { groupBy } from "../../base/core/collections.js";
+import type { Instruction, Operand, Variable } from "../../frontend/ir/ir.js";
+import type { ClassInfo } from "../../frontend/sema/class-info.js";
+import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
+import { isContainer } from "../../frontend/sema/type.js";
 
 /** A field is known by its class and name. Without a class, it may be that of any class. */
 export interface Field {

@@ -1,7 +1,7 @@
 /** What one function does with fields, on whichever path. Calls are judged by their contracts. */
-import { isDefined } from "../../core/collections.js";
-import { ANY_FAMILY } from "../../core/model.js";
-import type { Span } from "../../core/source.js";
+import { isDefined } from "../../base/core/collections.js";
+import { ANY_FAMILY } from "../../base/core/model.js";
+import type { Span } from "../../base/core/source.js";
 import {
   instructionsOf,
   type Argument,
@@ -9,11 +9,10 @@ import {
   type FunctionIR,
   type Instruction,
   type Operand,
-} from "../../ir/ir.js";
-import { suggestsEnding, suggestsRelease } from "../../sema/naming.js";
-import { METHOD_ROLES } from "../../sema/standard-types.js";
-import { categoryOf, isContainer } from "../../sema/type.js";
-import type { Expression } from "../../syntax/ast.js";
+} from "../../frontend/ir/ir.js";
+import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
+import { categoryOf, isContainer } from "../../frontend/sema/type.js";
+import type { Expression } from "../../frontend/syntax/ast.js";
 import type { Analyzer } from "../analyzer.js";
 import { demandAt, Level } from "../domain/demand.js";
 import type { Release, Releaser } from "../domain/events.js";
@@ -21,6 +20,7 @@ import { Contracts } from "./contract-for.js";
 import { isRow } from "./contract.js";
 import { flowsIn, type Field, type Flow } from "./field-flow.js";
 import { isSeenToTake } from "./from-declaration.js";
+import { suggestsEnding, suggestsRelease } from "./naming.js";
 
 type Action =
   /** For a struct that lies in the field, a release of what it holds. */

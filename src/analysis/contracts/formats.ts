@@ -1,5 +1,5 @@
-import type { CallInstruction } from "../../ir/ir.js";
-import { withoutCasts } from "../../syntax/walk.js";
+import type { CallInstruction } from "../../frontend/ir/ir.js";
+import { withoutCasts } from "../../frontend/syntax/walk.js";
 
 /** Whether the argument at `position` goes to a `printf`-like format. */
 export function isFormatted({ callee, args }: CallInstruction, position: number): boolean {

@@ -1,6 +1,12 @@
 /** What a callee's signature, the base and its name say of the things that its body does not show. */
-import { isDefined } from "../../core/collections.js";
-import type { CallInstruction, FunctionIR } from "../../ir/ir.js";
+import { isDefined } from "../../base/core/collections.js";
+import type { CallInstruction, FunctionIR } from "../../frontend/ir/ir.js";
+import type { Program } from "../../frontend/sema/program.js";
+import { ANY, NONZERO } from "../domain/range.js";
+import type { Value, ValueTable } from "../domain/value.js";
+import { INERT, summaryOfCases, type Summary } from "../summary/summary.js";
+import type { Handling } from "./contract.js";
+import { isFormatted } from "./formats.js";
 import {
   suggestsAllocator,
   suggestsBookkeeping,
@@ -9,13 +15,7 @@ import {
   suggestsQuery,
   suggestsRelease,
   wordsOf,
-} from "../../sema/naming.js";
-import type { Program } from "../../sema/program.js";
-import { ANY, NONZERO } from "../domain/range.js";
-import type { Value, ValueTable } from "../domain/value.js";
-import { INERT, summaryOfCases, type Summary } from "../summary/summary.js";
-import type { Handling } from "./contract.js";
-import { isFormatted } from "./formats.js";
+} from "./naming.js";
 import { variableIn, type ReleaseHints } from "./release-hints.js";
 
 /** Methods that fill or query their object, and do not register or delete it. */

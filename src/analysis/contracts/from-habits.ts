@@ -1,10 +1,10 @@
 /** Ownership where no body shows it: what the base, the function's other paths and the repository's other callers suggest. */
-import type { CallInstruction } from "../../ir/ir.js";
-import type { Callee } from "../../sema/callees.js";
-import { suggestsAcquisition, wordsOf } from "../../sema/naming.js";
-import type { Program } from "../../sema/program.js";
-import { usualReleaser } from "../../sema/usage.js";
+import type { CallInstruction } from "../../frontend/ir/ir.js";
+import type { Callee } from "../../frontend/sema/callees.js";
+import type { Program } from "../../frontend/sema/program.js";
 import type { PresumedOwner } from "./contract.js";
+import { usualReleaser } from "./habits.js";
+import { suggestsAcquisition, wordsOf } from "./naming.js";
 import type { Presumption, ReleaseHint } from "./release-hints.js";
 
 /** `onlyEmpties` says whether a function that is named like a release is seen to leave its argument alive. */

@@ -1,10 +1,10 @@
 /** The contract of a call that has a row: from the configuration, a library's model, or attributes. */
-import type { Basis } from "../../core/basis.js";
-import type { FunctionModel } from "../../core/model.js";
-import { HELD_SLOT, type CallInstruction } from "../../ir/ir.js";
-import type { Program } from "../../sema/program.js";
-import { categoryOf } from "../../sema/type.js";
-import { spell } from "../../syntax/walk.js";
+import type { Basis } from "../../base/core/basis.js";
+import type { FunctionModel } from "../../base/core/model.js";
+import { HELD_SLOT, type CallInstruction } from "../../frontend/ir/ir.js";
+import type { Program } from "../../frontend/sema/program.js";
+import { categoryOf } from "../../frontend/sema/type.js";
+import { spell } from "../../frontend/syntax/walk.js";
 import { ANY, between, NONZERO, NULL, POSITIVE, type Range } from "../domain/range.js";
 import { fresh, MAY_BE_NULL, type Value, type ValueTable } from "../domain/value.js";
 import { INERT, summaryOfCases, UNKNOWN_RESULT, type Case, type Owner, type Result } from "../summary/summary.js";

@@ -1,7 +1,7 @@
 /** An allocator behind a function pointer is believed by its name, when the repository also calls its twin. */
-import { ANY_FAMILY, type FunctionModel } from "../../core/model.js";
-import type { CallInstruction } from "../../ir/ir.js";
-import type { Program } from "../../sema/program.js";
+import { ANY_FAMILY, type FunctionModel } from "../../base/core/model.js";
+import type { CallInstruction } from "../../frontend/ir/ir.js";
+import type { Program } from "../../frontend/sema/program.js";
 
 const HEAP_FUNCTION = /^(.*?)([Mm]alloc|[Cc]alloc|[Ss]trn?dup|[Rr]ealloc|[Ff]ree)$/;
 

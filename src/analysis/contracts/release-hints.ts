@@ -1,6 +1,6 @@
 /** What a function's own releases suggest about the calls that fill its locals. */
-import { isDefined } from "../../core/collections.js";
-import type { Span } from "../../core/source.js";
+import { isDefined } from "../../base/core/collections.js";
+import type { Span } from "../../base/core/source.js";
 import {
   callsOf,
   instructionsOf,
@@ -9,8 +9,10 @@ import {
   type FunctionIR,
   type Operand,
   type Variable,
-} from "../../ir/ir.js";
-import type { Callee } from "../../sema/callees.js";
+} from "../../frontend/ir/ir.js";
+import type { Callee } from "../../frontend/sema/callees.js";
+import { categoryOf } from "../../frontend/sema/type.js";
+import { calleeName, spell } from "../../frontend/syntax/walk.js";
 import {
   sharesPrefix,
   suggestsAcquisition,
@@ -20,9 +22,7 @@ import {
   suggestsRelease,
   suggestsSize,
   wordsOf,
-} from "../../sema/naming.js";
-import { categoryOf } from "../../sema/type.js";
-import { calleeName, spell } from "../../syntax/walk.js";
+} from "./naming.js";
 
 export interface ReleaseHint {
   variable: Variable;

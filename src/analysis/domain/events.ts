@@ -1,9 +1,9 @@
 /** The things that happen to an object: it is acquired, released or invalidated, or the duty to release it is waived. */
-import type { Basis } from "../../core/basis.js";
-import type { Span } from "../../core/source.js";
-import type { CallInstruction, Variable } from "../../ir/ir.js";
-import type { Type } from "../../sema/type.js";
-import type { Expression } from "../../syntax/ast.js";
+import type { Basis } from "../../base/core/basis.js";
+import type { Span } from "../../base/core/source.js";
+import type { CallInstruction, Variable } from "../../frontend/ir/ir.js";
+import type { Type } from "../../frontend/sema/type.js";
+import type { Expression } from "../../frontend/syntax/ast.js";
 import type { Value } from "./value.js";
 
 /** A reason to believe an ownership, at the code that shows it. */

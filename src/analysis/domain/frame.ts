@@ -1,6 +1,6 @@
-import { cached } from "../../core/collections.js";
-import type { Span } from "../../core/source.js";
-import type { FunctionIR, Variable } from "../../ir/ir.js";
+import { cached } from "../../base/core/collections.js";
+import type { Span } from "../../base/core/source.js";
+import type { FunctionIR, Variable } from "../../frontend/ir/ir.js";
 import { levelOf, NO_DEMAND, type Demand } from "./demand.js";
 import type { Acquisition } from "./events.js";
 import { POSITIVE } from "./range.js";

@@ -1,6 +1,6 @@
 /** What stores and unknown code do to a path. They waive obligations and forget cells, and leave validity alone. */
-import { NONE } from "../../core/collections.js";
-import { ELEMENT_SLOT } from "../../ir/ir.js";
+import { NONE } from "../../base/core/collections.js";
+import { ELEMENT_SLOT } from "../../frontend/ir/ir.js";
 import { Level } from "./demand.js";
 import type { WaiverReason } from "./events.js";
 import { amended, isAtStake, isOwed, WAIVED } from "./object-state.js";

@@ -1,9 +1,9 @@
 /** What goes wrong on some path. Rules word these as faults. */
-import type { Basis } from "../../core/basis.js";
-import type { Span } from "../../core/source.js";
-import type { CallInstruction, Departure } from "../../ir/ir.js";
-import type { Type } from "../../sema/type.js";
-import type { Expression } from "../../syntax/ast.js";
+import type { Basis } from "../../base/core/basis.js";
+import type { Span } from "../../base/core/source.js";
+import type { CallInstruction, Departure } from "../../frontend/ir/ir.js";
+import type { Type } from "../../frontend/sema/type.js";
+import type { Expression } from "../../frontend/syntax/ast.js";
 import type { Acquisition, Evidence, Invalidation, Release } from "./events.js";
 
 export type Loss = Departure | "overwrite" | "parent-released";

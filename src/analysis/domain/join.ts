@@ -2,7 +2,7 @@
  * Makes one state of two. What they disagree on becomes unknown, and the obligation for an object whose place is
  * unknown is waived. An object stays invalid only if it is so on both paths: a join loses faults, and invents none.
  */
-import { union } from "../../core/collections.js";
+import { union } from "../../base/core/collections.js";
 import { isTracked, waive } from "./heap.js";
 import { amended, isAtStake, isOwed, type ObjectState } from "./object-state.js";
 import { ANY, hull, type Range } from "./range.js";

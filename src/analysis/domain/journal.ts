@@ -1,5 +1,5 @@
-import type { Span } from "../../core/source.js";
-import type { CallInstruction, Operand } from "../../ir/ir.js";
+import type { Span } from "../../base/core/source.js";
+import type { CallInstruction, Operand } from "../../frontend/ir/ir.js";
 import type { Acquisition, Release, Waiver } from "./events.js";
 import type { Incident, PathLoss } from "./incident.js";
 import type { Value } from "./value.js";

@@ -1,5 +1,5 @@
 /** A pointer, view, iterator or capture is a loan from the variable or container that it points into. */
-import type { Expression } from "../../syntax/ast.js";
+import type { Expression } from "../../frontend/syntax/ast.js";
 import type { Invalidation } from "./events.js";
 import { invalidated } from "./object-state.js";
 import type { State } from "./state.js";

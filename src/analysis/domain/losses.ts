@@ -1,6 +1,6 @@
 /** An obligation is broken when the last pointer to its object is gone. */
-import type { Span } from "../../core/source.js";
-import { suggestsAcquisition, suggestsLookup } from "../../sema/naming.js";
+import type { Span } from "../../base/core/source.js";
+import { suggestsAcquisition, suggestsLookup } from "../contracts/naming.js";
 import { dependsOn } from "./arithmetic.js";
 import type { Acquisition } from "./events.js";
 import { waive } from "./heap.js";

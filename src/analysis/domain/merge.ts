@@ -1,5 +1,5 @@
 /** Joins the paths that meet at a block, keeping apart those whose difference could matter. */
-import { groupBy } from "../../core/collections.js";
+import { groupBy } from "../../base/core/collections.js";
 import { Level } from "./demand.js";
 import { isTracked } from "./heap.js";
 import { join } from "./join.js";

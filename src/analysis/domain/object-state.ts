@@ -1,6 +1,6 @@
-import type { Span } from "../../core/source.js";
-import type { CallInstruction } from "../../ir/ir.js";
-import type { Expression } from "../../syntax/ast.js";
+import type { Span } from "../../base/core/source.js";
+import type { CallInstruction } from "../../frontend/ir/ir.js";
+import type { Expression } from "../../frontend/syntax/ast.js";
 import type { Acquisition, Invalidation } from "./events.js";
 
 /**

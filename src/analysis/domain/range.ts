@@ -1,4 +1,4 @@
-import { union } from "../../core/collections.js";
+import { union } from "../../base/core/collections.js";
 
 /** What is known of an integer or pointer: its bounds, and the values between them that it is not. */
 export interface Range {

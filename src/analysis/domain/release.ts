@@ -1,8 +1,8 @@
 /** A release discharges an obligation, and invalidates the object under every name that the path has for it. */
-import { ANY_FAMILY } from "../../core/model.js";
-import { instructionsOf } from "../../ir/ir.js";
-import { suggestsLink } from "../../sema/naming.js";
-import { withoutCasts } from "../../syntax/walk.js";
+import { ANY_FAMILY } from "../../base/core/model.js";
+import { instructionsOf } from "../../frontend/ir/ir.js";
+import { withoutCasts } from "../../frontend/syntax/walk.js";
+import { suggestsLink } from "../contracts/naming.js";
 import type { Invalidation, Release } from "./events.js";
 import { forgetCells, havoc, mayBeReplaced, waive } from "./heap.js";
 import { invalidated } from "./object-state.js";

@@ -1,4 +1,4 @@
-import { OWNED_SLOT } from "../../ir/ir.js";
+import { OWNED_SLOT } from "../../frontend/ir/ir.js";
 import { Level } from "./demand.js";
 import type { Acquisition } from "./events.js";
 import type { Frame } from "./frame.js";

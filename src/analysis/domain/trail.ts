@@ -1,8 +1,8 @@
-import { union } from "../../core/collections.js";
-import type { Span } from "../../core/source.js";
-import type { Definition } from "../../index/definition.js";
-import type { Argument, CallInstruction } from "../../ir/ir.js";
-import type { Expression } from "../../syntax/ast.js";
+import { union } from "../../base/core/collections.js";
+import type { Span } from "../../base/core/source.js";
+import type { Definition } from "../../frontend/index/definition.js";
+import type { Argument, CallInstruction } from "../../frontend/ir/ir.js";
+import type { Expression } from "../../frontend/syntax/ast.js";
 import type { PathLoss } from "./incident.js";
 import type { Range } from "./range.js";
 import type { Value } from "./value.js";

@@ -1,5 +1,5 @@
 /** Uses of objects. That of an invalid one is a fault; that of one of the caller's is a precondition. */
-import type { Expression } from "../../syntax/ast.js";
+import type { Expression } from "../../frontend/syntax/ast.js";
 import { Level } from "./demand.js";
 import type { Evidence } from "./events.js";
 import { mayBeReplaced } from "./heap.js";

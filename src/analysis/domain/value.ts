@@ -1,6 +1,6 @@
 /** Symbolic values. Derived ones are interned, so the same place or the same test is always the same object. */
-import { OWNED_SLOT, type CapturedVariable, type Variable } from "../../ir/ir.js";
-import type { Expression } from "../../syntax/ast.js";
+import { OWNED_SLOT, type CapturedVariable, type Variable } from "../../frontend/ir/ir.js";
+import type { Expression } from "../../frontend/syntax/ast.js";
 import { ANY, between, type Range } from "./range.js";
 
 export type ValueKind =

@@ -1,7 +1,7 @@
 /** Binds arguments to parameters, with the copies, moves and conversions that this takes. */
-import { OWNED_SLOT, type Argument, type CallInstruction } from "../../ir/ir.js";
-import type { Program } from "../../sema/program.js";
-import { categoryOf, isContainer, isObject, isSmartPointer, type Type } from "../../sema/type.js";
+import { OWNED_SLOT, type Argument, type CallInstruction } from "../../frontend/ir/ir.js";
+import type { Program } from "../../frontend/sema/program.js";
+import { categoryOf, isContainer, isObject, isSmartPointer, type Type } from "../../frontend/sema/type.js";
 import { exposeElements, havoc, waive } from "../domain/heap.js";
 import { borrowFrom, detachLoans } from "../domain/loans.js";
 import { invalidated } from "../domain/object-state.js";

@@ -1,10 +1,10 @@
 /** Interprets a call by its contract. */
-import { ANY_FAMILY } from "../../core/model.js";
-import { OWNED_SLOT, type CallInstruction } from "../../ir/ir.js";
-import { suggestsRelease, wordsOf } from "../../sema/naming.js";
-import { categoryOf, isObject } from "../../sema/type.js";
-import { withoutCasts } from "../../syntax/walk.js";
+import { ANY_FAMILY } from "../../base/core/model.js";
+import { OWNED_SLOT, type CallInstruction } from "../../frontend/ir/ir.js";
+import { categoryOf, isObject } from "../../frontend/sema/type.js";
+import { withoutCasts } from "../../frontend/syntax/walk.js";
 import { isRow, type Contract, type Handling } from "../contracts/contract.js";
+import { suggestsRelease, wordsOf } from "../contracts/naming.js";
 import { havocShared, waive } from "../domain/heap.js";
 import { amended, isOwed } from "../domain/object-state.js";
 import type { State } from "../domain/state.js";

@@ -1,8 +1,14 @@
 /** Signs that a path depends on a reference count. What it releases then need not be the last reference's. */
-import { instructionsOf, type CallInstruction, type FunctionIR, type Instruction, type Operand } from "../../ir/ir.js";
-import { suggestsCount } from "../../sema/naming.js";
-import { categoryOf } from "../../sema/type.js";
-import { isDecrementedIn } from "../../sema/usage.js";
+import {
+  instructionsOf,
+  type CallInstruction,
+  type FunctionIR,
+  type Instruction,
+  type Operand,
+} from "../../frontend/ir/ir.js";
+import { categoryOf } from "../../frontend/sema/type.js";
+import { isDecrementedIn } from "../contracts/habits.js";
+import { suggestsCount } from "../contracts/naming.js";
 
 /** The field that an instruction lowers by one. */
 function loweredBy(step: Instruction): string | undefined {

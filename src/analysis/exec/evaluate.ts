@@ -1,4 +1,4 @@
-import type { Operand } from "../../ir/ir.js";
+import type { Operand } from "../../frontend/ir/ir.js";
 import { combine, not, offset } from "../domain/arithmetic.js";
 import { exposeElements } from "../domain/heap.js";
 import { borrowFrom } from "../domain/loans.js";

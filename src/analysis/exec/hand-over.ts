@@ -1,10 +1,10 @@
 /** What a call does to the arguments that its cases do not describe. */
-import { contains } from "../../core/source.js";
-import { HELD_SLOT, type CallInstruction } from "../../ir/ir.js";
-import { sharesPrefix, suggestsRelease, suggestsTransfer } from "../../sema/naming.js";
-import { isContainer, isObject, type Type } from "../../sema/type.js";
+import { contains } from "../../base/core/source.js";
+import { HELD_SLOT, type CallInstruction } from "../../frontend/ir/ir.js";
+import { isContainer, isObject, type Type } from "../../frontend/sema/type.js";
 import type { Contract, Handling } from "../contracts/contract.js";
 import { isSeenToTake } from "../contracts/from-declaration.js";
+import { sharesPrefix, suggestsRelease, suggestsTransfer } from "../contracts/naming.js";
 import { havoc, waive } from "../domain/heap.js";
 import { detachLoans } from "../domain/loans.js";
 import { amended, isOwed } from "../domain/object-state.js";

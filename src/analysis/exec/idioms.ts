@@ -1,10 +1,10 @@
 /** What the shape of the author's code says about ownership, on the paths that the author did not write down. */
-import { isDefined } from "../../core/collections.js";
-import { memoize } from "../../core/memoize.js";
-import type { Instruction, LoopInfo, Scope, Variable } from "../../ir/ir.js";
-import { suggestsKeeping, suggestsRelease, suggestsStatus } from "../../sema/naming.js";
-import type { Expression, If, Statement } from "../../syntax/ast.js";
-import { calleeName, spell, walk, withoutCasts } from "../../syntax/walk.js";
+import { isDefined } from "../../base/core/collections.js";
+import { memoize } from "../../base/core/memoize.js";
+import type { Instruction, LoopInfo, Scope, Variable } from "../../frontend/ir/ir.js";
+import type { Expression, If, Statement } from "../../frontend/syntax/ast.js";
+import { calleeName, spell, walk, withoutCasts } from "../../frontend/syntax/walk.js";
+import { suggestsKeeping, suggestsRelease, suggestsStatus } from "../contracts/naming.js";
 import { waive } from "../domain/heap.js";
 import { amended, isOwed } from "../domain/object-state.js";
 import type { State } from "../domain/state.js";

@@ -1,5 +1,5 @@
 /** Runs a function's blocks in source order, carrying every path that is worth telling apart. */
-import type { Span } from "../../core/source.js";
+import type { Span } from "../../base/core/source.js";
 import {
   variablesBetween,
   type Block,
@@ -8,9 +8,9 @@ import {
   type Subject,
   type Terminator,
   type Unwinding,
-} from "../../ir/ir.js";
-import { isObject } from "../../sema/type.js";
-import { isAssertion } from "../../syntax/known-macros.js";
+} from "../../frontend/ir/ir.js";
+import { isObject } from "../../frontend/sema/type.js";
+import { isAssertion } from "../../frontend/syntax/known-macros.js";
 import { waive } from "../domain/heap.js";
 import { join } from "../domain/join.js";
 import type { Journal } from "../domain/journal.js";

@@ -1,5 +1,5 @@
 /** A method that releases a field and leaves it set has the destructor release it again. */
-import { mentions } from "../../sema/usage.js";
+import { mentions } from "../../frontend/sema/mentions.js";
 import { demandAt, Level } from "../domain/demand.js";
 import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";

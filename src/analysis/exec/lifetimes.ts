@@ -1,9 +1,9 @@
 /** The end of variables and objects, and what it does to the pointers into them. */
-import type { Span } from "../../core/source.js";
-import { ELEMENT_SLOT, OWNED_SLOT, type Departure, type Variable } from "../../ir/ir.js";
-import { categoryOf, isContainer, isObject, type Type } from "../../sema/type.js";
-import { plainName, type Expression } from "../../syntax/ast.js";
-import type { Callee } from "../../sema/callees.js";
+import type { Span } from "../../base/core/source.js";
+import { ELEMENT_SLOT, OWNED_SLOT, type Departure, type Variable } from "../../frontend/ir/ir.js";
+import type { Callee } from "../../frontend/sema/callees.js";
+import { categoryOf, isContainer, isObject, type Type } from "../../frontend/sema/type.js";
+import { plainName, type Expression } from "../../frontend/syntax/ast.js";
 import { demandAt, Level } from "../domain/demand.js";
 import type { Invalidation } from "../domain/events.js";
 import { havoc, holdsTracked, waive } from "../domain/heap.js";

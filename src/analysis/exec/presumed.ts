@@ -1,8 +1,8 @@
 /** Makes an owner of what a call gave, where the callee's cases leave that open and its contract presumes one. */
-import { ANY_FAMILY } from "../../core/model.js";
-import { HELD_SLOT, type CallInstruction } from "../../ir/ir.js";
-import { suggestsRelease, suggestsTransfer } from "../../sema/naming.js";
+import { ANY_FAMILY } from "../../base/core/model.js";
+import { HELD_SLOT, type CallInstruction } from "../../frontend/ir/ir.js";
 import type { Contract } from "../contracts/contract.js";
+import { suggestsRelease, suggestsTransfer } from "../contracts/naming.js";
 import type { Presumption } from "../contracts/release-hints.js";
 import { holdsTracked, waive } from "../domain/heap.js";
 import { collectLost } from "../domain/losses.js";

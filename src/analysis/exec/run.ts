@@ -1,5 +1,5 @@
-import type { FunctionIR, Instruction } from "../../ir/ir.js";
-import type { Program } from "../../sema/program.js";
+import type { FunctionIR, Instruction } from "../../frontend/ir/ir.js";
+import type { Program } from "../../frontend/sema/program.js";
 import type { Contracts } from "../contracts/contract-for.js";
 import type { Frame } from "../domain/frame.js";
 import type { State } from "../domain/state.js";

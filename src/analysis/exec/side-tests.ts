@@ -2,11 +2,11 @@
  * Code often finds out whether it got an object without testing the pointer: by a length that came with it, or by an
  * error state. Losing what such a test may rule out is no finding by itself.
  */
-import { contains, wordsIn } from "../../core/source.js";
-import type { Block } from "../../ir/ir.js";
-import { suggestsFailure, suggestsSize } from "../../sema/naming.js";
-import type { Expression } from "../../syntax/ast.js";
-import { spell, withoutCasts } from "../../syntax/walk.js";
+import { contains, wordsIn } from "../../base/core/source.js";
+import type { Block } from "../../frontend/ir/ir.js";
+import type { Expression } from "../../frontend/syntax/ast.js";
+import { spell, withoutCasts } from "../../frontend/syntax/walk.js";
+import { suggestsFailure, suggestsSize } from "../contracts/naming.js";
 import type { Acquisition } from "../domain/events.js";
 import { waiveObligation } from "../domain/heap.js";
 import { amended, isOwed } from "../domain/object-state.js";

@@ -2,9 +2,9 @@
  * What a path has at stake in a call, and so needs to know of the callee. Following every call would read the whole
  * repository for each review, so a body is read only where its footprint meets such a stake.
  */
-import type { Definition } from "../../index/definition.js";
-import type { CallInstruction } from "../../ir/ir.js";
-import { categoryOf, isObject, type Type } from "../../sema/type.js";
+import type { Definition } from "../../frontend/index/definition.js";
+import type { CallInstruction } from "../../frontend/ir/ir.js";
+import { categoryOf, isObject, type Type } from "../../frontend/sema/type.js";
 import { packPosition } from "../contracts/from-declaration.js";
 import { demandOf, Level, type Demand } from "../domain/demand.js";
 import { holdsTracked } from "../domain/heap.js";

@@ -1,7 +1,7 @@
 /** What each instruction but a call does to a state. */
-import { CLOSURE_SLOT, OWNED_SLOT, type Instruction } from "../../ir/ir.js";
-import { pointee } from "../../sema/type.js";
-import { plainName } from "../../syntax/ast.js";
+import { CLOSURE_SLOT, OWNED_SLOT, type Instruction } from "../../frontend/ir/ir.js";
+import { pointee } from "../../frontend/sema/type.js";
+import { plainName } from "../../frontend/syntax/ast.js";
 import { havoc, store, waive } from "../domain/heap.js";
 import { detachLoans } from "../domain/loans.js";
 import { collectLost } from "../domain/losses.js";

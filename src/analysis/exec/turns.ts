@@ -1,5 +1,5 @@
 /** What a path forgets between one turn of a loop and the next, since two turns stand for any number. */
-import { type LoopInfo } from "../../ir/ir.js";
+import type { LoopInfo } from "../../frontend/ir/ir.js";
 import type { Frame } from "../domain/frame.js";
 import { amended, type ObjectState } from "../domain/object-state.js";
 import { between } from "../domain/range.js";

@@ -1,7 +1,7 @@
 /** The methods of standard containers: which give pointers into the contents, and which invalidate them. */
-import { CLOSURE_SLOT, ELEMENT_SLOT, type Argument, type CallInstruction } from "../../ir/ir.js";
-import { METHOD_ROLES } from "../../sema/standard-types.js";
-import { categoryOf, isObject } from "../../sema/type.js";
+import { CLOSURE_SLOT, ELEMENT_SLOT, type Argument, type CallInstruction } from "../../frontend/ir/ir.js";
+import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
+import { categoryOf, isObject } from "../../frontend/sema/type.js";
 import type { Invalidation } from "../domain/events.js";
 import { exposeElements, havoc, waive } from "../domain/heap.js";
 import { borrowFrom, detachLoans, endLoans } from "../domain/loans.js";

@@ -1,7 +1,7 @@
-import { ANY_FAMILY } from "../../core/model.js";
-import { OWNED_SLOT, SHARED_SLOT, type Argument, type CallInstruction } from "../../ir/ir.js";
-import { categoryOf, isSmartPointer, type Type } from "../../sema/type.js";
-import type { Program } from "../../sema/program.js";
+import { ANY_FAMILY } from "../../base/core/model.js";
+import { OWNED_SLOT, SHARED_SLOT, type Argument, type CallInstruction } from "../../frontend/ir/ir.js";
+import type { Program } from "../../frontend/sema/program.js";
+import { categoryOf, isSmartPointer, type Type } from "../../frontend/sema/type.js";
 import { waive } from "../domain/heap.js";
 import { amended, WAIVED } from "../domain/object-state.js";
 import { POSITIVE } from "../domain/range.js";

@@ -1,6 +1,6 @@
 /** Calls that need no body: methods of standard classes, and constructors that the compiler writes. */
-import { CLOSURE_SLOT, type Argument, type CallInstruction } from "../../ir/ir.js";
-import { categoryOf, isContainer, isObject, isSmartPointer, type Type } from "../../sema/type.js";
+import { CLOSURE_SLOT, type Argument, type CallInstruction } from "../../frontend/ir/ir.js";
+import { categoryOf, isContainer, isObject, isSmartPointer, type Type } from "../../frontend/sema/type.js";
 import { demandAt, Level } from "../domain/demand.js";
 import { havoc, waive } from "../domain/heap.js";
 import type { State } from "../domain/state.js";

@@ -1,6 +1,6 @@
 /** What a `unique_ptr` does with what it holds, and what `delete` needs of a class. */
-import type { Program } from "../../sema/program.js";
-import type { Type } from "../../sema/type.js";
+import type { Program } from "../../frontend/sema/program.js";
+import type { Type } from "../../frontend/sema/type.js";
 import type { Acquisition, Invalidation, Release } from "../domain/events.js";
 import { forgetCells, havoc } from "../domain/heap.js";
 import { reportIfKept } from "../domain/loans.js";

@@ -1,9 +1,9 @@
 /** Carries one case of a callee over to a path of its caller. */
-import { throughBody } from "../../core/basis.js";
-import { textOf } from "../../core/source.js";
-import type { CallInstruction } from "../../ir/ir.js";
-import { suggestsNeighbour } from "../../sema/naming.js";
-import { plainName, type Expression } from "../../syntax/ast.js";
+import { throughBody } from "../../base/core/basis.js";
+import { textOf } from "../../base/core/source.js";
+import type { CallInstruction } from "../../frontend/ir/ir.js";
+import { plainName, type Expression } from "../../frontend/syntax/ast.js";
+import { suggestsNeighbour } from "../contracts/naming.js";
 import { answerTo } from "../domain/arithmetic.js";
 import type { Acquisition, Releaser, WaiverReason } from "../domain/events.js";
 import { havoc, havocGlobals, store, waive } from "../domain/heap.js";

@@ -2,10 +2,10 @@
  * Chooses the cases that a call may take. Those that the caller's path decides, or that the result tells apart, become
  * paths of their own. The rest are merged, and what only some of them invalidate gets a witness path.
  */
-import { cached } from "../../core/collections.js";
-import { memoize } from "../../core/memoize.js";
-import { contains } from "../../core/source.js";
-import type { Definition } from "../../index/definition.js";
+import { cached } from "../../base/core/collections.js";
+import { memoize } from "../../base/core/memoize.js";
+import { contains } from "../../base/core/source.js";
+import type { Definition } from "../../frontend/index/definition.js";
 import { Level } from "../domain/demand.js";
 import type { Evidence } from "../domain/events.js";
 import { Journal } from "../domain/journal.js";

@@ -1,7 +1,7 @@
 /** Turns the state at a way out of a function into a case of its summary. */
-import { throughBody } from "../../core/basis.js";
-import { ANY_FAMILY } from "../../core/model.js";
-import type { Span } from "../../core/source.js";
+import { throughBody } from "../../base/core/basis.js";
+import { ANY_FAMILY } from "../../base/core/model.js";
+import type { Span } from "../../base/core/source.js";
 import type { Acquisition, Releaser } from "../domain/events.js";
 import { waive } from "../domain/heap.js";
 import { isAtStake, isOwed } from "../domain/object-state.js";

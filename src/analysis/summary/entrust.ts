@@ -2,11 +2,11 @@
  * An owner that goes to code which is not followed may or may not have been kept. Unless something says which, it stays
  * owed, with a note of the call, and losing it counts only if the rest of the function shows that the callee borrows.
  */
-import { NONE, union } from "../../core/collections.js";
-import type { CallInstruction } from "../../ir/ir.js";
-import { suggestsLink } from "../../sema/naming.js";
-import type { Expression } from "../../syntax/ast.js";
+import { NONE, union } from "../../base/core/collections.js";
+import type { CallInstruction } from "../../frontend/ir/ir.js";
+import type { Expression } from "../../frontend/syntax/ast.js";
 import { DESCRIBED, type Handling } from "../contracts/contract.js";
+import { suggestsLink } from "../contracts/naming.js";
 import type { WaiverReason } from "../domain/events.js";
 import { havoc, waive } from "../domain/heap.js";
 import { detachLoans } from "../domain/loans.js";

@@ -2,14 +2,14 @@
  * What a function may do, in itself or through its callees: free, allocate, end the program. It is worked out from
  * sketches, without parsing, and decides which bodies are read. It may be wrong either way, and nothing is reported on it.
  */
-import { cached } from "../../core/collections.js";
-import { memoize } from "../../core/memoize.js";
-import type { Definition } from "../../index/definition.js";
-import type { Program } from "../../sema/program.js";
-import { sketchOf, type Place, type Sketch, type SketchedCall, type Term } from "../../sema/sketch.js";
-import { METHOD_ROLES } from "../../sema/standard-types.js";
-import { heapVerbOf } from "../contracts/heap-twins.js";
+import { cached } from "../../base/core/collections.js";
+import { memoize } from "../../base/core/memoize.js";
+import type { Definition } from "../../frontend/index/definition.js";
+import type { Program } from "../../frontend/sema/program.js";
+import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
 import { query, sameMembers } from "../../queries/query.js";
+import { heapVerbOf } from "../contracts/heap-twins.js";
+import { sketchOf, type Place, type Sketch, type SketchedCall, type Term } from "./sketch.js";
 
 export interface Frees {
   /** The arguments that may themselves be freed, by position. `RECEIVER` stands for `this`. */

@@ -1,6 +1,6 @@
 /** Merges cases into those that a caller can tell apart. A merged case claims only what all of its members do. */
-import { isDefined, union } from "../../core/collections.js";
-import { ANY_FAMILY } from "../../core/model.js";
+import { isDefined, union } from "../../base/core/collections.js";
+import { ANY_FAMILY } from "../../base/core/model.js";
 import type { Releaser } from "../domain/events.js";
 import {
   allBut,

@@ -1,6 +1,6 @@
 /** What a function does to its caller's objects, as a short list of cases. Its values are parameters, globals, and what they lead to. */
-import type { Span } from "../../core/source.js";
-import type { Definition } from "../../index/definition.js";
+import type { Span } from "../../base/core/source.js";
+import type { Definition } from "../../frontend/index/definition.js";
 import type { Acquisition, Releaser } from "../domain/events.js";
 import { ANY, isNull, sameRange, type Range } from "../domain/range.js";
 import type { Condition, Precondition } from "../domain/trail.js";

@@ -1,6 +1,6 @@
 /** The lines that went with a release may have done more, and the author may want that gone. */
-import { suggestsRelease } from "../../sema/naming.js";
-import { spell, withoutCasts } from "../../syntax/walk.js";
+import { suggestsRelease } from "../../analysis/facts.js";
+import { spell, withoutCasts } from "../../frontend/syntax/walk.js";
 import type { Code } from "../reading/code.js";
 import { effectsOf } from "../reading/effects.js";
 import { findAll, isConstant, isJump, isReleaseCall, isWritten, releaserName, type Of } from "../reading/tree.js";

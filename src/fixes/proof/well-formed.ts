@@ -1,8 +1,8 @@
 /** What a compiler would refuse and the parser lets pass. A fix may add none of these. */
-import { groupBy } from "../../core/collections.js";
-import type { Definition } from "../../index/definition.js";
-import type { Expression, Statement } from "../../syntax/ast.js";
-import { spell, type SyntaxNode } from "../../syntax/walk.js";
+import { groupBy } from "../../base/core/collections.js";
+import type { Definition } from "../../frontend/index/definition.js";
+import type { Expression, Statement } from "../../frontend/syntax/ast.js";
+import { spell, type SyntaxNode } from "../../frontend/syntax/walk.js";
 import type { Code, Local } from "../reading/code.js";
 import { missingArms } from "../reading/conditional-code.js";
 import { findAll, isWritten, parentOf, type Found, type Of } from "../reading/tree.js";

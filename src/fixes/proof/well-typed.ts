@@ -1,7 +1,7 @@
 /** Calls and accesses that do not fit their declarations. Lines of the base meet the head's declarations here. */
-import { categoryOf, isSmartPointer, pointee, RAW_POINTER, type Type } from "../../sema/type.js";
-import type { Expression } from "../../syntax/ast.js";
-import { calleeName, spell } from "../../syntax/walk.js";
+import { categoryOf, isSmartPointer, pointee, RAW_POINTER, type Type } from "../../frontend/sema/type.js";
+import type { Expression } from "../../frontend/syntax/ast.js";
+import { calleeName, spell } from "../../frontend/syntax/walk.js";
 import type { Code } from "../reading/code.js";
 import { findAll, type Of } from "../reading/tree.js";
 

@@ -1,9 +1,9 @@
 /** One function, to be edited: where its statements can be edited, and which names are taken. */
-import { cached, groupBy } from "../../core/collections.js";
-import { textOf, wordsIn, type Span } from "../../core/source.js";
-import type { Block, Expression, Statement } from "../../syntax/ast.js";
-import { tokenize } from "../../syntax/tokens.js";
-import type { SyntaxNode } from "../../syntax/walk.js";
+import { cached, groupBy } from "../../base/core/collections.js";
+import { textOf, wordsIn, type Span } from "../../base/core/source.js";
+import type { Block, Expression, Statement } from "../../frontend/syntax/ast.js";
+import { tokenize } from "../../frontend/syntax/tokens.js";
+import type { SyntaxNode } from "../../frontend/syntax/walk.js";
 import { Code } from "./code.js";
 import type { Observed } from "./observed.js";
 import { indentAt, type Style } from "./style.js";

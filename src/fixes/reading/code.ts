@@ -1,16 +1,16 @@
 /** One function, to be read: what its names mean, the types of its expressions, and what its calls run. */
-import { groupBy, isDefined } from "../../core/collections.js";
-import { LimitExceeded } from "../../core/limits.js";
-import { memoize } from "../../core/memoize.js";
-import { contains, type SourceFile, type Span } from "../../core/source.js";
-import type { Definition } from "../../index/definition.js";
-import { callsOf, instructionsOf, type CallInstruction, type FunctionIR, type Variable } from "../../ir/ir.js";
-import { irOf } from "../../ir/ir-of.js";
-import type { Callee } from "../../sema/callees.js";
-import type { Program } from "../../sema/program.js";
-import { pointee, pointerTo, type Type } from "../../sema/type.js";
-import type { Block, Declaration, Declarator, Expression, FunctionSyntax } from "../../syntax/ast.js";
-import { walk, withoutCasts, type SyntaxNode } from "../../syntax/walk.js";
+import { groupBy, isDefined } from "../../base/core/collections.js";
+import { LimitExceeded } from "../../base/core/limits.js";
+import { memoize } from "../../base/core/memoize.js";
+import { contains, type SourceFile, type Span } from "../../base/core/source.js";
+import type { Definition } from "../../frontend/index/definition.js";
+import { irOf } from "../../frontend/ir/ir-of.js";
+import { callsOf, instructionsOf, type CallInstruction, type FunctionIR, type Variable } from "../../frontend/ir/ir.js";
+import type { Callee } from "../../frontend/sema/callees.js";
+import type { Program } from "../../frontend/sema/program.js";
+import { pointee, pointerTo, type Type } from "../../frontend/sema/type.js";
+import type { Block, Declaration, Declarator, Expression, FunctionSyntax } from "../../frontend/syntax/ast.js";
+import { walk, withoutCasts, type SyntaxNode } from "../../frontend/syntax/walk.js";
 import { Flow } from "./flow.js";
 import { findAll, isChanged, parentOf, type Found, type Of } from "./tree.js";
 

@@ -1,7 +1,7 @@
 /** Code under `#if` exists only in some builds, and the analysis does not try them all. */
-import type { Span } from "../../core/source.js";
-import type { Definition } from "../../index/definition.js";
-import { tokenize } from "../../syntax/tokens.js";
+import type { Span } from "../../base/core/source.js";
+import type { Definition } from "../../frontend/index/definition.js";
+import { tokenize } from "../../frontend/syntax/tokens.js";
 
 /** The `#if` arms of a function that hold `span`, outermost first. Each is the text of the directives that lead to it. */
 export function armsAround(definition: Definition, { start }: Span): string[] {

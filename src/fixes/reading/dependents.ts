@@ -2,14 +2,14 @@
  * What is derived from an object, and so dies with it: a pointer into it, its descriptor, a guard on its mutex.
  * A value counts as derived unless its type, a model or a callee's body shows that it is not.
  */
-import { cached } from "../../core/collections.js";
-import { memoize } from "../../core/memoize.js";
-import { contains, type Span } from "../../core/source.js";
-import type { CallInstruction } from "../../ir/ir.js";
-import { suggestsEnding, suggestsKeeping } from "../../sema/naming.js";
-import { categoryOf, UNKNOWN, type Type } from "../../sema/type.js";
-import { plainName, type Declarator, type Expression } from "../../syntax/ast.js";
-import { spell, walk, withoutCasts, type SyntaxNode } from "../../syntax/walk.js";
+import { suggestsEnding, suggestsKeeping } from "../../analysis/facts.js";
+import { cached } from "../../base/core/collections.js";
+import { memoize } from "../../base/core/memoize.js";
+import { contains, type Span } from "../../base/core/source.js";
+import type { CallInstruction } from "../../frontend/ir/ir.js";
+import { categoryOf, UNKNOWN, type Type } from "../../frontend/sema/type.js";
+import { plainName, type Declarator, type Expression } from "../../frontend/syntax/ast.js";
+import { spell, walk, withoutCasts, type SyntaxNode } from "../../frontend/syntax/walk.js";
 import type { Code, Local } from "./code.js";
 import { effectsOfEnd, type Effects } from "./effects.js";
 import { inputsOf, isReleaseCall, namesIn, overwrites, readsOf, rootName, type Of } from "./tree.js";

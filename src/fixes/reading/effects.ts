@@ -1,13 +1,13 @@
 /** What running some code may do, with all that it calls. Code that has none of these can be moved or repeated. */
-import { cached } from "../../core/collections.js";
-import { memoize } from "../../core/memoize.js";
-import type { FunctionModel } from "../../core/model.js";
-import type { Callee } from "../../sema/callees.js";
-import { METHOD_ROLES } from "../../sema/standard-types.js";
-import { categoryOf, pointee, UNKNOWN, type Type } from "../../sema/type.js";
-import type { Expression } from "../../syntax/ast.js";
-import { Intrinsic } from "../../syntax/intrinsics.js";
-import { calleeName, spell, walk, withoutCasts, type SyntaxNode } from "../../syntax/walk.js";
+import { cached } from "../../base/core/collections.js";
+import { memoize } from "../../base/core/memoize.js";
+import type { FunctionModel } from "../../base/core/model.js";
+import type { Callee } from "../../frontend/sema/callees.js";
+import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
+import { categoryOf, pointee, UNKNOWN, type Type } from "../../frontend/sema/type.js";
+import type { Expression } from "../../frontend/syntax/ast.js";
+import { Intrinsic } from "../../frontend/syntax/intrinsics.js";
+import { calleeName, spell, walk, withoutCasts, type SyntaxNode } from "../../frontend/syntax/walk.js";
 import type { Code } from "./code.js";
 import { findAll, inputsOf, isConstant, parentOf, rootName, usesOf, type Found, type Of } from "./tree.js";
 

@@ -1,6 +1,6 @@
 /** What may run after what, judging by the syntax alone: every branch may go either way. */
-import type { Statement } from "../../syntax/ast.js";
-import { walk, type SyntaxNode } from "../../syntax/walk.js";
+import type { Statement } from "../../frontend/syntax/ast.js";
+import { walk, type SyntaxNode } from "../../frontend/syntax/walk.js";
 import { findAll, isJump, isLoop } from "./tree.js";
 
 /** A simple statement, or an expression in the head of a compound one. */

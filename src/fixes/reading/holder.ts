@@ -1,8 +1,8 @@
 /** The ways in which a function can name an object that it has acquired. */
 import type { Acquisition } from "../../analysis/facts.js";
-import { pointee, pointerTo, type Type } from "../../sema/type.js";
-import type { Expression } from "../../syntax/ast.js";
-import { spell, withoutCasts } from "../../syntax/walk.js";
+import { pointee, pointerTo, type Type } from "../../frontend/sema/type.js";
+import type { Expression } from "../../frontend/syntax/ast.js";
+import { spell, withoutCasts } from "../../frontend/syntax/walk.js";
 import type { Body } from "./body.js";
 import { findAll, rootName, sourceOf } from "./tree.js";
 

@@ -1,5 +1,5 @@
-import type { Expression } from "../../syntax/ast.js";
-import { spell, withoutCasts, type SyntaxNode } from "../../syntax/walk.js";
+import type { Expression } from "../../frontend/syntax/ast.js";
+import { spell, withoutCasts, type SyntaxNode } from "../../frontend/syntax/walk.js";
 import type { Code } from "./code.js";
 import { isPure } from "./effects.js";
 import { inputsOf, statementsOf, usesOf, type Of } from "./tree.js";

@@ -1,8 +1,8 @@
 /** How a file is written, so that a fix can be written the same way. */
 import { posix } from "node:path";
-import { best, groupBy } from "../../core/collections.js";
-import type { SourceFile } from "../../core/source.js";
-import { tokenize } from "../../syntax/tokens.js";
+import { best, groupBy } from "../../base/core/collections.js";
+import type { SourceFile } from "../../base/core/source.js";
+import { tokenize } from "../../frontend/syntax/tokens.js";
 
 export type ReadFile = (path: string) => Buffer | undefined;
 

@@ -1,8 +1,8 @@
 /** Questions about a piece of syntax that several fixes ask. */
-import { textOf, type Span } from "../../core/source.js";
-import { suggestsEnding, suggestsRelease } from "../../sema/naming.js";
-import type { Expression, Statement } from "../../syntax/ast.js";
-import { calleeName, spell, walk, withoutCasts, type SyntaxNode } from "../../syntax/walk.js";
+import { suggestsEnding, suggestsRelease } from "../../analysis/facts.js";
+import { textOf, type Span } from "../../base/core/source.js";
+import type { Expression, Statement } from "../../frontend/syntax/ast.js";
+import { calleeName, spell, walk, withoutCasts, type SyntaxNode } from "../../frontend/syntax/walk.js";
 
 export type Of<Kind extends SyntaxNode["kind"]> = Extract<SyntaxNode, { kind: Kind }>;
 

@@ -1,9 +1,9 @@
 /** New variables and includes, in the words and the dialect of the file. */
-import { textOf, wordsIn, type SourceFile, type Span } from "../../core/source.js";
-import type { Definition, IndexedFile } from "../../index/definition.js";
-import { categoryOf } from "../../sema/type.js";
-import type { New } from "../../syntax/ast.js";
-import { isShouted } from "../../syntax/tokens.js";
+import { textOf, wordsIn, type SourceFile, type Span } from "../../base/core/source.js";
+import type { Definition, IndexedFile } from "../../frontend/index/definition.js";
+import { categoryOf } from "../../frontend/sema/type.js";
+import type { New } from "../../frontend/syntax/ast.js";
+import { isShouted } from "../../frontend/syntax/tokens.js";
 import type { Body, Place } from "../reading/body.js";
 import type { Local } from "../reading/code.js";
 import { findAll, isWritten } from "../reading/tree.js";

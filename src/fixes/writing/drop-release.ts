@@ -1,6 +1,6 @@
-import { contains } from "../../core/source.js";
-import type { Expression, If } from "../../syntax/ast.js";
-import { withoutCasts } from "../../syntax/walk.js";
+import { contains } from "../../base/core/source.js";
+import type { Expression, If } from "../../frontend/syntax/ast.js";
+import { withoutCasts } from "../../frontend/syntax/walk.js";
 import type { Body, Place } from "../reading/body.js";
 import { isPure } from "../reading/effects.js";
 import { inputsOf, isWritten, statementsOf } from "../reading/tree.js";

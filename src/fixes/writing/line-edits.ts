@@ -1,9 +1,9 @@
 /** A patch as the report gives it: edits of whole lines, one if GitHub can apply it, and a unified diff. */
 import { isUtf8 } from "node:buffer";
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
-import type { Edit } from "../../core/report.js";
-import { displayText, type SourceFile } from "../../core/source.js";
-import type { LineRange } from "../../diff/file-change.js";
+import type { Edit } from "../../base/core/report.js";
+import { displayText, type SourceFile } from "../../base/core/source.js";
+import type { LineRange } from "../../base/diff/file-change.js";
 import { spliced, type Patch, type Splice } from "./patch.js";
 
 export type AcceptsSuggestion = (path: string, range: LineRange) => boolean;

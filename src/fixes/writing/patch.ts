@@ -1,6 +1,6 @@
 /** Changes to the bytes of some files, and the way between the offsets before and after them. */
-import { groupBy, uniqueBy } from "../../core/collections.js";
-import type { SourceFile, Span } from "../../core/source.js";
+import { groupBy, uniqueBy } from "../../base/core/collections.js";
+import type { SourceFile, Span } from "../../base/core/source.js";
 
 /** Replaces a range. `text` has one character for each byte, and `\n` stands for the file's own line invalidation. */
 export interface Splice {

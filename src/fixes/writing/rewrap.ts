@@ -1,6 +1,6 @@
 /** Breaks the lines that an edit inside them has pushed past the file's limit. */
-import { groupBy } from "../../core/collections.js";
-import type { SourceFile } from "../../core/source.js";
+import { groupBy } from "../../base/core/collections.js";
+import type { SourceFile } from "../../base/core/source.js";
 import type { Style } from "../reading/style.js";
 import { spliced, type Splice } from "./patch.js";
 

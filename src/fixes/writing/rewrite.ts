@@ -1,7 +1,7 @@
 /** Edits said in terms of statements. Those of several fixes on one statement are joined before they become text. */
-import { groupBy, uniqueBy } from "../../core/collections.js";
-import { textOf, type SourceFile, type Span } from "../../core/source.js";
-import { tokenize } from "../../syntax/tokens.js";
+import { groupBy, uniqueBy } from "../../base/core/collections.js";
+import { textOf, type SourceFile, type Span } from "../../base/core/source.js";
+import { tokenize } from "../../frontend/syntax/tokens.js";
 import type { Place } from "../reading/body.js";
 import { indentAt } from "../reading/style.js";
 import { insert, keyOf, replace, type Splice } from "./patch.js";

@@ -1,7 +1,7 @@
 /** Finds a proven fix for each group of faults, such that all of them can be applied together. */
-import { cached } from "../../core/collections.js";
-import type { Edit, Fix } from "../../core/report.js";
-import { contains, displayText, type SourceFile } from "../../core/source.js";
+import { cached } from "../../base/core/collections.js";
+import type { Edit, Fix } from "../../base/core/report.js";
+import { contains, displayText, type SourceFile } from "../../base/core/source.js";
 import type { Fault, FaultGroup } from "../../faults/fault.js";
 import type { Candidate } from "../../fixes/candidate.js";
 import { Body } from "../../fixes/reading/body.js";
@@ -11,9 +11,9 @@ import { lineEdits, unifiedDiff } from "../../fixes/writing/line-edits.js";
 import { isInclude, Patch, type Splice } from "../../fixes/writing/patch.js";
 import { rewrap } from "../../fixes/writing/rewrap.js";
 import { render } from "../../fixes/writing/rewrite.js";
-import type { Definition } from "../../index/definition.js";
-import type { Revision } from "../../rules/revision.js";
-import { mentions } from "../../sema/usage.js";
+import type { Definition } from "../../frontend/index/definition.js";
+import { mentions } from "../../frontend/sema/mentions.js";
+import type { Revision } from "../revision.js";
 import { candidatesFor, type FixMakers } from "./candidates.js";
 import type { ComparableHistory } from "./history.js";
 import { concernedBy, prove, type Proposal } from "./prove.js";

@@ -1,7 +1,7 @@
 /** What the fixes need to know about the base of a review. */
 import { diffArrays } from "diff";
-import { wordsIn } from "../../core/source.js";
-import { FileChange, type Block } from "../../diff/file-change.js";
+import { wordsIn } from "../../base/core/source.js";
+import { FileChange, type Block } from "../../base/diff/file-change.js";
 import { isDefinedIn, type History } from "../../fixes/history.js";
 import { Change, textOfLines } from "../change.js";
 import { examineChange } from "../introduced.js";

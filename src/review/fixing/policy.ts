@@ -1,4 +1,4 @@
-import { isGuess } from "../../core/basis.js";
+import { isGuess } from "../../base/core/basis.js";
 import type { FaultGroup } from "../../faults/fault.js";
 
 /**

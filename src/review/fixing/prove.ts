@@ -1,6 +1,6 @@
 /** Applies a patch in memory, and reads and analyses again every function that it concerns. */
-import { groupBy } from "../../core/collections.js";
-import type { Span } from "../../core/source.js";
+import { groupBy } from "../../base/core/collections.js";
+import type { Span } from "../../base/core/source.js";
 import { eventOf, type Fault } from "../../faults/fault.js";
 import type { AddedRelease } from "../../fixes/candidate.js";
 import { addsOnlyReleases } from "../../fixes/proof/only-releases.js";
@@ -12,8 +12,8 @@ import { acceptsNull } from "../../fixes/reading/null-safety.js";
 import { variantsOf } from "../../fixes/reading/observed.js";
 import { findAll } from "../../fixes/reading/tree.js";
 import type { Patch } from "../../fixes/writing/patch.js";
-import type { Definition } from "../../index/definition.js";
-import type { Revision } from "../../rules/revision.js";
+import type { Definition } from "../../frontend/index/definition.js";
+import type { Revision } from "../revision.js";
 import { analyzeAgain, type Arrival } from "./second-analysis.js";
 
 /** A patch, and what the proof must show of it. */

@@ -1,16 +1,16 @@
 /** Analyses a patched function again, and watches the releases that the patch wrote. */
 import { analyze, evaluate, type Analysis, type Precedent, type State, type Watcher } from "../../analysis/facts.js";
-import type { Span } from "../../core/source.js";
+import type { Span } from "../../base/core/source.js";
 import type { Fault } from "../../faults/fault.js";
 import type { AddedRelease } from "../../fixes/candidate.js";
 import type { Lowered } from "../../fixes/reading/code.js";
 import { variantsOf } from "../../fixes/reading/observed.js";
-import type { Definition } from "../../index/definition.js";
-import type { Argument } from "../../ir/ir.js";
+import type { Definition } from "../../frontend/index/definition.js";
+import type { Argument } from "../../frontend/ir/ir.js";
+import type { Expression } from "../../frontend/syntax/ast.js";
+import { spell } from "../../frontend/syntax/walk.js";
 import { findFaults } from "../../rules/find-faults.js";
-import type { Revision } from "../../rules/revision.js";
-import type { Expression } from "../../syntax/ast.js";
-import { spell } from "../../syntax/walk.js";
+import type { Revision } from "../revision.js";
 
 /** One path's arrival at a release that a fix wrote. */
 export interface Arrival {

@@ -1,12 +1,12 @@
 /** A loop that erases the element under its iterator goes on from the one that `erase` returns. */
-import { textOf } from "../../core/source.js";
+import { textOf } from "../../base/core/source.js";
 import type { Cause, FaultGroup } from "../../faults/fault.js";
 import type { Candidate, Workbench } from "../../fixes/candidate.js";
 import type { Body } from "../../fixes/reading/body.js";
 import { indentAt } from "../../fixes/reading/style.js";
 import { findAll, hasJump, isLoop, isWritten, statementsOf, usesOf } from "../../fixes/reading/tree.js";
 import { insert, replace } from "../../fixes/writing/patch.js";
-import { calleeName, spell } from "../../syntax/walk.js";
+import { calleeName, spell } from "../../frontend/syntax/walk.js";
 
 export function candidatesFor([{ cause }]: FaultGroup, { body }: Workbench): Candidate[] {
   return cause.kind === "stale-use" ? continueFromErase(body, cause) : [];

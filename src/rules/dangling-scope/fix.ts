@@ -1,5 +1,5 @@
 /** Candidates for a reference that outlives a local: capture it by value, or declare it further out. */
-import { contains, textOf } from "../../core/source.js";
+import { contains, textOf } from "../../base/core/source.js";
 import type { Cause, FaultGroup } from "../../faults/fault.js";
 import { code } from "../../faults/wording.js";
 import type { Candidate, Workbench } from "../../fixes/candidate.js";
@@ -17,9 +17,9 @@ import {
   type Found,
 } from "../../fixes/reading/tree.js";
 import { replace } from "../../fixes/writing/patch.js";
-import { categoryOf } from "../../sema/type.js";
-import type { Lambda } from "../../syntax/ast.js";
-import { withoutCasts } from "../../syntax/walk.js";
+import { categoryOf } from "../../frontend/sema/type.js";
+import type { Lambda } from "../../frontend/syntax/ast.js";
+import { withoutCasts } from "../../frontend/syntax/walk.js";
 
 const READING_METHODS = /^(size|length|empty|count|substr|compare)$/;
 

@@ -1,5 +1,6 @@
 /** Gives a temporary owner a name, in a scope that lasts as long as the pointer into it. */
-import { contains } from "../../core/source.js";
+import { wordsOf } from "../../analysis/facts.js";
+import { contains } from "../../base/core/source.js";
 import type { Cause, FaultGroup } from "../../faults/fault.js";
 import { code } from "../../faults/wording.js";
 import type { Candidate, Workbench } from "../../fixes/candidate.js";
@@ -7,10 +8,9 @@ import type { Body, Place } from "../../fixes/reading/body.js";
 import { isPure } from "../../fixes/reading/effects.js";
 import { findAll, isAlwaysEvaluated, isLoop, isWritten, namesIn, rootName } from "../../fixes/reading/tree.js";
 import { replace } from "../../fixes/writing/patch.js";
-import { wordsOf } from "../../sema/naming.js";
-import { categoryOf, type Type } from "../../sema/type.js";
-import type { Expression } from "../../syntax/ast.js";
-import { calleeName, type SyntaxNode } from "../../syntax/walk.js";
+import { categoryOf, type Type } from "../../frontend/sema/type.js";
+import type { Expression } from "../../frontend/syntax/ast.js";
+import { calleeName, type SyntaxNode } from "../../frontend/syntax/walk.js";
 
 const HOLDS_TEMPORARY = new Set<SyntaxNode["kind"]>(["member", "index", "unary", "declaration", "assign", "call"]);
 

@@ -1,5 +1,5 @@
 /** Candidates for an object that is released twice. The first release always stays where it is. */
-import { contains, lineOf, textOf } from "../../core/source.js";
+import { contains, lineOf, textOf } from "../../base/core/source.js";
 import type { Cause, FaultGroup } from "../../faults/fault.js";
 import { code } from "../../faults/wording.js";
 import type { Candidate, Workbench } from "../../fixes/candidate.js";
@@ -20,7 +20,7 @@ import {
   usesOf,
 } from "../../fixes/reading/tree.js";
 import { dropRelease, guardOf } from "../../fixes/writing/drop-release.js";
-import { spell, withoutCasts, type SyntaxNode } from "../../syntax/walk.js";
+import { spell, withoutCasts, type SyntaxNode } from "../../frontend/syntax/walk.js";
 
 export function candidatesFor([{ cause }]: FaultGroup, { body }: Workbench): Candidate[] {
   if (cause.kind === "left-set") return clearField(body, cause);

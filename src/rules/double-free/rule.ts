@@ -13,8 +13,8 @@ import {
   releaseStep,
   written,
 } from "../../faults/wording.js";
-import { droppedReset } from "../dropped-reset.js";
 import type { Description, Rule } from "../rule.js";
+import { droppedReset } from "./dropped-reset.js";
 
 export const doubleFree = {
   id: "double-free",

@@ -1,7 +1,11 @@
-import { droppedFieldRelease } from "../dropped-field-release.js";
-import { droppedTeardown } from "../dropped-teardown.js";
-import { fieldLeak as unreleasedOverwrite, unreleasedFields } from "../field-leak.js";
+/**
+ * Reports a field that owns an object which nothing releases at the end of its holder's life.
+ * Misses fields whose names are too common to trace through the repository.
+ */
 import type { Rule } from "../rule.js";
+import { droppedFieldRelease } from "./dropped-release.js";
+import { droppedTeardown } from "./dropped-teardown.js";
+import { droppedSmartPointer, unreleasedFields } from "./unreleased.js";
 
 export const fieldLeak = {
   id: "field-leak",
@@ -9,5 +13,5 @@ export const fieldLeak = {
   level: "warning",
   summary: "An owning field is never released, or is overwritten",
   inspect: unreleasedFields,
-  comparisons: [droppedFieldRelease, unreleasedOverwrite, droppedTeardown],
+  comparisons: [droppedFieldRelease, droppedSmartPointer, droppedTeardown],
 } as const satisfies Rule;

@@ -16,8 +16,8 @@ import {
 import { typeAfterNew, typeOfDefinition, typeOfLocal } from "../../fixes/writing/declare.js";
 import { dropRelease } from "../../fixes/writing/drop-release.js";
 import { replace, spliced } from "../../fixes/writing/patch.js";
-import type { Expression } from "../../syntax/ast.js";
-import { spell, withoutCasts } from "../../syntax/walk.js";
+import type { Expression } from "../../frontend/syntax/ast.js";
+import { spell, withoutCasts } from "../../frontend/syntax/walk.js";
 
 export function candidatesFor([{ cause }]: FaultGroup, { body }: Workbench): Candidate[] {
   return cause.kind === "not-heap" ? invalidFreeCandidates(body, cause) : [];

@@ -1,14 +1,14 @@
 /** `x = *owner.release();` takes the object from its owner only to read it. */
 import type { Acquisition } from "../../analysis/facts.js";
-import { textOf } from "../../core/source.js";
+import { textOf } from "../../base/core/source.js";
 import { code } from "../../faults/wording.js";
 import type { Candidate } from "../../fixes/candidate.js";
 import type { Body } from "../../fixes/reading/body.js";
 import { effectsOfEnd } from "../../fixes/reading/effects.js";
 import { isWritten, overwrites, readsOf, rootName } from "../../fixes/reading/tree.js";
 import { replace } from "../../fixes/writing/patch.js";
-import { pointee } from "../../sema/type.js";
-import { calleeName, spell } from "../../syntax/walk.js";
+import { pointee } from "../../frontend/sema/type.js";
+import { calleeName, spell } from "../../frontend/syntax/walk.js";
 
 export function keepOwner(body: Body, { source }: Acquisition): Candidate[] {
   if (source.kind !== "call" || source.callee.kind !== "member" || !isWritten(source)) return [];

@@ -3,11 +3,11 @@ import type { Body, Place } from "../../fixes/reading/body.js";
 import { effectsOf } from "../../fixes/reading/effects.js";
 import { findAll } from "../../fixes/reading/tree.js";
 import type { Releaser } from "../../fixes/releasers.js";
-import type { Definition } from "../../index/definition.js";
-import type { Program } from "../../sema/program.js";
-import { callersOf, mentions } from "../../sema/usage.js";
-import type { Expression } from "../../syntax/ast.js";
-import { spell } from "../../syntax/walk.js";
+import type { Definition } from "../../frontend/index/definition.js";
+import { callersOf, mentions } from "../../frontend/sema/mentions.js";
+import type { Program } from "../../frontend/sema/program.js";
+import type { Expression } from "../../frontend/syntax/ast.js";
+import { spell } from "../../frontend/syntax/walk.js";
 
 const READS_ERRNO = /\b(perror|warn|err)\s*\(|\berrno\b|%m\b/;
 const MAX_CALLER_FILES = 12;

@@ -1,6 +1,6 @@
 /** Whether an object is in a state to be released: it is there, complete, and holds nothing that is another's. */
 import type { Acquisition } from "../../analysis/facts.js";
-import { contains, textOf, type Span } from "../../core/source.js";
+import { contains, textOf, type Span } from "../../base/core/source.js";
 import type { Body } from "../../fixes/reading/body.js";
 import type { Local } from "../../fixes/reading/code.js";
 import { ELEMENTS, effectsOf, effectsOfCallee, effectsOfEnd, type Effects } from "../../fixes/reading/effects.js";
@@ -16,9 +16,9 @@ import {
   type Of,
 } from "../../fixes/reading/tree.js";
 import type { Releaser } from "../../fixes/releasers.js";
-import { UNKNOWN } from "../../sema/type.js";
-import type { Expression } from "../../syntax/ast.js";
-import { spell, withoutCasts, type SyntaxNode } from "../../syntax/walk.js";
+import { UNKNOWN } from "../../frontend/sema/type.js";
+import type { Expression } from "../../frontend/syntax/ast.js";
+import { spell, withoutCasts, type SyntaxNode } from "../../frontend/syntax/walk.js";
 
 export function isFitAt(body: Body, acquisition: Acquisition, releaser: Releaser, at: Span): boolean {
   const { needs, holder } = releaser;

@@ -1,7 +1,7 @@
 /** Candidates for a leak: a release on each path that loses the object, or one after its last use. */
 import type { Acquisition } from "../../analysis/facts.js";
-import { uniqueBy } from "../../core/collections.js";
-import { contains } from "../../core/source.js";
+import { uniqueBy } from "../../base/core/collections.js";
+import { contains } from "../../base/core/source.js";
 import { causesLike, type Cause, type FaultGroup } from "../../faults/fault.js";
 import { code } from "../../faults/wording.js";
 import { allOf, type AddedRelease, type Candidate, type Workbench } from "../../fixes/candidate.js";
@@ -10,7 +10,7 @@ import { holdersOf, type Holder } from "../../fixes/reading/holder.js";
 import { isTested, usesOf } from "../../fixes/reading/tree.js";
 import { quoted, releasersFor, removedReleasers, type Releaser } from "../../fixes/releasers.js";
 import type { Rewrite } from "../../fixes/writing/rewrite.js";
-import { spell } from "../../syntax/walk.js";
+import { spell } from "../../frontend/syntax/walk.js";
 import { keepOwner } from "./dropped-owner.js";
 import { afterLastUse, releaseFor, type Placing } from "./place-release.js";
 

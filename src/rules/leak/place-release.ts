@@ -1,6 +1,6 @@
 /** Where a release goes, for each way in which a leak loses its object. */
 import type { Acquisition } from "../../analysis/facts.js";
-import { contains, lineOf, type Span } from "../../core/source.js";
+import { contains, lineOf, type Span } from "../../base/core/source.js";
 import type { Cause } from "../../faults/fault.js";
 import type { Body, Place } from "../../fixes/reading/body.js";
 import { armsAround, compiledWith, missingArms } from "../../fixes/reading/conditional-code.js";
@@ -22,7 +22,7 @@ import type { Releaser } from "../../fixes/releasers.js";
 import { declareBefore, include, resultFirst } from "../../fixes/writing/declare.js";
 import { insert } from "../../fixes/writing/patch.js";
 import { startsLine, type Rewrite } from "../../fixes/writing/rewrite.js";
-import { spell, type SyntaxNode } from "../../syntax/walk.js";
+import { spell, type SyntaxNode } from "../../frontend/syntax/walk.js";
 import { isSuccess, mustKeepErrno } from "./errno.js";
 import { isFitAt } from "./fitness.js";
 

@@ -3,10 +3,10 @@
  * Misses objects that were handed to code out of reach, or stored in a container that outlives the function.
  */
 import type { Incident, Lost, Pass } from "../../analysis/facts.js";
-import { textOf } from "../../core/source.js";
+import { textOf } from "../../base/core/source.js";
 import { acquisitionStep, capitalized, code, nameOf, objectPhrase, optional } from "../../faults/wording.js";
-import { brokenContract } from "../broken-contract.js";
 import type { Description, Rule } from "../rule.js";
+import { brokenContract } from "./broken-contract.js";
 
 export const leak = {
   id: "leak",

@@ -1,5 +1,5 @@
 /** Candidates for a release from the wrong family. */
-import { contains, textOf } from "../../core/source.js";
+import { contains, textOf } from "../../base/core/source.js";
 import { causesLike, type Cause, type FaultGroup } from "../../faults/fault.js";
 import { code } from "../../faults/wording.js";
 import { allOf, type AddedRelease, type Candidate, type Workbench } from "../../fixes/candidate.js";
@@ -9,9 +9,9 @@ import { holderAt } from "../../fixes/reading/holder.js";
 import { isTested, isWritten, parentOf, usesOf } from "../../fixes/reading/tree.js";
 import { libraryReleaser, quoted } from "../../fixes/releasers.js";
 import { insert, replace } from "../../fixes/writing/patch.js";
-import { pointee } from "../../sema/type.js";
-import type { Declarator } from "../../syntax/ast.js";
-import { withoutCasts } from "../../syntax/walk.js";
+import { pointee } from "../../frontend/sema/type.js";
+import type { Declarator } from "../../frontend/syntax/ast.js";
+import { withoutCasts } from "../../frontend/syntax/walk.js";
 
 type WrongFamily = Cause<"wrong-family">;
 

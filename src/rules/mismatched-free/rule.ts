@@ -4,8 +4,8 @@
  */
 import type { Incident, Pass } from "../../analysis/facts.js";
 import { acquisitionStep, capitalized, code, nameOf, objectPhrase, written } from "../../faults/wording.js";
-import { mismatchedFields } from "../field-family.js";
 import type { Description, Rule } from "../rule.js";
+import { mismatchedFields } from "./fields.js";
 
 export const mismatchedFree = {
   id: "mismatched-free",

@@ -2,18 +2,25 @@
  * Asks about a release that has lost the test of its handle, where the releaser is not known to accept such a handle.
  * Misses guards that were written as an early return.
  */
-import { demandAt, hasNullCase, isRequired, Level, type Analysis, type Pass } from "../../analysis/facts.js";
-import { uniqueBy } from "../../core/collections.js";
-import { textOf } from "../../core/source.js";
+import {
+  demandAt,
+  hasNullCase,
+  isRequired,
+  Level,
+  suggestsRelease,
+  type Analysis,
+  type Pass,
+} from "../../analysis/facts.js";
+import { uniqueBy } from "../../base/core/collections.js";
+import { textOf } from "../../base/core/source.js";
 import type { Fault } from "../../faults/fault.js";
 import { code } from "../../faults/wording.js";
-import type { Definition } from "../../index/definition.js";
-import type { Callee } from "../../sema/callees.js";
-import { suggestsRelease } from "../../sema/naming.js";
-import type { Call, Expression, If } from "../../syntax/ast.js";
-import { Intrinsic } from "../../syntax/intrinsics.js";
-import { calleeName, spell, walk, withoutCasts, type SyntaxNode } from "../../syntax/walk.js";
-import type { ComparingRule, Rule } from "../rule.js";
+import type { Definition } from "../../frontend/index/definition.js";
+import type { Callee } from "../../frontend/sema/callees.js";
+import type { Call, Expression, If } from "../../frontend/syntax/ast.js";
+import { Intrinsic } from "../../frontend/syntax/intrinsics.js";
+import { calleeName, spell, walk, withoutCasts, type SyntaxNode } from "../../frontend/syntax/walk.js";
+import type { Comparison, Rule } from "../rule.js";
 
 interface Site {
   call: Call;
@@ -109,8 +116,7 @@ function needsTest(site: Site, callee: Callee, part: string): boolean {
   });
 }
 
-const comparison: ComparingRule = {
-  id: "release-guard-removed",
+const comparison: Comparison = {
   isConcerned: ({ head, removed, added }) => {
     const tests = (text: string): string[] => text.match(/\bif\s*\(.*/g)?.map((line) => line.replace(/\s+/g, "")) ?? [];
     const before = tests(removed);

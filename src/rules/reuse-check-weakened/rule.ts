@@ -2,17 +2,16 @@
  * Asks about a test of whether memory may be reused that has lost a comparison of type, size or device, or admits more
  * kinds. Such code allocates nothing, so this rule alone is led by names, and misses tests with other names.
  */
-import type { Pass } from "../../analysis/facts.js";
-import { textOf } from "../../core/source.js";
+import { wordsOf, type Pass } from "../../analysis/facts.js";
+import { textOf } from "../../base/core/source.js";
 import type { Fault } from "../../faults/fault.js";
 import { code } from "../../faults/wording.js";
-import type { Definition } from "../../index/definition.js";
-import { wordsOf } from "../../sema/naming.js";
-import { callersOf } from "../../sema/usage.js";
-import type { Binary, Expression, Statement } from "../../syntax/ast.js";
-import { isShouted } from "../../syntax/tokens.js";
-import { calleeName, spell, walk, withoutCasts } from "../../syntax/walk.js";
-import type { ComparingRule, Rule } from "../rule.js";
+import type { Definition } from "../../frontend/index/definition.js";
+import { callersOf } from "../../frontend/sema/mentions.js";
+import type { Binary, Expression, Statement } from "../../frontend/syntax/ast.js";
+import { isShouted } from "../../frontend/syntax/tokens.js";
+import { calleeName, spell, walk, withoutCasts } from "../../frontend/syntax/walk.js";
+import type { Comparison, Rule } from "../rule.js";
 
 /** A comparison that must come out one way for the function to say yes. */
 interface Requirement {
@@ -79,8 +78,7 @@ function requirements({ syntax }: Pass): Requirement[] {
   return found;
 }
 
-const comparison: ComparingRule = {
-  id: "reuse-check-weakened",
+const comparison: Comparison = {
   isConcerned: ({
     head: {
       definition,

@@ -1,5 +1,5 @@
 /** Candidates for a use after a release. Nothing is moved across a release unless that only gives memory back. */
-import { contains } from "../../core/source.js";
+import { contains } from "../../base/core/source.js";
 import type { Cause, FaultGroup } from "../../faults/fault.js";
 import { code } from "../../faults/wording.js";
 import type { AddedRelease, Candidate, Workbench } from "../../fixes/candidate.js";
@@ -21,8 +21,8 @@ import {
 } from "../../fixes/reading/tree.js";
 import { declareBefore, resultFirst, typeOfVariable } from "../../fixes/writing/declare.js";
 import { insert, replace } from "../../fixes/writing/patch.js";
-import type { Expression } from "../../syntax/ast.js";
-import { spell, withoutCasts } from "../../syntax/walk.js";
+import type { Expression } from "../../frontend/syntax/ast.js";
+import { spell, withoutCasts } from "../../frontend/syntax/walk.js";
 
 interface Move {
   body: Body;

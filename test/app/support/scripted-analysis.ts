@@ -5,8 +5,8 @@
  */
 import { execFileSync } from "node:child_process";
 import { existsSync, writeFileSync } from "node:fs";
-import { parseSettings } from "../../../src/config/settings-file.js";
-import { hostReviewer } from "../../../src/github/analysis-host.js";
+import { hostReviewer } from "../../../src/hosts/github/analysis-host.js";
+import { parseSettings } from "../../../src/review/config/settings-file.js";
 import { RULES } from "../../../src/rules/list.js";
 import { makeFinding, makeReport } from "../../github/samples.js";
 

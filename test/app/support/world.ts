@@ -3,7 +3,7 @@ import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { afterAll, afterEach, beforeAll, expect } from "@jest/globals";
 import { build } from "esbuild";
-import { readMarker } from "../../../src/github/marker.js";
+import { readMarker } from "../../../src/hosts/github/marker.js";
 import { Deployment } from "../../../tools/harness/deployment.js";
 import { waitFor } from "../../../tools/harness/wait.js";
 import type { HostedPull } from "../../../tools/stand-in/hosted-pull.js";

@@ -1,0 +1,116 @@
+/** Finds the declarations of types, and reads them as they are written. */
+import { best } from "../../base/core/collections.js";
+import { query } from "../../queries/query.js";
+import type { Definition, IndexedFile } from "../index/definition.js";
+import type { TypeName } from "../syntax/ast.js";
+import { parseType, parseVariable, templateParameterName } from "../syntax/declarations.js";
+import { closingIndex, splitAtCommas } from "../syntax/tokens.js";
+import type { ClassInfo } from "./class-info.js";
+import { isHeader } from "./includes.js";
+import type { Program } from "./program.js";
+import type { Category } from "./type.js";
+
+export interface ClassHead {
+  bases: TypeName[];
+  templateParameters: string[];
+}
+
+interface WrittenName {
+  name: string;
+  qualifier: string | undefined;
+  /** The name is a standard class's too, so only a header that the file itself includes can mean another. */
+  mustBeIncluded: boolean;
+}
+
+export function isType({ kind }: Definition): boolean {
+  return kind === "class" || kind === "alias" || kind === "enum";
+}
+
+/** The type that a name means in a file, outside any class. */
+export const typeSeenFrom = query(
+  "type",
+  ({ index, includes, frontEnd }: Program, from: IndexedFile, { name, qualifier, mustBeIncluded }: WrittenName) => {
+    const all = index
+      .globals(name)
+      .filter((candidate) => isType(candidate) && (candidate.file === from || isHeader(candidate.file.path)));
+    const isNested = ({ parent }: Definition): boolean => parent?.kind === "class";
+    const inScope = qualifier ? all.filter(({ parent }) => parent?.name === qualifier) : [];
+    const visible =
+      inScope.length > 0
+        ? inScope
+        : all.filter(
+            (candidate) =>
+              !isNested(candidate) ||
+              (!qualifier && candidate.kind === "class" && (candidate.file === from || all.length === 1)),
+          );
+    const near = mustBeIncluded
+      ? visible.filter(({ file }) => file === from || includes.of(from).includes(file))
+      : includes.nearest(visible, from);
+    const named = frontEnd.preferCompiled(near.filter((candidate) => candidate.name === name));
+    const [chosen] = best(named, ({ kind }) => Number(kind === "class"));
+    // `typedef struct x x;` in one header, and the struct in another.
+    return chosen?.kind === "alias" && chosen.text.includes(`struct ${name} `)
+      ? (includes.nearest(
+          visible.filter(({ kind }) => kind === "class"),
+          from,
+        )[0] ?? chosen)
+      : chosen;
+  },
+  { key: (_, { name, qualifier = "", mustBeIncluded }) => `${qualifier} ${name} ${mustBeIncluded}`, isSame: Object.is },
+);
+
+export const headOf = query("class head", ({ frontEnd }: Program, { definition }: ClassInfo): ClassHead => {
+  const tokens = frontEnd.declarationTokens(definition, definition.bodyStart);
+  const template = tokens.findIndex(({ text }) => text === "template");
+  const close = template < 0 ? -1 : closingIndex(tokens, template + 1);
+  const colon = tokens.findIndex(({ text }, at) => at > close && text === ":");
+  return {
+    bases: colon < 0 ? [] : splitAtCommas(tokens.slice(colon + 1), true).map(parseType),
+    templateParameters:
+      close < 0 ? [] : splitAtCommas(tokens.slice(template + 2, close), true).map(templateParameterName),
+  };
+});
+
+export const declarationOf = query("field declaration", ({ frontEnd }: Program, field: Definition) =>
+  parseVariable(frontEnd.declarationTokens(field), field.name),
+);
+
+export const aliasOf = query(
+  "alias",
+  ({ frontEnd }: Program, alias: Definition): { target: TypeName; parameters: string[] } => {
+    const tokens = frontEnd.declarationTokens(alias);
+    const using = tokens.findIndex(({ text }) => text === "using");
+    if (using < 0) return { target: parseVariable(tokens, alias.name).type, parameters: [] };
+    const list = tokens[0]?.text === "template" ? tokens.slice(2, closingIndex(tokens, 1)) : [];
+    return {
+      target: parseType(tokens.slice(using + 3, -1)),
+      parameters: splitAtCommas(list, true).map(templateParameterName),
+    };
+  },
+);
+
+export const categoryOfClass = query(
+  "class category",
+  (program: Program, record: ClassInfo): Category => {
+    if (
+      /(Status|Result)$/.test(record.name) &&
+      headOf(program, record).templateParameters.length === 0 &&
+      (record.name.endsWith("Status") || record.fields.length <= 2) &&
+      ["ok", "OK", "IsOK"].some((name) => record.methods(name).length > 0)
+    )
+      return "status";
+    if (record.fields.length > 3 || record.methods("data").length === 0 || record.methods(`~${record.name}`).length > 0)
+      return "record";
+    const fields = record.fields
+      .map((field) => declarationOf(program, field))
+      .filter(({ specifiers }) => !specifiers.has("static"));
+    const [pointer, length] = fields.map(({ type }) => type).sort((a, b) => b.pointers - a.pointers);
+    const isView =
+      fields.length === 2 &&
+      pointer?.pointers === 1 &&
+      length?.pointers === 0 &&
+      /size|int|long|unsigned/.test(length.name);
+    return isView && headOf(program, record).bases.length === 0 ? "view" : "record";
+  },
+  { isSame: Object.is },
+);

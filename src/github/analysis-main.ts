@@ -1,4 +1,0 @@
-import { review } from "../review/review.js";
-import { hostReviewer } from "./analysis-host.js";
-
-hostReviewer(review);

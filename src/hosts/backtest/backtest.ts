@@ -1,0 +1,87 @@
+import { basename, resolve } from "node:path";
+import { UsageError } from "../../base/core/errors.js";
+import { Repository } from "../../base/git/repository.js";
+import type { Progress } from "../../review/options.js";
+import type { Compared } from "./comparison.js";
+import { findEnding, mayEnd } from "./endings.js";
+import { type HistoryEntry, type Range, readHistory } from "./history.js";
+import type { Reviewers } from "./pool.js";
+import type { Backtest } from "./result.js";
+import { totalsOf } from "./totals.js";
+
+export interface BacktestOptions extends Range {
+  repo: string;
+  reviewers: Reviewers;
+  onProgress: (progress: Progress) => void;
+}
+
+type Stage = Backtest["failures"][number]["stage"];
+
+const STAGE_LABELS: Record<Stage, string> = { review: "reviewing commits", mending: "looking for later fixes" };
+
+export async function backtest(options: BacktestOptions): Promise<Backtest> {
+  const repository = new Repository(options.repo);
+  try {
+    repository.treeOf(options.head);
+    const history = readHistory(options.repo, options);
+    if (history.length === 0) throw new UsageError("no commit in that range changes C, C++ or CUDA source");
+    return await replay(history, repository, options);
+  } finally {
+    repository.close();
+  }
+}
+
+async function replay(history: HistoryEntry[], repository: Repository, options: BacktestOptions): Promise<Backtest> {
+  const forwards = await reviewEach(history, "review", options);
+  if (forwards.results.size === 0) throw new UsageError(`no commit could be reviewed: ${forwards.failures[0]?.reason}`);
+
+  const found = history.flatMap((entry, at) =>
+    (forwards.results.get(entry)?.findings ?? []).map((finding) => ({ finding, at })),
+  );
+  const suspects = history.filter((entry, index) =>
+    found.some(({ finding, at }) => at < index && mayEnd(finding, entry)),
+  );
+  const backwards = await reviewEach(suspects, "mending", options);
+
+  const commits = [...forwards.results].map(([entry, result]) => ({
+    ...entry.commit,
+    ...result,
+    findings: result.findings.map((finding) => ({
+      ...finding,
+      ending: findEnding(finding, [entry, ...history.slice(history.indexOf(entry) + 1)], backwards.results),
+    })),
+  }));
+  return {
+    version: 1,
+    repository: basename(resolve(repository.workTree ?? repository.path).replace(/[\\/]?\.git$/, "")),
+    totals: totalsOf(commits),
+    commits,
+    failures: [...forwards.failures, ...backwards.failures],
+  };
+}
+
+/** Results and failures are in the order of `entries`, however the workers finish. */
+async function reviewEach(
+  entries: HistoryEntry[],
+  stage: Stage,
+  { repo, reviewers, onProgress }: BacktestOptions,
+): Promise<{ results: Map<HistoryEntry, Compared>; failures: Backtest["failures"] }> {
+  let done = 0;
+  const answers = await Promise.all(
+    entries.map(async (entry) => {
+      const { parent, commit } = entry;
+      const sides =
+        stage === "review" ? { base: parent, head: commit.id } : { base: commit.id, head: parent, isBackward: true };
+      const answer = await reviewers.compare({ repo, ...sides });
+      onProgress({ stage: STAGE_LABELS[stage], done: ++done, total: entries.length });
+      return { entry, answer };
+    }),
+  );
+  const results = new Map<HistoryEntry, Compared>();
+  const failures: Backtest["failures"] = [];
+  for (const { entry, answer } of answers) {
+    if ("failure" in answer) failures.push({ ...entry.commit, stage, reason: answer.failure });
+    else results.set(entry, answer);
+  }
+  return { results, failures };
+}

@@ -1,0 +1,22 @@
+/** The entry of a backtest's worker process. */
+import workerpool from "workerpool";
+import { review } from "../../review/review.js";
+import { excerptsOf } from "../report/excerpts.js";
+import type { Compared, Comparison } from "./comparison.js";
+
+const CONTEXT_LINES = 2;
+
+async function compare({ repo, base, head, isBackward }: Comparison): Promise<Compared> {
+  const { report, sources } = await review({ repo, base, head });
+  const findings = report.findings.map((finding) => ({
+    ...finding,
+    code: excerptsOf(finding, sources, CONTEXT_LINES),
+  }));
+  const compared = { findings, functions: report.coverage.functions, analyzed: report.coverage.analyzed };
+  if (!isBackward || findings.length === 0) return compared;
+  // A fault also seems to go when its function can no longer be read.
+  const { fates } = await review({ repo, base: head, head: base, earlier: findings });
+  return { ...compared, fates };
+}
+
+workerpool.worker({ compare });

@@ -1,0 +1,4 @@
+import { review } from "../../review/review.js";
+import { hostReviewer } from "./analysis-host.js";
+
+hostReviewer(review);
