@@ -122,8 +122,9 @@ function levelOf(state: State, input: Bound, mayFree: boolean, mayFreeFields: bo
   const fate = object && !isAtStake(object) ? Level.none : inherited;
   const isReadOnly = parameter?.isConst && parameter.pointers <= 1;
   const mayFill = !isReadOnly && mayHoldPointer(state, argument.type, isByReference);
+  const isRecord = argument.type.base === "record" && argument.type.pointers + Number(isByReference) === 1;
   if (mayFill && value.root.kind === "variable") return Level.contents;
-  if (value.depth === 0 && fate === Level.contents && (value.kind === "parameter" || mayFill)) return fate;
+  if (value.depth === 0 && fate === Level.contents && (value.kind === "parameter" || mayFill || isRecord)) return fate;
   if (value.kind === "field" && mayFill && argument.type.pointers > 1 && (frame.isRoot || isOwed(object)))
     return Level.contents;
   // A part that its owner lends to the part's own methods does not take the owner along.

@@ -253,7 +253,12 @@ function lowerNamedCall(
       : lowering.definition.qualifier !== "");
   const found = hasUnseenMethods && isCommonMethodName(named, args) ? unknownCallee(name.name) : named;
   const status = statusFactory(name, found);
-  if (status) return status;
+  if (status) {
+    // A status copies its message.
+    for (const { value, type, source } of args)
+      if (type.name === "char" || categoryOf(type) === "view") lowering.builder.emit({ kind: "read", value, source });
+    return status;
+  }
   // An unknown name in a method may be an inherited method, which gets the object too.
   const mayBeInherited =
     !found.declaration && !found.model && !made && context.record !== undefined && hasUnseenMethods;
