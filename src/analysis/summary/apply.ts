@@ -13,7 +13,7 @@ import { intersect } from "../domain/range.js";
 import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
 import { applyCase, type Invocation } from "./apply-case.js";
-import { hingesOnLostFact } from "./hinges.js";
+import { hingesOnLostFact, isToldUnseen } from "./hinges.js";
 import { outcomesOf, rangesOf } from "./merge-cases.js";
 import type { Case, Summary } from "./summary.js";
 import { mayHold, translate } from "./translate.js";
@@ -57,7 +57,7 @@ function witnessesOf(state: State, cases: Case[], outcomes: Case[], call: Invoca
         .map((range) => intersect(range, one.result.range) !== undefined)
         .join()}`;
       if (isDecided || isDoubtful || (takesInterior && value.depth > 0) || covered.has(key)) continue;
-      if (value.depth > 0 && hasMadeRoom(state, evidence)) continue;
+      if ((value.depth > 0 && hasMadeRoom(state, evidence)) || isToldUnseen(call, one, value)) continue;
       const target = translate(state, call.inputs, value);
       if (!mayBeReached(state, one, value, target) || hingesOnLostFact(state, call.inputs, cases, one, value)) continue;
       covered.add(key);

@@ -1,9 +1,11 @@
 /** Tells a release that the caller cannot foresee from one that it steers by facts which the analysis has lost. */
+import { isObject } from "../../frontend/sema/type.js";
 import { dependsOn } from "../domain/arithmetic.js";
 import { mayBeReplaced } from "../domain/heap.js";
 import { intersect, POSITIVE, sameRange, type Range } from "../domain/range.js";
 import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
+import type { Invocation } from "./apply-case.js";
 import type { Input } from "./entrust.js";
 import { isAbsent, type Case } from "./summary.js";
 import { translate } from "./translate.js";
@@ -20,7 +22,7 @@ export function hingesOnLostFact(
   value: Value,
 ): boolean {
   // Whether a buffer has room is rarely known even to its maker.
-  if (value.kind === "inside" || (value.base && one.writes.get(value.base)?.kind === "owner")) return false;
+  if (isGrowth(one, value)) return false;
   const hinges = cases
     .filter((other) => !other.isWitness && !other.invalidates.has(value) && !isAbsent(other, value))
     .map(({ condition }) =>
@@ -37,6 +39,21 @@ export function hingesOnLostFact(
           isSum(translate(state, inputs, subject)) || (!isSize(range) && dependsOn(subject, isLost)),
       )
   );
+}
+
+/** Whether the caller can learn of the release from what is not followed: a `Status` object, or an error that is filled in. */
+export function isToldUnseen({ instruction, inputs }: Invocation, one: Case, value: Value): boolean {
+  if (!instruction || isGrowth(one, value)) return false;
+  const { callee, isIgnored } = instruction;
+  if (!isIgnored) return isObject(callee.returns) && callee.returns.reference === "";
+  return one.havocs.some(
+    ({ origin }) =>
+      origin.kind === "parameter" && origin !== value.origin && inputs[Number(origin.name)]?.value.kind === "variable",
+  );
+}
+
+function isGrowth({ writes }: Case, { kind, base }: Value): boolean {
+  return kind === "inside" || (base !== undefined && writes.get(base)?.kind === "owner");
 }
 
 /** Sums are not solved, but `resize(block, size + 1)` hardly asks for no bytes. */
