@@ -1,7 +1,6 @@
 /** All of the analysis that rules, fixes and the review may import. */
 export { analyze, isHandedOver, type Analysis, type Pass } from "./analyze.js";
 export { Analyzer } from "./analyzer.js";
-export type { Contract } from "./contracts/contract.js";
 export { contractOf, usesOf } from "./contracts/contract-of.js";
 export type { Field } from "./contracts/field-flow.js";
 export { mayFree, usesIn, type FieldFill, type FieldRelease, type FieldUse } from "./contracts/field-uses.js";
@@ -20,7 +19,6 @@ export type { Watcher } from "./exec/run.js";
 export { modelsFor } from "./models/catalog.js";
 export { precedentOf } from "./precedent.js";
 export type { Precedent } from "./settle.js";
-export { mergeCases } from "./summary/merge-cases.js";
 export {
   hasNullCase,
   isAbsent,

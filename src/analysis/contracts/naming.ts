@@ -62,8 +62,6 @@ export const suggestsKeeping = suggests(
   /^(add|insert|set|push|put|append|prepend|register|attach|link|enqueue|queue|take|adopt|own|store|save|send|submit|post|schedule|start|spawn|emplace|assign|wrap|reset|install|bind|cache|async|defer|postpone)$/,
 );
 
-export const suggestsLinking = suggests(/^(insert|register|link|enqueue)$/);
-
 /** It may want a pointer only as a key, or to print it. */
 export const suggestsBookkeeping = suggests(
   /^(erase|remove|find|search|lookup|count|contains|.*log.*|trace|debug|on|untrack)$/,

@@ -98,10 +98,6 @@ export class Style {
     return this.comparesWithNull ? `${pointer} != ${this.null}` : pointer;
   }
 
-  isUnset(pointer: string): string {
-    return this.comparesWithNull ? `${pointer} == ${this.null}` : `!${pointer}`;
-  }
-
   /** The type of a pointer, as the text before a name. */
   pointerTo(type: string): string {
     return this.count(/\w\* \w/g) > this.count(/\w \*\w/g) ? `${type}* ` : `${type} *`;

@@ -68,7 +68,7 @@ export function startsLine(span: Span): boolean {
 }
 
 /** The end of the line, if only a comment stands between `offset` and it. */
-export function lineEndAfter(file: SourceFile, offset: number): number | undefined {
+function lineEndAfter(file: SourceFile, offset: number): number | undefined {
   const line = file.lineAt(offset);
   const end = file.offsetOf(line) + file.lineText(line).length;
   return /^\s*(\/\/.*|\/\*((?!\*\/).)*\*\/\s*)?$/.test(file.text.slice(offset, end)) ? end : undefined;

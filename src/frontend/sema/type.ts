@@ -43,7 +43,7 @@ export function withDeclarator(type: Type, pointers: number, reference: Type["re
 
 export const UNKNOWN = plainType("", "unknown");
 export const INTEGER = plainType("int", "scalar");
-export const CHARACTER = plainType("char", "scalar");
+const CHARACTER = plainType("char", "scalar");
 export const TEXT = plainType("char", "scalar", { pointers: 1, isConst: true });
 export const RAW_POINTER = plainType("void", "scalar", { pointers: 1 });
 export const STRING = plainType("string", "string");
