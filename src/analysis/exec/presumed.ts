@@ -20,7 +20,11 @@ export function endPresumedParts(state: State, { callee: { name } }: CallInstruc
 }
 
 function isExplained(state: State, given: Value, isStruct: boolean, { summary }: Contract): boolean {
-  if (isStruct) return holdsTracked(state, given);
+  // A body that only releases fills nothing, whatever the other calls on the struct are named.
+  const onlyReleases =
+    summary.cases.some(({ invalidates }) => invalidates.size > 0) &&
+    summary.cases.every(({ havocs, writes }) => havocs.length + writes.size === 0);
+  if (isStruct) return onlyReleases || holdsTracked(state, given);
   const current = state.cells.get(given);
   return current ? current.kind !== "fresh" || state.objects.has(current) : summary.definition !== undefined;
 }
