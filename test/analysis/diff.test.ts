@@ -6,7 +6,7 @@ import { bareRepository, type Files } from "./scratch.js";
 async function diffOf(base: Files, head: Files) {
   const repository = new Repository(bareRepository(base, head));
   try {
-    return await readDiff(repository, repository.treeOf("main^"), { tree: repository.treeOf("main") });
+    return (await readDiff(repository, repository.treeOf("main^"), { tree: repository.treeOf("main") })).files;
   } finally {
     repository.close();
   }
