@@ -408,6 +408,24 @@ static pthread_mutex_t gate;
 ${ticket("int id;", "pthread_mutex_lock(&gate); pthread_mutex_unlock(&gate);", "pthread_mutex_unlock(&gate);").replace("  if (early)", "  pthread_mutex_lock(&gate);\n  if (early)")}`,
     ],
     [
+      "a lock that the destructor takes through a library's guard",
+      "a.cc",
+      `#include <mutex>
+struct Gate { void lock() { depth++; } void unlock() { depth--; } int depth = 0; };
+static Gate gate;
+struct Turn { Turn() { gate.lock(); } ~Turn() { gate.unlock(); } };
+struct Visit { ~Visit() { std::lock_guard<Gate> held(gate); } };
+int enter(int early) {
+  Visit *visit = new Visit;
+  {
+    Turn turn;
+    if (early) return -2;
+  }
+  delete visit;
+  return 0;
+}`,
+    ],
+    [
       "a lock that is held by a guard of any name",
       "a.cc",
       `#include <mutex>

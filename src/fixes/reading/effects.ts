@@ -102,8 +102,11 @@ export function effectsOf(code: Code, roots: SyntaxNode | SyntaxNode[], depth = 
       else if (["new", "throw", "unknown", "lambda"].includes(node.kind)) effects.add("unknown");
       else if (isStreamOperation(code, node)) effects.add("system");
       else if (node.kind === "declaration")
-        for (const local of code.locals.filter(({ declaration }) => declaration === node))
+        for (const local of code.locals.filter(({ declaration }) => declaration === node)) {
           effects.add(effectsOfEnd(code, code.typeOfLocal(local) ?? UNKNOWN, depth));
+          // A library's guard, such as `std::lock_guard`, has no body to show that it locks.
+          if (code.isCpp && LOCKING.test(local.declarator.type.name)) effects.add("locks");
+        }
     });
   return effects;
 }

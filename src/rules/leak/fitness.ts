@@ -141,9 +141,10 @@ function isComplete(body: Body, acquisition: Acquisition, { holder, effects, by 
 /** A releaser that does more than free may need a lock that is held here, or flush what a parent process also holds. */
 function isTimely(body: Body, { source }: Acquisition, { effects, by }: Releaser, at: Span): boolean {
   const mayConflict = effects.isVisible || effects.has("locks");
-  const isGuard = (local: Local): boolean =>
-    /lock|guard/i.test(local.declarator.type.name) ||
-    (mayConflict && !effectsOfEnd(body, body.typeOfLocal(local) ?? UNKNOWN).isSilent);
+  const isGuard = (local: Local): boolean => {
+    const end = effectsOfEnd(body, body.typeOfLocal(local) ?? UNKNOWN);
+    return /lock|guard/i.test(local.declarator.type.name) || end.has("locks") || (mayConflict && !end.isSilent);
+  };
   const isGuarded = body.locals.some((local) => {
     const { span } = local.declarator;
     return source.span.end <= span.start && span.end <= at.start && contains(local.scope.span, at) && isGuard(local);
