@@ -109,7 +109,7 @@ function once(placing: Placing, losses: Lost[]): Rewrite[] | undefined {
     const { start } = jump ?? at;
     return start > placing.acquisition.source.span.start && start < (release?.place.span.end ?? 0);
   });
-  return release && earlier.length < losses.length ? allOf([onEach(placing, earlier), [release]]) : undefined;
+  return release && earlier.length < losses.length ? allOf<Rewrite>([onEach(placing, earlier), [release]]) : undefined;
 }
 
 function fingerprintOf(rewrites: Rewrite[]): string {
