@@ -5,7 +5,9 @@ import type { FunctionModel } from "../../src/base/core/model.js";
 import { functionModelSchema, libraryModelSchema } from "../../src/review/config/model-schema.js";
 
 const DATA: URL = new URL("../../src/analysis/models/data/", import.meta.url);
-const ROWS: FunctionModel[] = LIBRARIES.flatMap((library) => library.functions);
+const ROWS: FunctionModel[] = LIBRARIES.flatMap(({ functions }) =>
+  functions.flatMap(({ names, ...row }) => names.map((name) => ({ name, ...row }))),
+);
 
 function firstReleaser(family: string): string | undefined {
   return ROWS.find((row) => row.releases?.family === family && !row.allocates)?.name;
@@ -20,6 +22,15 @@ describe("built-in models", () => {
     const library = libraryModelSchema.parse(JSON.parse(readFileSync(new URL(file, DATA), "utf8")));
     expect(library.documentation).not.toEqual([]);
     expect(LIBRARIES).toContainEqual(library);
+  });
+
+  test("every name begins with one of its library's prefixes", () => {
+    const strays = LIBRARIES.flatMap(({ prefixes = [""], functions, borrowers }) =>
+      [...functions.flatMap(({ names }) => names), ...borrowers].filter(
+        (name) => !prefixes.some((prefix) => name.startsWith(prefix)),
+      ),
+    );
+    expect(strays).toEqual([]);
   });
 
   test("no name appears twice", () => {

@@ -18,7 +18,6 @@ const RESULTS: Record<NonNullable<FunctionModel["success"]>, { success: Range; f
   positive: { success: POSITIVE, failure: between(-1, 0) },
 };
 const IS_PURE = /^(w?(str|wcs|mem)n?(case|i)?cmp|is[a-z]+)$/;
-const GIVES_LENGTH = /^(strn?len|wcslen)$/;
 
 export function contractFromRow(
   program: Program,
@@ -141,5 +140,6 @@ function borrowedResult(
     given(row.returnsInto)?.derive("offset", MAY_BE_NULL, values.make("symbol", "offset", ANY));
   if (value) return { kind: "input", value, range: ANY };
   if (IS_PURE.test(row.name)) return { kind: "answer", range: ANY };
-  return GIVES_LENGTH.test(row.name) ? { kind: "unknown", range: between(0, Infinity) } : UNKNOWN_RESULT;
+  const length = row.returnsLength?.kind;
+  return length === "string" || length === "count" ? { kind: "unknown", range: between(0, Infinity) } : UNKNOWN_RESULT;
 }

@@ -1,29 +1,53 @@
 import { memoize } from "../../base/core/memoize.js";
-import type { FunctionModel } from "../../base/core/model.js";
+import type { FunctionModel, LibraryModel } from "../../base/core/model.js";
 import type { Settings } from "../../base/core/settings.js";
 import type { Models } from "../../frontend/sema/models.js";
-import { LIBRARIES } from "./libraries.js";
-import cxx from "./data/cxx.json" with { type: "json" };
-import exits from "./data/exits.json" with { type: "json" };
+import { EXITS, LIBRARIES, STANDARD_CPP } from "./libraries.js";
 
-const standardCpp = new Set([...cxx.borrowers, ...cxx.functions.map(({ name }) => name)]);
-const exitNames = new Set(exits.functions.map(({ name }) => name));
-const LIBRARY_ROWS = new Map<string, FunctionModel>(
-  LIBRARIES.flatMap(({ functions }) => functions).map((row) => [row.name, row]),
-);
-const LIBRARY_BORROWERS = new Set(LIBRARIES.flatMap(({ borrowers }) => borrowers));
+type Row = Omit<FunctionModel, "name">;
+
+const BORROWER: Row = {};
+
+const rowsOf = memoize(({ functions, borrowers }: LibraryModel) => {
+  const rows = new Map<string, Row>();
+  for (const name of borrowers) rows.set(name, BORROWER);
+  for (const { names, ...row } of functions) for (const name of names) rows.set(name, row);
+  return rows;
+});
+
+const builtIn = memoize((name: string): { row: FunctionModel; library: LibraryModel } | undefined => {
+  for (const library of LIBRARIES) {
+    if (library.prefixes?.some((prefix) => name.startsWith(prefix)) === false) continue;
+    const row = rowsOf(library).get(name);
+    if (row) return { row: { name, ...row }, library };
+  }
+  return undefined;
+});
+
+function isReleaserOf(family: string, { releases, allocates }: Row): boolean {
+  return releases?.family === family && !allocates;
+}
+
+/** A family's first releaser, and whether that library's objects of the family are structs. */
+const builtInFamily = memoize((family: string) => {
+  for (const { functions } of LIBRARIES) {
+    const [name] = functions.find((row) => isReleaserOf(family, row))?.names ?? [];
+    if (name === undefined) continue;
+    return { releaser: builtIn(name)?.row, isInitialized: functions.some((row) => row.initializes?.family === family) };
+  }
+  return undefined;
+});
 
 /** The library models together with a repository's own rows, which win. */
 class ModelCatalog implements Models {
   private readonly own: Map<string, FunctionModel>;
-  private initialized: Set<string> | undefined;
 
   constructor(rows: FunctionModel[]) {
     this.own = new Map(rows.map((row) => [row.name, row]));
   }
 
   find(name: string): FunctionModel | undefined {
-    return this.own.get(name) ?? LIBRARY_ROWS.get(name) ?? (LIBRARY_BORROWERS.has(name) ? { name } : undefined);
+    return this.own.get(name) ?? builtIn(name)?.row;
   }
 
   isConfigured(name: string): boolean {
@@ -31,24 +55,24 @@ class ModelCatalog implements Models {
   }
 
   isInStd(name: string): boolean {
-    return standardCpp.has(name) && !this.own.has(name);
+    return this.libraryOf(name) === STANDARD_CPP;
   }
 
   yields(name: string): boolean {
-    return (standardCpp.has(name) || exitNames.has(name)) && !this.own.has(name);
+    return this.isInStd(name) || this.libraryOf(name) === EXITS;
   }
 
   isInitialized(family: string): boolean {
-    this.initialized ??= new Set(this.rows().flatMap(({ initializes }) => (initializes ? [initializes.family] : [])));
-    return this.initialized.has(family);
+    for (const { initializes } of this.own.values()) if (initializes?.family === family) return true;
+    return builtInFamily(family)?.isInitialized ?? false;
   }
 
   releaserOf(family: string): FunctionModel | undefined {
-    return this.rows().find((row) => row.releases?.family === family && !row.allocates);
+    return [...this.own.values()].find((row) => isReleaserOf(family, row)) ?? builtInFamily(family)?.releaser;
   }
 
-  private rows(): FunctionModel[] {
-    return [...this.own.values(), ...LIBRARY_ROWS.values()];
+  private libraryOf(name: string): LibraryModel | undefined {
+    return this.own.has(name) ? undefined : builtIn(name)?.library;
   }
 }
 

@@ -42,3 +42,6 @@ export const LIBRARIES: LibraryModel[] = [
   cpython,
   exits,
 ] as LibraryModel[];
+
+export const STANDARD_CPP = cxx as LibraryModel;
+export const EXITS = exits as LibraryModel;
