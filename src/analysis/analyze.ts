@@ -16,7 +16,7 @@ import type { Incident } from "./domain/incident.js";
 import type { Journal } from "./domain/journal.js";
 import type { Watcher } from "./exec/run.js";
 import { isIdleCheck } from "./idle-checks.js";
-import { releasedSlots, settledLosses, type Precedent } from "./settle.js";
+import { keptReferences, releasedSlots, settledLosses, type Precedent } from "./settle.js";
 import type { Case } from "./summary/summary.js";
 
 type Observed = Pick<
@@ -81,7 +81,9 @@ function followAll(analyzer: Analyzer, definition: Definition, precedent: Preced
     const interpretation = analyzer.review(ir, { removed: precedent.hints, isUnusual, watch });
     const { run, journal, cases, shortfall } = interpretation;
     const { releases, disposals, waivers, fieldStores, losses, presumedExits, provenBorrowers } = journal;
-    const lost = settledLosses(interpretation, precedent).filter(({ jump, at }) => !isIdleCheck(lower, ir, jump ?? at));
+    const lost = [...settledLosses(interpretation, precedent), ...keptReferences(interpretation)].filter(
+      ({ jump, at }) => !isIdleCheck(lower, ir, jump ?? at),
+    );
     analysis.passes.push({
       ...{
         syntax,

@@ -18,6 +18,7 @@ import { interpret, type Ends } from "./exec/interpreter.js";
 import type { Run, Watcher } from "./exec/run.js";
 import { Footprints } from "./summary/footprint.js";
 import { condense } from "./summary/merge-cases.js";
+import { withDrops } from "./summary/reference-changes.js";
 import type { Refusal, Summary } from "./summary/summary.js";
 
 /** Calls between a reviewed function and the deepest body that is read for it. Wrappers stack this high. */
@@ -115,7 +116,7 @@ export class Analyzer {
     const summary: Summary = {
       definition,
       parameterNames: ir.parameters.map(({ name }) => name),
-      cases: returns ? condense(cases) : [],
+      cases: returns ? condense(withDrops(cases, definition.name)) : [],
       alwaysThrows: throws && !returns,
       isExhaustive: !wasCutShort,
     };

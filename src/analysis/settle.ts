@@ -1,9 +1,10 @@
 /** Decides which losses count, once all the paths of a function have been followed. */
+import { ANY_FAMILY } from "../base/core/model.js";
 import { contains, textOf } from "../base/core/source.js";
 import { spell } from "../frontend/syntax/walk.js";
 import type { Interpretation } from "./analyzer.js";
 import type { ReleaseHints } from "./contracts/release-hints.js";
-import { isHandOver } from "./domain/events.js";
+import { isHandOver, type Acquisition } from "./domain/events.js";
 import type { Incident, Lost, PathLoss } from "./domain/incident.js";
 
 /** What the base's version of a function shows about ownership. */
@@ -70,6 +71,28 @@ function isNeverDisposed({ run, journal }: Interpretation, { lost, isEarlyExit }
     );
   const isLastExit = how === "return" && (!isEarlyExit || at.end > run.ir.definition.span.end - LAST_STATEMENT_BYTES);
   return !isDisposed && !isMisread && (how === "scope" || isLastExit);
+}
+
+/** A reference that the function drops on its way to success is not one that an earlier exit meant to keep. */
+export function keptReferences({ journal: { exitsAfterTaking } }: Interpretation): Lost[] {
+  const drops = exitsAfterTaking.filter(
+    ({ isHeld, last, outcome }) => !isHeld && last.kind === "drops" && outcome !== "failure",
+  );
+  return exitsAfterTaking.flatMap(({ taken, isHeld, at }) => {
+    const drop = drops.find((other) => other.taken.source === taken.source && other.last.source.span.start > at.start);
+    if (!isHeld || !drop) return [];
+    const { by, source } = drop.last;
+    const acquisition: Acquisition = {
+      source: taken.source,
+      by: taken.by,
+      family: ANY_FAMILY,
+      basis: "other-path",
+      evidence: [{ span: source.span, note: `this function drops the reference elsewhere, with \`${by}\`` }],
+      holder: taken.pointer,
+      isCounted: true,
+    };
+    return [{ kind: "lost", acquisition, how: "return", at, jump: undefined } as const];
+  });
 }
 
 /** A parameter that the function stores its result through is the caller's slot, and no heap block. */

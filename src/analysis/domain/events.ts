@@ -37,6 +37,10 @@ export interface Acquisition {
   followsStatus?: boolean | undefined;
   /** The callee sometimes releases this part again instead, as a buffer does that empties itself on failure. */
   isEmptiedOnFailure?: boolean | undefined;
+  /** It is one reference to a counted object, which goes when the function drops its last. */
+  isCounted?: boolean | undefined;
+  /** Something else holds a reference too. */
+  isShared?: boolean | undefined;
 }
 
 export interface Releaser {
@@ -46,6 +50,8 @@ export interface Releaser {
   evidence: Evidence[];
   /** It only drops a reference. */
   isCounted?: boolean | undefined;
+  /** The field that holds the count, where a body shows it. */
+  counter?: string | undefined;
   /** It steps back to the start of the block itself. */
   takesInterior?: boolean | undefined;
   /** Code that was not followed ran first, and may have put something else in the field. */
@@ -86,6 +92,8 @@ export interface Invalidation {
   isDoubtful?: boolean | undefined;
   /** The callee does it in some of its cases only, and the caller's path does not say whether this is one. */
   isUndecided?: boolean | undefined;
+  /** The function dropped a reference, and no other was held. */
+  isLastReference?: boolean | undefined;
   /** It was released under another name, which a test showed to be the same pointer. */
   isAlias?: boolean | undefined;
   isCursor?: boolean | undefined;

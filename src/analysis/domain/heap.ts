@@ -4,6 +4,7 @@ import { ELEMENT_SLOT } from "../../frontend/ir/ir.js";
 import { Level } from "./demand.js";
 import type { WaiverReason } from "./events.js";
 import { amended, isAtStake, isOwed, WAIVED } from "./object-state.js";
+import { referencesTo } from "./references.js";
 import type { State } from "./state.js";
 import { fresh, type Value } from "./value.js";
 
@@ -47,6 +48,7 @@ export function waive(state: State, value: Value, reason: WaiverReason): void {
 
 export function waiveObligation(state: State, root: Value, reason: WaiverReason): void {
   const object = state.objects.get(root);
+  state.loseCount(root);
   if (root.kind === "variable") {
     if (root.variable?.role !== "temporary") state.add("exposed", root);
   } else if (object?.obligation === "owed") {
@@ -135,6 +137,7 @@ export function store(state: State, address: Value, value: Value): void {
   if (replaced?.kind === "parameter" && replaced !== value && replaced.origin !== address.origin)
     waive(state, replaced, "stored");
   if (value.isInput && root.kind !== "variable" && value.origin !== address.origin) state.add("stored", value.root);
+  if (address.kind !== "variable" && value.root !== root) noteStoredReference(state, value.root);
   const isOutside = root.kind !== "variable" && !isOwed(objects.get(root));
   const isUntraceable =
     address.passesThrough("element") ||
@@ -156,6 +159,13 @@ export function store(state: State, address: Value, value: Value): void {
   if ((isUntraceable || isLink || isShared || isExposed) && !isBorrow && value.root !== root)
     waive(state, value, "stored");
   cells.set(address, value);
+}
+
+/** One of the references that the path held may now be the cell's. */
+function noteStoredReference(state: State, object: Value): void {
+  const held = referencesTo(state.trail.references, object)?.held;
+  if (held !== undefined && (held !== 1 || !isOwed(state.objects.get(object))))
+    waiveObligation(state, object, "stored");
 }
 
 export function forgetCells(state: State, object: Value): void {

@@ -5,6 +5,7 @@ import type { CallInstruction, Departure } from "../../frontend/ir/ir.js";
 import type { Type } from "../../frontend/sema/type.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
 import type { Acquisition, Evidence, Invalidation, Release } from "./events.js";
+import type { References } from "./references.js";
 
 export type Loss = Departure | "overwrite" | "parent-released";
 
@@ -46,6 +47,7 @@ export type Incident =
   | (Invalid & { kind: "second-release"; release: Release })
   | (Invalid & { kind: "left-set"; field: string; again: Evidence })
   | { kind: "second-owner"; acquisition: Acquisition | undefined; owner: Expression; manner: "smart-pointer" | "copy" }
+  | { kind: "unheld-reference"; acquisition: Acquisition | undefined; release: Release; before: References["last"] }
   | { kind: "wrong-family"; acquisition: Acquisition; release: Release; owner: Type | undefined }
   | { kind: "sliced-delete"; acquisition: Acquisition; release: Release; base: Type }
   | {

@@ -3,9 +3,10 @@
  * unknown is waived. An object stays invalid only if it is so on both paths: a join loses faults, and invents none.
  */
 import { union } from "../../base/core/collections.js";
-import { isTracked, waive } from "./heap.js";
+import { isTracked, waive, waiveObligation } from "./heap.js";
 import { amended, isAtStake, isOwed, type ObjectState } from "./object-state.js";
 import { ANY, hull, type Range } from "./range.js";
+import { referencesTo } from "./references.js";
 import type { State } from "./state.js";
 import { joinTrails } from "./trail.js";
 import { fresh, MAY_BE_NULL, type Value } from "./value.js";
@@ -75,6 +76,7 @@ export function join(a: State, b: State): State {
     (object, value) => a.objects.has(value) || objects.push([value, joinObjects(value, object, a), false]),
   );
 
+  const counted = [...a.trail.references, ...b.trail.references];
   a.trail = joinTrails(a.trail, b.trail);
   for (const [address, value] of cells) a.cells.set(address, value);
   for (const [value, object, wasOwed] of objects) {
@@ -91,6 +93,8 @@ export function join(a: State, b: State): State {
     if (common && common !== ANY) a.facts.set(value, common);
     else a.facts.delete(value);
   }
+  for (const { object, held } of counted)
+    if (!referencesTo(a.trail.references, object) && held !== 0) waiveObligation(a, object, "counted");
   for (const value of blurred) {
     if (value.isInput && value.depth > 0) a.noteRetained(value.root);
     else if (isTracked(a, value) || value.root.kind === "variable") waive(a, value, "paths-joined");

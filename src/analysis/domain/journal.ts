@@ -2,6 +2,7 @@ import type { Span } from "../../base/core/source.js";
 import type { CallInstruction, Operand } from "../../frontend/ir/ir.js";
 import type { Acquisition, Release, Waiver } from "./events.js";
 import type { Incident, PathLoss } from "./incident.js";
+import type { References } from "./references.js";
 import type { Value } from "./value.js";
 
 /** An owner that a function put into a field. */
@@ -13,6 +14,15 @@ export interface FieldStore {
   isElement?: boolean;
 }
 
+/** A way out of a function that took a reference to something which it did not make. */
+export interface ExitAfterTaking {
+  taken: NonNullable<References["taken"]>;
+  isHeld: boolean;
+  last: References["last"];
+  at: Span;
+  outcome: "success" | "failure" | undefined;
+}
+
 /** What happened on some path of a function. Paths only write here, so none can change the course of another. */
 export class Journal {
   readonly losses: PathLoss[] = [];
@@ -20,6 +30,7 @@ export class Journal {
   /** Calls that are named like a release, whatever their bodies show. */
   readonly disposals: { release: Release; value: Value }[] = [];
   readonly waivers: Waiver[] = [];
+  readonly exitsAfterTaking: ExitAfterTaking[] = [];
   readonly fieldStores: FieldStore[] = [];
   /** Where the function stores a pointer through a parameter. */
   readonly slots = new Map<Value, Span>();

@@ -6,6 +6,7 @@ import { join } from "./join.js";
 import { isAtStake, isOwed } from "./object-state.js";
 import { prune } from "./prune.js";
 import { truthOf, type Range } from "./range.js";
+import { holdAlike } from "./references.js";
 import type { State } from "./state.js";
 import type { Value } from "./value.js";
 
@@ -99,6 +100,7 @@ function group(states: State[], strictness: Strictness): State[] {
     const at = groups.findIndex(
       (other, at) =>
         keys[at] === key &&
+        (strictness !== "validity" || holdAlike(other.trail.references, state.trail.references)) &&
         objectsAgree(other, state, strictness) &&
         objectsAgree(state, other, strictness) &&
         (strictness === "presence" || (cellsAgree(other, state, strictness) && cellsAgree(state, other, strictness))),

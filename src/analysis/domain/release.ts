@@ -3,6 +3,7 @@ import { ANY_FAMILY } from "../../base/core/model.js";
 import { instructionsOf } from "../../frontend/ir/ir.js";
 import { withoutCasts } from "../../frontend/syntax/walk.js";
 import { suggestsLink } from "../contracts/naming.js";
+import { dropReference, endBorrowedReferences } from "./counting.js";
 import type { Invalidation, Release } from "./events.js";
 import { forgetCells, havoc, mayBeReplaced, waive } from "./heap.js";
 import { invalidated } from "./object-state.js";
@@ -54,8 +55,12 @@ export function release(state: State, value: Value, event: Release): void {
   journal.releases.push({ release: event, value, acquisition });
   for (const call of object?.lentTo ?? []) state.add("borrowers", call);
   if (root.isInput && releaser.isCounted) state.add("stored", root);
-  if (releaser.isCounted || root.kind === "binary" || (value !== root && value.kind !== "offset"))
-    return waive(state, value, "counted");
+  const isWhole = value === root || value.kind === "offset" || (releaser.isCounted && value.kind === "field");
+  if (root.kind === "binary" || root.kind === "variable" || !isWhole) return waive(state, value, "counted");
+  // A drop frees only what the path has counted down, and may be repeated on anything else.
+  const wasDropped = earlier?.cause === "release" && acquisition !== undefined && earlier.isLastReference === true;
+  if (releaser.isCounted && !wasDropped && (earlier || !dropReference(state, root, event, releaser.counter ?? "")))
+    return;
   if (!object?.acquisition && !earlier && dropsOwnReference(state, root)) return waive(state, value, "counted");
   if (earlier) {
     // A `close` is repeated only when it was interrupted.
@@ -65,7 +70,7 @@ export function release(state: State, value: Value, event: Release): void {
       journal.report({ kind: "second-release", acquisition, invalidation: earlier, release: event });
     return retire(state, root);
   }
-  if (acquisition && familiesDiffer(acquisition.family, releaser.family))
+  if (acquisition && !releaser.isCounted && familiesDiffer(acquisition.family, releaser.family))
     journal.report({ kind: "wrong-family", acquisition, release: event, owner: undefined });
   const invalidation: Invalidation = {
     cause: "release",
@@ -76,6 +81,7 @@ export function release(state: State, value: Value, event: Release): void {
     subject: event.pointer,
     family: value === root ? releaser.family : ANY_FAMILY,
     isUndecided: releaser.isUndecided,
+    isLastReference: releaser.isCounted,
     followsHavoc: releaser.followsHavoc === true || mayBeReplaced(state, root),
     isDoubtful: releaser.isDoubtful === true || state.trail.hasCounted,
   };
@@ -84,6 +90,7 @@ export function release(state: State, value: Value, event: Release): void {
   if (value !== root || releaser.takesInterior) havoc(state, root);
   forgetCells(state, root);
   objects.set(root, invalidated(invalidation, object));
+  endBorrowedReferences(state, root);
   if (value === root)
     for (const alias of equalTo(state, root)) objects.set(alias, invalidated({ ...invalidation, isAlias: true }));
   // A member of an intrusive list is unlinked through its neighbours, which are not followed.

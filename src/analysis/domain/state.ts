@@ -5,6 +5,7 @@ import type { Frame } from "./frame.js";
 import type { Journal } from "./journal.js";
 import { amended, isOwed, owed, type ObjectState } from "./object-state.js";
 import { allBut, ANY, between, intersect, NONZERO, NULL, POSITIVE, sameRange, truthOf, type Range } from "./range.js";
+import { without } from "./references.js";
 import { Table } from "./table.js";
 import { EMPTY_TRAIL, withHavocked, withWritten, type Trail } from "./trail.js";
 import { fresh, MAY_BE_NULL, type Value } from "./value.js";
@@ -60,6 +61,12 @@ export class State {
     if (writtenFields !== this.trail.writtenFields) this.note({ writtenFields });
   }
 
+  /** From here on, the path does not know how many references it holds to `object`. */
+  loseCount(object: Value): void {
+    const references = without(this.trail.references, object);
+    if (references !== this.trail.references) this.note({ references });
+  }
+
   /** Only a caller that has something at stake inside its argument needs to hear what is kept of that. */
   noteRetained(value: Value): void {
     const isWanted = this.frame.isRoot ? value.base?.name === OWNED_SLOT : this.frame.levelOf(value) === Level.contents;
@@ -108,6 +115,7 @@ export class State {
   /** Drops what is known of `gone`, and of all that is reached from it. */
   forget(gone: Value): void {
     const { objects, facts } = this;
+    this.loseCount(gone);
     objects.forEach((_, value) => value.isUnder(gone) && objects.delete(value));
     facts.forEach((_, value) => value.isUnder(gone) && facts.delete(value));
   }

@@ -5,6 +5,7 @@ import type { Argument, CallInstruction } from "../../frontend/ir/ir.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
 import type { PathLoss } from "./incident.js";
 import type { Range } from "./range.js";
+import { commonReferences, type References } from "./references.js";
 import type { Value } from "./value.js";
 
 /** What is true of the caller's values. */
@@ -47,6 +48,10 @@ export interface Trail {
   hasHavockedGlobals: boolean;
   /** It has lowered or tested something that may be a reference count. */
   hasCounted: boolean;
+  /** The fields of its arguments that it has lowered by one. */
+  lowered: readonly Value[];
+  /** A join keeps only those that both paths have. */
+  references: readonly References[];
 }
 
 export const EMPTY_TRAIL: Trail = {
@@ -64,6 +69,8 @@ export const EMPTY_TRAIL: Trail = {
   writtenFields: [],
   hasHavockedGlobals: false,
   hasCounted: false,
+  lowered: [],
+  references: [],
 };
 
 /** Longer lists cost more at each join than they tell. */
@@ -103,5 +110,7 @@ export function joinTrails(a: Trail, b: Trail): Trail {
     writtenFields: withWritten(a.writtenFields, b.writtenFields),
     hasHavockedGlobals: a.hasHavockedGlobals || b.hasHavockedGlobals,
     hasCounted: a.hasCounted || b.hasCounted,
+    lowered: union(a.lowered, b.lowered),
+    references: commonReferences(a.references, b.references),
   };
 }

@@ -20,6 +20,7 @@ import { callsCount } from "./counts.js";
 import { evaluate } from "./evaluate.js";
 import { handOver, lentPartsOf, presumeExit } from "./hand-over.js";
 import { endPresumedParts, presumeOwner } from "./presumed.js";
+import { noteSharing, runCountCall } from "./references.js";
 import type { Run } from "./run.js";
 import { demandOn } from "./stake.js";
 
@@ -30,6 +31,7 @@ export function runCall(run: Run, state: State, call: CallInstruction): State[] 
   if (form === "construct" && callee.bodies.length === 0) return constructImplicitly(run, state, call);
   const inputs = bindInputs(run.program, state, call);
   if (callee.signature?.specifiers.has("_Noreturn")) return wordsOf(callee.name).includes("throw") ? "throws" : [];
+  if (runCountCall(run, state, call, inputs)) return [state];
   const contract = fitting(
     run,
     state,
@@ -46,6 +48,7 @@ export function runCall(run: Run, state: State, call: CallInstruction): State[] 
     input.handling = handlings[position];
     input.lentParts = isRow(contract) ? undefined : lentPartsOf(state, call, contract, input, position);
   });
+  noteSharing(state, call, contract, inputs);
   for (const input of inputs) handOver(state, call, input, input.handling as Handling);
   if (contract.refusal === "out-of-reach") presumeExit(state, call);
   if (summary.cases.length === 0) return summary.alwaysThrows ? "throws" : [];

@@ -29,6 +29,7 @@ import { evaluate } from "./evaluate.js";
 import { skipLoop } from "./idioms.js";
 import { checkFieldsLeftSet } from "./left-set.js";
 import { endVariables } from "./lifetimes.js";
+import { noteCountStep, noteHeldReferences } from "./references.js";
 import type { Run } from "./run.js";
 import { doubtUntested } from "./side-tests.js";
 import { step } from "./step.js";
@@ -188,6 +189,7 @@ class Interpreter {
     if (instruction.kind === "enter-loop") this.turns.set(instruction.loop, 0);
     else if (instruction.kind === "call") states = states.flatMap((state) => this.call(state, instruction));
     else for (let at = 0; at < states.length; at++) step(run, states[at] as State, instruction);
+    if (instruction.kind === "assign") for (const state of states) noteCountStep(state, instruction);
     return states.some(isDead) ? states.filter((state) => !state.isDead) : states;
   }
 
@@ -338,6 +340,7 @@ class Interpreter {
     });
     confirmLosses(state);
     if (state.frame.isRoot && !state.witnessOf) checkFieldsLeftSet(run, state);
+    if (state.frame.isRoot) noteHeldReferences(state, span);
     const outcome = outcomeOf(state);
     for (const call of state.trail.borrowers)
       if (outcome === "success" || (outcome === undefined && (call.isIgnored || state.cells.has(result))))

@@ -2,13 +2,16 @@
  * What a path has at stake in a call, and so needs to know of the callee. Following every call would read the whole
  * repository for each review, so a body is read only where its footprint meets such a stake.
  */
+import { memoize } from "../../base/core/memoize.js";
 import type { Definition } from "../../frontend/index/definition.js";
-import type { CallInstruction } from "../../frontend/ir/ir.js";
+import { callsOf, type Argument, type CallInstruction } from "../../frontend/ir/ir.js";
 import { categoryOf, isObject, type Type } from "../../frontend/sema/type.js";
+import { spell } from "../../frontend/syntax/walk.js";
 import { packPosition } from "../contracts/from-declaration.js";
 import { demandOf, Level, type Demand } from "../domain/demand.js";
 import { holdsTracked } from "../domain/heap.js";
 import { isAtStake, isOwed } from "../domain/object-state.js";
+import { referencesTo } from "../domain/references.js";
 import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
 import { RECEIVER, type Frees } from "../summary/footprint.js";
@@ -32,7 +35,8 @@ export function demandOn(run: Run, state: State, call: CallInstruction, inputs: 
       frees.some(({ pointees }) => pointees.has(position)) &&
       (input.argument.type.pointers > 1 || isLentFrom(state, input.value));
     const maySetFlag = isKnownFlag(state, input.value) && bodies.every(isSmallBody);
-    return levelOf(state, input, mayFree || mayChange || maySetFlag, abandons || places.length > 0);
+    const mayCount = inputs.length === 1 && bodies.every(isSmallBody) && isReleasedLater(run, call, input);
+    return levelOf(state, input, mayFree || mayChange || maySetFlag || mayCount, abandons || places.length > 0);
   });
   const pack = packPosition(call);
   if (pack !== undefined) levels.push(Math.max(Level.none, ...levels.splice(pack)));
@@ -42,6 +46,18 @@ export function demandOn(run: Run, state: State, call: CallInstruction, inputs: 
   const mayTellCase = state.witnessOf !== undefined && !call.isIgnored && bodies.every(isSmallBody);
   return demand.levels !== 0 || concernsGlobals || mayTellCase || mayTellSomething(run, call) ? demand : undefined;
 }
+
+/** As `object` is in `hold(object); ... drop(object);`, where the first call may take the reference that the second drops. */
+function isReleasedLater({ ir, frame, footprints }: Run, { source }: CallInstruction, { argument }: Bound): boolean {
+  const mayDrop = ({ callee, args, receiver, source: later }: CallInstruction): boolean =>
+    later.span.start > source.span.end &&
+    args.length + Number(receiver !== undefined) === 1 &&
+    spell(((receiver ?? args[0]) as Argument).source) === spell(argument.source) &&
+    callee.bodies.some((body) => footprints.frees(body).parameters.size > 0);
+  return frame.isRoot && callsIn(ir).some(mayDrop);
+}
+
+const callsIn = memoize(callsOf);
 
 function isSmallBody({ span }: Definition): boolean {
   return span.end - span.start < SMALL_BODY;
@@ -117,6 +133,7 @@ function levelOf(state: State, input: Bound, mayFree: boolean, mayFreeFields: bo
   if (value.kind === "constant" || value.kind === "literal") return Level.none;
   if (value.passesThrough("inside")) return mayFreeFields && frame.isRoot ? Level.validity : Level.none;
   if (holdsTracked(state, value)) return Level.contents;
+  if (referencesTo(state.trail.references, value)) return Math.max(Level.fate, frame.levelOf(value));
   const object = state.objects.get(value.root);
   const inherited = frame.levelOf(value);
   const fate = object && !isAtStake(object) ? Level.none : inherited;

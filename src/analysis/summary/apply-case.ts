@@ -1,16 +1,19 @@
 /** Carries one case of a callee over to a path of its caller. */
 import { throughBody } from "../../base/core/basis.js";
+import { ANY_FAMILY } from "../../base/core/model.js";
 import { textOf } from "../../base/core/source.js";
 import type { CallInstruction } from "../../frontend/ir/ir.js";
 import { plainName, type Expression } from "../../frontend/syntax/ast.js";
 import { suggestsNeighbour } from "../contracts/naming.js";
 import { answerTo } from "../domain/arithmetic.js";
+import { borrowReference, stealReference, takeReference } from "../domain/counting.js";
 import type { Acquisition, Releaser, WaiverReason } from "../domain/events.js";
 import { havoc, havocGlobals, store, waive } from "../domain/heap.js";
 import { noteLoan } from "../domain/loans.js";
 import { collectLost } from "../domain/losses.js";
 import { invalidated, isAtStake, isOwed } from "../domain/object-state.js";
 import { POSITIVE, truthOf } from "../domain/range.js";
+import type { ReferenceChange } from "../domain/references.js";
 import { release } from "../domain/release.js";
 import type { State } from "../domain/state.js";
 import { noteStatus } from "../domain/status.js";
@@ -71,7 +74,11 @@ class Application {
       [...values]
         .filter((value) => !regrown.includes(value))
         .map((value) => [value, this.own(expressiblePrefix(value))]);
-    const retained = reach(one.retains).filter(([value]) => !one.invalidates.has(value));
+    const counted = [...one.references].filter(([value]) => !one.invalidates.has(value));
+    const recounted = counted.map(([value, change]) => ({ value, target: this.own(value), change }));
+    const retained = reach(one.retains).filter(
+      ([value]) => !one.invalidates.has(value) && (one.references.get(value)?.kind ?? "takes") === "takes",
+    );
     const havocked = reach(one.havocs);
     const stored = one.stores.map((value) => this.own(value).root);
     const writes = [...one.writes].map(([address, result]): Write => {
@@ -88,6 +95,7 @@ class Application {
       if (one.havocs.some((pointer) => value.liesAt(pointer))) havoc(state, target);
       this.invalidate(value, target, releaser);
     }
+    for (const { value, target, change } of recounted) if (change.kind === "takes") this.recount(value, target, change);
     for (const [value, target] of retained) this.retain(value, target);
     for (const [value, target] of havocked) mayWrite(state, target, this.inputOf(value), call.instruction);
     if (one.havocsGlobals)
@@ -101,11 +109,13 @@ class Application {
       this.invalidate(value, target, releaser);
       this.unlink(value, target);
     }
+    for (const { value, target, change } of recounted) if (change.kind !== "takes") this.recount(value, target, change);
     if (call.result) this.giveResult(call.result, result);
     if (call.result && call.split === "sign")
       for (const { value, target } of invalidated) this.tieToStatus(value, target, call.result);
     const mayLose =
-      invalidated.length + writes.length + retained.length + havocked.length > 0 || one.result.kind === "owner";
+      invalidated.length + writes.length + retained.length + havocked.length + recounted.length > 0 ||
+      one.result.kind === "owner";
     if (!state.isDead && call.instruction && mayLose)
       collectLost(state, invalidated.length > 0 ? "parent-released" : "overwrite", call.source.span);
   }
@@ -140,7 +150,8 @@ class Application {
     const target = this.own(value);
     const { invalidation, acquisition } = state.objects.get(target.root) ?? {};
     // A release of what is invalid already has a report of its own.
-    if (invalidation && (invalidation.cause === "move" || this.one.invalidates.has(value))) return;
+    const isDroppedAgain = invalidation?.isLastReference && this.one.references.get(value)?.kind === "drops";
+    if (invalidation && (invalidation.cause === "move" || this.one.invalidates.has(value) || isDroppedAgain)) return;
     const freed = after.find(
       (other) => other !== value && this.own(other) === target.root && target.kind !== "constant",
     );
@@ -183,6 +194,13 @@ class Application {
     const { values } = state.frame;
     if (result.kind === "owner") return result;
     if (result.kind === "input") return this.own(result.value);
+    if (result.kind === "borrowed") {
+      const object = state.allocate(call.source);
+      state.constrain(object, result.range);
+      const lender = result.lender && this.own(result.lender).root;
+      borrowReference(state, object, lender, { kind: "lends", counter: "", by: call.name, source: call.source });
+      return object;
+    }
     if (result.kind === "stack") return Object.assign(new Value("variable", call.name), { range: POSITIVE });
     // A local may have changed since the last time that unknown code was asked about it.
     const isPure =
@@ -224,6 +242,17 @@ class Application {
       pointer,
       part,
     });
+  }
+
+  private recount(value: Value, target: Value, { kind, counter, basis, evidence }: ReferenceChange): void {
+    const { state, call, summary } = this;
+    if (state.truth(target) === false) return;
+    const event = { kind, counter, by: call.name, source: call.source };
+    if (kind === "takes") return takeReference(state, target.root, this.inputOf(value).source, event);
+    if (kind === "steals") return stealReference(state, target.root, event);
+    // The caller's own facts show that the count does not run out.
+    if (summary.definition && !this.one.retains.has(value)) return stealReference(state, target.root, event);
+    this.invalidate(value, target, { name: call.name, family: ANY_FAMILY, basis, evidence, isCounted: true, counter });
   }
 
   private tieToStatus(value: Value, target: Value, address: Value): void {

@@ -5,9 +5,11 @@ import type { Span } from "../../base/core/source.js";
 import type { Acquisition, Releaser } from "../domain/events.js";
 import { waive } from "../domain/heap.js";
 import { isAtStake, isOwed } from "../domain/object-state.js";
+import { referencesTo } from "../domain/references.js";
 import type { State } from "../domain/state.js";
 import { conditionOf } from "../domain/validity.js";
 import { expressiblePrefix, isExpressible, MAY_BE_NULL, type Value } from "../domain/value.js";
+import { referenceChangesOf } from "./reference-changes.js";
 import { UNKNOWN_RESULT, type Case, type Result } from "./summary.js";
 
 export function caseOf(state: State, at: Span): Case {
@@ -20,13 +22,15 @@ export function caseOf(state: State, at: Span): Case {
   const condition = conditionOf(state);
   for (const value of kept) waive(state, value, "stored");
   const { trail, objects } = state;
+  const references = referenceChangesOf(state);
+  const givenUp = [...references].flatMap(([object, { kind }]) => (kind === "takes" ? [] : [object]));
   const parameters = objects.keys().filter((value) => value.kind === "parameter" && !isAtStake(objects.get(value)));
   return {
     at,
     condition,
     requires: trail.preconditions,
     invalidates,
-    retains: new Set([...parameters, ...trail.retained]),
+    retains: new Set([...parameters, ...trail.retained, ...givenUp]),
     stores: trail.stored.filter(({ isInput }) => isInput).map(expressiblePrefix),
     havocs: [...new Set(trail.havocked.filter(({ isOutside }) => isOutside).map(expressiblePrefix))],
     writes,
@@ -35,6 +39,8 @@ export function caseOf(state: State, at: Span): Case {
     result,
     sharesResult,
     counts: trail.hasCounted,
+    lowered: trail.lowered,
+    references,
     isWitness: state.witnessOf !== undefined,
   };
 }
@@ -50,15 +56,18 @@ function isSoleOwner(state: State, { root }: Value): boolean {
 function describe(state: State, value: Value): Result {
   const range = state.rangeOf(value);
   const object = state.objects.get(value.root);
-  if (object?.acquisition && isSoleOwner(state, value)) {
+  const references = referencesTo(state.trail.references, value.root);
+  // A second reference is for someone whom the caller does not see. The first may be that of a count which began at zero.
+  const isOneOfTwo = references !== undefined && references.held > 1 && references.last.counter === "";
+  if (object?.acquisition && isSoleOwner(state, value) && !isOneOfTwo) {
     const parts = new Map<string, Acquisition>();
     state.cells.forEach((held, address) => {
       const isPart = address.base === value && held.root !== value.root && isSoleOwner(state, held);
       const part = isPart ? state.objects.get(held.root) : undefined;
       if (part?.acquisition && !part.isUncertain) parts.set(address.name, part.acquisition);
     });
-    const acquisition =
-      value === value.root ? object.acquisition : { ...object.acquisition, family: ANY_FAMILY, isInterior: true };
+    const whole = references?.isShared ? { ...object.acquisition, isShared: true } : object.acquisition;
+    const acquisition = value === value.root ? whole : { ...whole, family: ANY_FAMILY, isInterior: true };
     return { kind: "owner", acquisition, range, parts, isOptional: false, isUncertain: object.isUncertain };
   }
   if (range.min === range.max) return { kind: "unknown", range };

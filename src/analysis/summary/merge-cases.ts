@@ -18,6 +18,7 @@ import {
 } from "../domain/range.js";
 import { withHavocked, withWritten } from "../domain/trail.js";
 import type { Value } from "../domain/value.js";
+import { commonChanges } from "./reference-changes.js";
 import { isAbsent, sameEffects, sameResult, type Case, type Owner, type Result } from "./summary.js";
 
 /** What a caller can see of a result. */
@@ -113,6 +114,8 @@ export function mergeCases(cases: Case[]): Case {
     requires: all(({ requires }) => requires),
     invalidates: commonInvalidations(cases, retains),
     writes: commonWrites(cases, retains),
+    references: commonChanges(cases, retains),
+    lowered: all(({ lowered }) => lowered),
     result: mergeResults(
       cases.map(({ result }) => result),
       retains,
@@ -194,6 +197,8 @@ function mergeResults(results: (Result | undefined)[], retains: Set<Value>): Res
       acquisition: {
         ...owner.acquisition,
         family: agree((other) => other.family === family) ? family : ANY_FAMILY,
+        isCounted: agree((other) => other.isCounted === true) || undefined,
+        isShared: !agree((other) => !other.isShared),
         type: agree((other) => other.type?.record === type?.record) ? type : undefined,
       },
       range,

@@ -3,6 +3,7 @@ import type { Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import type { Acquisition, Releaser } from "../domain/events.js";
 import { ANY, isNull, sameRange, type Range } from "../domain/range.js";
+import type { ReferenceChange } from "../domain/references.js";
 import type { Condition, Precondition } from "../domain/trail.js";
 import type { Value } from "../domain/value.js";
 
@@ -23,6 +24,8 @@ export type Result =
   | { kind: "input"; value: Value; range: Range }
   /** Somewhere inside what the cell at `address` holds after the call, as room at the end of a buffer is. */
   | { kind: "into"; address: Value; range: Range }
+  /** A counted object that comes without a reference. It lives as long as `lender` does, if that is known. */
+  | { kind: "borrowed"; lender: Value | undefined; range: Range }
   /** With "answer", the same arguments give the same result. With "stack", it lies in the caller's frame. */
   | { kind: "unknown" | "answer" | "stack"; range: Range };
 
@@ -48,6 +51,10 @@ export interface Case {
   sharesResult: boolean;
   /** It lowers or tests what may be a reference count. */
   counts: boolean;
+  /** The fields of its arguments that it lowers by one. */
+  lowered: readonly Value[];
+  /** What it does to the references that its caller holds. A row's drop may instead be a counted release. */
+  references: ReadonlyMap<Value, ReferenceChange>;
   /** Another case stands for this one too, and says only that what this invalidates may be kept. */
   isWitness: boolean;
 }
@@ -94,6 +101,8 @@ export const INERT: Case = {
   result: UNKNOWN_RESULT,
   sharesResult: false,
   counts: false,
+  lowered: [],
+  references: new Map(),
   isWitness: false,
 };
 
@@ -140,6 +149,8 @@ export function sameEffects(a: Case, b: Case): boolean {
     a.isWitness === b.isWitness &&
     a.invalidates.size === b.invalidates.size &&
     a.writes.size === b.writes.size &&
+    a.references.size === b.references.size &&
+    [...a.references].every(([object, { kind }]) => b.references.get(object)?.kind === kind) &&
     [...a.invalidates.keys()].every((value) => b.invalidates.has(value)) &&
     retainsAlike(a, b) &&
     retainsAlike(b, a) &&

@@ -1,9 +1,10 @@
 /**
  * Reports the release of what no allocator returned: stack, static, interior or borrowed memory, or a caller's slot.
+ * Also the drop of a reference that the function has only borrowed, or has given up already.
  * Misses a pointer that a callee has advanced.
  */
 import type { Incident } from "../../analysis/facts.js";
-import { acquisitionStep, capitalized, code, optional, releasedPhrase, written } from "../../faults/wording.js";
+import { acquisitionStep, capitalized, code, onLine, optional, releasedPhrase, written } from "../../faults/wording.js";
 import type { Description, Rule } from "../rule.js";
 
 export const invalidFree = {
@@ -25,6 +26,7 @@ const WHAT = {
 } as const;
 
 function describe(incident: Incident): Description | undefined {
+  if (incident.kind === "unheld-reference") return describeUnheld(incident);
   if (incident.kind !== "not-heap") return undefined;
   const { what, acquisition, origin, release } = incident;
   const at = release.source.span;
@@ -40,6 +42,29 @@ function describe(incident: Incident): Description | undefined {
         note: what === "slot" ? "The result is stored through it" : "The variable is declared",
       })),
       { span: at, note: `${code(release.releaser.name)} releases it` },
+    ],
+    evidence: release.releaser.evidence,
+  };
+}
+
+function describeUnheld({
+  acquisition,
+  release,
+  before,
+}: Extract<Incident, { kind: "unheld-reference" }>): Description {
+  const at = release.source.span;
+  const { span } = before.source;
+  const verb = before.kind === "lends" ? "only lent it" : before.kind === "steals" ? "took it over" : "dropped it";
+  const earlier = `${code(span.macro ?? before.by)} ${verb}`;
+  return {
+    at,
+    origin: span,
+    subject: written(release.pointer),
+    message: `${code(at.macro ?? release.releaser.name)} drops a reference to ${releasedPhrase(release)} that this function does not hold: ${earlier} ${onLine(span)}.`,
+    trace: [
+      ...optional(acquisition, acquisitionStep),
+      { span, note: earlier },
+      { span: at, note: "A reference is dropped here" },
     ],
     evidence: release.releaser.evidence,
   };

@@ -1,6 +1,6 @@
 /**
  * Reports a use of memory after its release on the same path, also through an alias or a callee.
- * Misses releases that depend on a reference count, and those made through a function pointer.
+ * Misses the drop of a reference that may not be the last, and releases made through a function pointer.
  */
 import type { Incident } from "../../analysis/facts.js";
 import { acquisitionStep, code, onLine, optional, releaseStep, written } from "../../faults/wording.js";
