@@ -10,11 +10,12 @@ import { query } from "../queries/query.js";
 import type { Store } from "../queries/store.js";
 import { Contracts, type Bodies } from "./contracts/contract-for.js";
 import { presumeOwners, type ReleaseHints } from "./contracts/release-hints.js";
-import type { Demand } from "./domain/demand.js";
+import { NO_DEMAND, type Demand } from "./domain/demand.js";
 import { Frame } from "./domain/frame.js";
 import { Journal } from "./domain/journal.js";
 import { ValueTable } from "./domain/value.js";
 import { interpret, type Ends } from "./exec/interpreter.js";
+import type { Observer } from "./exec/observer.js";
 import type { Run, Watcher } from "./exec/run.js";
 import { Footprints } from "./summary/footprint.js";
 import { condense } from "./summary/merge-cases.js";
@@ -43,6 +44,7 @@ interface Review {
   /** Callees are summarized in the usual `#if` configuration, which is not the one of this run. */
   isUnusual: boolean;
   watch: Watcher | undefined;
+  observer?: Observer;
 }
 
 export interface Interpretation extends Ends {
@@ -90,6 +92,11 @@ export class Analyzer {
     return this.interpret(ir, undefined, reader, review);
   }
 
+  /** Follows a function for an observer alone, and reads no callee. */
+  observe(ir: FunctionIR, observer: Observer): Ends {
+    return this.interpret(ir, NO_DEMAND, { summaryOf: () => "no-stake" }, undefined, observer);
+  }
+
   /** The cases of some bodies, any of which a call may run. It leaves out the witnesses, which only a path can use. */
   summaryOf(bodies: Definition[], demand: Demand): Summary | undefined {
     const summary = new BodyReader(this, undefined, MAX_CALL_DEPTH + 1, Infinity, false).summaryOf(
@@ -133,6 +140,7 @@ export class Analyzer {
     demand: Demand | undefined,
     bodies: Bodies,
     review: Review | undefined,
+    observer = review?.observer,
   ): Interpretation {
     const { program, values, footprints } = this;
     const removed = review?.removed ?? new Map<never, never>();
@@ -145,6 +153,7 @@ export class Analyzer {
       contracts,
       footprints,
       watch: review?.watch,
+      observer,
     };
     const journal = new Journal();
     return { ...interpret(run, journal), run, journal };

@@ -6,6 +6,7 @@ const FOLDS: Record<string, (a: number, b: number) => number> = {
   "+": (a, b) => a + b,
   "-": (a, b) => a - b,
   "*": (a, b) => a * b,
+  "/": (a, b) => Math.trunc(a / b),
   "&": (a, b) => Number(BigInt(a) & BigInt(b)),
   "|": (a, b) => Number(BigInt(a) | BigInt(b)),
   "<<": (a, b) => a * 2 ** b,
@@ -38,6 +39,9 @@ export function combine(values: ValueTable, operator: string, left: Value, right
       ? FOLDS[operator]?.(left.range.min, right.range.min)
       : undefined;
   if (folded !== undefined && Number.isSafeInteger(folded)) return values.constant(folded + 0);
+  // The length of an array, as `sizeof(a) / sizeof(a[0])` gives it.
+  if (operator === "/" && left.name === "*" && left.other === right && left.base) return left.base;
+  if (operator === "/" && right.kind === "constant" && right.name === "1") return left;
   if (operator === "|" && (left === values.zero || right === values.zero)) return left === values.zero ? right : left;
   const masked = operator === "&" ? maskedBits(values, left, right) : undefined;
   if (masked) return masked;

@@ -5,6 +5,7 @@
 import { union } from "../../base/core/collections.js";
 import { isTracked, waive, waiveObligation } from "./heap.js";
 import { amended, isAtStake, isOwed, type ObjectState } from "./object-state.js";
+import { joinObserved } from "./observed.js";
 import { ANY, hull, type Range } from "./range.js";
 import { referencesTo } from "./references.js";
 import type { State } from "./state.js";
@@ -77,6 +78,7 @@ export function join(a: State, b: State): State {
   );
 
   const counted = [...a.trail.references, ...b.trail.references];
+  a.observed = joinObserved(a, b, cells);
   a.trail = joinTrails(a.trail, b.trail);
   for (const [address, value] of cells) a.cells.set(address, value);
   for (const [value, object, wasOwed] of objects) {

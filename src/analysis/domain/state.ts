@@ -4,6 +4,7 @@ import type { Acquisition } from "./events.js";
 import type { Frame } from "./frame.js";
 import type { Journal } from "./journal.js";
 import { amended, isOwed, owed, type ObjectState } from "./object-state.js";
+import { NOTHING_OBSERVED } from "./observed.js";
 import { allBut, ANY, between, intersect, NONZERO, NULL, POSITIVE, sameRange, truthOf, type Range } from "./range.js";
 import { without } from "./references.js";
 import { Table } from "./table.js";
@@ -21,6 +22,7 @@ type TrailList = { [Key in keyof Trail]: Trail[Key] extends boolean ? never : Ke
 export class State {
   /** Set when the path turns out to be impossible, or ends the program. */
   isDead = false;
+  observed = NOTHING_OBSERVED;
 
   constructor(
     readonly frame: Frame,
@@ -38,7 +40,9 @@ export class State {
 
   clone(): State {
     const { frame, journal, cells, objects, facts, trail, witnessOf } = this;
-    return new State(frame, journal, cells.clone(), objects.clone(), facts.clone(), trail, witnessOf);
+    const copy = new State(frame, journal, cells.clone(), objects.clone(), facts.clone(), trail, witnessOf);
+    copy.observed = this.observed;
+    return copy;
   }
 
   note(changes: Partial<Trail>): void {

@@ -130,6 +130,7 @@ class Interpreter {
       if (!isObject(variable.type) || variable.type.reference)
         entry.cells.set(run.frame.addressOf(variable), run.frame.values.parameter(position));
     });
+    run.observer?.start(entry);
     pending[0] = [entry];
     while (this.next < blocks.length) {
       const index = this.next++;
@@ -186,6 +187,7 @@ class Interpreter {
     this.steps -= states.length;
     run.frame.at = spanOf(instruction) ?? run.frame.at;
     if (run.watch) for (const state of states) if (!state.witnessOf) run.watch(state, instruction);
+    if (run.observer && instruction.kind !== "call") for (const state of states) run.observer.step(state, instruction);
     if (instruction.kind === "enter-loop") this.turns.set(instruction.loop, 0);
     else if (instruction.kind === "call") states = states.flatMap((state) => this.call(state, instruction));
     else for (let at = 0; at < states.length; at++) step(run, states[at] as State, instruction);
@@ -204,16 +206,21 @@ class Interpreter {
     const { run } = this;
     for (const state of states) confirmLosses(state);
     const limit = loop.depth < MAX_DEPTH_FOR_TWO_TURNS ? TURNS : 1;
-    if (!this.mayRepeat(loop, limit)) return [];
+    if (!this.mayRepeat(loop, limit)) {
+      run.observer?.turn(states, loop, true);
+      return [];
+    }
     if (this.turns.get(loop) !== limit) return states;
     excuseOccasionalEnds(states);
     forgetCounters(run.frame, states, loop);
+    run.observer?.turn(states, loop, false);
     return states;
   }
 
   private call(state: State, call: Extract<Instruction, { kind: "call" }>): State[] {
     const { run } = this;
     const mayThrow = call.unwinding.handler && call.form !== "standard" && !call.callee.model;
+    const resume = run.observer?.call(state, call);
     const before = mayThrow ? state.clone() : undefined;
     const after = runCall(run, state, call);
     if (after === "throws") {
@@ -221,6 +228,7 @@ class Interpreter {
         this.unwind(state, call.unwinding, call.source.span);
       return [];
     }
+    resume?.(after);
     if (before) this.throwUnseen(before, call);
     if (state.frame.isRoot) after.forEach((next) => noteFilledFields(next, call));
     return after;
@@ -269,6 +277,7 @@ class Interpreter {
   private leave(state: State, block: Block): void {
     const { run } = this;
     const { terminator, index } = block;
+    run.observer?.leave(state, block);
     switch (terminator.kind) {
       case "jump":
         if (terminator.via) noteJump(state, terminator.via);
@@ -280,6 +289,7 @@ class Interpreter {
         const last = terminator.subjects.reduce(laterRetest, -1);
         if (last > index) this.retest(condition, last);
         const truth = state.truth(condition);
+        if (truth !== undefined) run.observer?.take(state, block, truth, false);
         if (truth !== undefined || state.isDead)
           return this.send(state, truth ? terminator.whenTrue : terminator.whenFalse);
         doubtStatus(state, condition);
@@ -312,6 +322,7 @@ class Interpreter {
   private take(path: State, condition: Value, holds: boolean, block: Block): boolean {
     if (!path.assume(condition, holds)) return false;
     if (path.frame.isRoot) doubtUntested(path, condition, block);
+    this.run.observer?.take(path, block, holds, true);
     return true;
   }
 

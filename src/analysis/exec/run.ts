@@ -4,6 +4,7 @@ import type { Contracts } from "../contracts/contract-for.js";
 import type { Frame } from "../domain/frame.js";
 import type { State } from "../domain/state.js";
 import type { Footprints } from "../summary/footprint.js";
+import type { Observer } from "./observer.js";
 
 /** Sees each path just before each instruction, and must not change it. */
 export type Watcher = (state: State, instruction: Instruction) => void;
@@ -16,4 +17,5 @@ export interface Run {
   contracts: Contracts;
   footprints: Footprints;
   watch: Watcher | undefined;
+  observer: Observer | undefined;
 }

@@ -161,6 +161,16 @@ export interface LambdaBody {
   self: Type | undefined;
 }
 
+/** What the code shows of arrays and sizes. Only the check of bounds needs it. */
+export interface Layout {
+  /** By the operand that gives the array's address. */
+  arrays: Map<Operand, { length: Operand; type: Type; source: Expression }>;
+  /** Each `base[index]` and `*base` of a pointer or an array, whose type is `of`. */
+  subscripts: Map<Expression, { of: Type; base: Operand; index: Operand }>;
+  /** The type that each `sizeof` measures. */
+  measured: Map<Expression, Type>;
+}
+
 export interface FunctionIR {
   definition: Definition;
   /** A method's receiver comes first. */
@@ -168,6 +178,7 @@ export interface FunctionIR {
   hasReceiver: boolean;
   result: Variable;
   blocks: Block[];
+  layout: Layout;
   /** The bodies of its lambdas, each of which `lowerLambdaBody` makes a function of its own. */
   lambdas: LambdaBody[];
   isLambda: boolean;

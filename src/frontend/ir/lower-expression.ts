@@ -21,6 +21,7 @@ import { argumentOf, callOperator, lowerCall } from "./lower-call.js";
 import { lowerConditional, lowerLogical } from "./lower-condition.js";
 import { lowerLambda } from "./lower-function.js";
 import { lowerList, lowerNew } from "./lower-object.js";
+import { lowerSizeof, noteArray, noteSubscript } from "./lower-size.js";
 import { lowerStatementExpression } from "./lower-statement.js";
 import type { Lowered, Lowering } from "./lowering.js";
 
@@ -81,9 +82,9 @@ export function lower(lowering: Lowering, node: Expression, into?: Lowered): Low
     case "this":
       return lowering.receiver ?? NOTHING;
     case "name":
-      return lowerName(lowering, node);
+      return noteArray(lowering, lowerName(lowering, node), node);
     case "member":
-      return lowerMember(lowering, node);
+      return noteArray(lowering, lowerMember(lowering, node), node);
     case "index":
       return lowerIndex(lowering, node);
     case "unary":
@@ -142,7 +143,7 @@ function lowerName(lowering: Lowering, node: Name): Lowered {
     return stored(addressOf(local.variable), local.variable.type, node);
   }
   if (name === Intrinsic.unknown) return NOTHING;
-  if (name.startsWith(Intrinsic.size)) return rvalue({ kind: "symbol", name, isPositive: true }, INTEGER);
+  if (name.startsWith(Intrinsic.size)) return rvalue(lowerSizeof(lowering, node), INTEGER);
   if (/^std(in|out|err)$/.test(name)) return rvalue({ kind: "global", name, isDeclared: false }, RAW_POINTER);
   // It is saved only after a failure, but tested to find out about one.
   if (name === "errno") return rvalue({ kind: "unknown", isPositive: lowering.conditionDepth === 0 }, INTEGER);
@@ -209,6 +210,7 @@ function lowerIndex(lowering: Lowering, node: Extract<Expression, { kind: "index
     return callOperator(lowering, "operator[]", object, [argumentOf(index, node.index)], node.object, node);
   const base = scalarOf(object, node.object);
   const position = valueOf(index, node.index);
+  noteSubscript(lowering, node, object.type, base, position);
   if (position.kind !== "constant") return lvalue({ kind: "element", base, index: position }, pointee(object.type));
   return lvalue(
     position.value === 0 ? base : { kind: "field", base, name: `[${position.value}]` },
@@ -218,6 +220,7 @@ function lowerIndex(lowering: Lowering, node: Extract<Expression, { kind: "index
 
 function lowerUnary(lowering: Lowering, node: Extract<Expression, { kind: "unary" }>): Lowered {
   const operand = lower(lowering, node.operand);
+  if (node.operator === "*") noteSubscript(lowering, node, operand.type, valueOf(operand, node.operand), ZERO);
   if (node.operator === "*") return dereference(lowering, operand, node.operand);
   // C++ has no address of a temporary, so the overload that was chosen is not the one that is meant.
   if (node.operator === "&" && operand.temporary && operand.operand.kind === "variable") return NOTHING;

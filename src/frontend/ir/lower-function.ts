@@ -99,6 +99,7 @@ function lowerBody(
     hasReceiver: false,
     result: lowering.result,
     blocks: builder.blocks,
+    layout: lowering.layout,
     lambdas,
     isLambda: prologue === undefined,
     isCpp: lowering.isCpp,

@@ -26,6 +26,7 @@ export interface JumpTarget {
 export class Lowering {
   readonly builder = new Builder();
   readonly lambdas: FunctionIR["lambdas"] = [];
+  readonly layout: FunctionIR["layout"] = { arrays: new Map(), subscripts: new Map(), measured: new Map() };
   /** The function that each local function pointer stands for, unless it is assigned to later. */
   readonly aliases = new Map<string, Name>();
   readonly labels = new Map<string, JumpTarget>();

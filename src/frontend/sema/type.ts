@@ -1,4 +1,5 @@
 import { NONE } from "../../base/core/collections.js";
+import type { IndexedFile } from "../index/definition.js";
 import type { TypeName } from "../syntax/ast.js";
 import type { ClassInfo } from "./class-info.js";
 
@@ -25,20 +26,31 @@ export type Category =
   | "unknown";
 
 /** A type with its aliases followed. */
-export interface Type extends Pick<TypeName, "name" | "pointers" | "reference" | "isArray" | "isConst"> {
+export interface Type extends Pick<TypeName, "name" | "pointers" | "reference" | "isArray" | "isConst" | "builtin"> {
   /** The category of the innermost type, under any pointers. */
   base: Category;
   args: Type[];
   record: ClassInfo | undefined;
+  /** The lengths of an array as they are written, and where. */
+  lengths?: { tokens: string[][]; context: Context } | undefined;
+}
+
+/** Where a name is written. */
+export interface Context {
+  file: IndexedFile;
+  /** The enclosing class. */
+  record: ClassInfo | undefined;
+  /** Template parameters and local aliases. */
+  bindings: ReadonlyMap<string, Type>;
 }
 
 export function plainType(name: string, base: Category, changes: Partial<Type> = {}): Type {
   const { args = NONE, pointers = 0, reference = "", isArray = false, isConst = false, record } = changes;
-  return { name, base, args, pointers, reference, isArray, isConst, record };
+  return { name, base, args, pointers, reference, isArray, isConst, record, builtin: undefined, lengths: undefined };
 }
 
 export function withDeclarator(type: Type, pointers: number, reference: Type["reference"], isArray: boolean): Type {
-  return { ...type, pointers, reference, isArray };
+  return { ...type, pointers, reference, isArray, lengths: isArray ? type.lengths : undefined };
 }
 
 export const UNKNOWN = plainType("", "unknown");

@@ -19,16 +19,9 @@ import {
   typeSeenFrom,
   type ClassHead,
 } from "./type-declarations.js";
-import { plainType, UNKNOWN, withDeclarator, type Type } from "./type.js";
+import { plainType, UNKNOWN, withDeclarator, type Context, type Type } from "./type.js";
 
-/** Where a name is written. */
-export interface Context {
-  file: IndexedFile;
-  /** The enclosing class. */
-  record: ClassInfo | undefined;
-  /** Template parameters and local aliases. */
-  bindings: ReadonlyMap<string, Type>;
-}
+export type { Context };
 
 interface Field {
   type: Type;
@@ -44,7 +37,10 @@ const BUILTIN =
 const MAX_ALIAS_DEPTH = 12;
 const MAX_LINEAGE = 24;
 
-const builtinNamed = memoize((name: string) => (BUILTIN.test(name) ? plainType(name, "scalar") : undefined));
+const builtinNamed = memoize((builtin: string): Type | undefined => {
+  const [name = ""] = builtin.split(" ");
+  return BUILTIN.test(name) ? { ...plainType(name, "scalar"), builtin } : undefined;
+});
 const classOf = memoize((definition: Definition) => new ClassInfo(definition));
 const typeOfClass = memoize((record: ClassInfo) => plainType(record.name, "record", { record }));
 
@@ -119,6 +115,8 @@ export class Types {
       isArray,
     );
     type.isConst ||= written.isConst && inner.pointers === 0;
+    // An array of a type that is an array itself gets no length.
+    if (written.lengths) type.lengths = inner.isArray ? undefined : { tokens: written.lengths, context };
     return type;
   }
 
@@ -164,9 +162,9 @@ export class Types {
     };
   }
 
-  private innermost({ name, scope, args }: TypeName, context: Context, depth: number): Type {
+  private innermost({ name, scope, args, builtin: words }: TypeName, context: Context, depth: number): Type {
     if (name === "" || name === "auto") return UNKNOWN;
-    const builtin = builtinNamed(name);
+    const builtin = builtinNamed(words?.startsWith(`${name} `) ? words : name);
     if (builtin) return builtin;
     if (name === "function" && scope.length === 0 && args.length === 0) return plainType(name, "scalar");
     const bound = scope.length === 0 ? context.bindings.get(name) : undefined;

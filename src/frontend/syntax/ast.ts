@@ -12,6 +12,10 @@ export interface TypeName {
   isArray: boolean;
   /** Whether the innermost type is const. */
   isConst: boolean;
+  /** All the words of a built-in type, as in "unsigned char". */
+  builtin?: string | undefined;
+  /** The tokens between each pair of an array's brackets. A parameter keeps them, though it is a pointer. */
+  lengths?: string[][] | undefined;
 }
 
 export interface Parameter {

@@ -13,7 +13,8 @@ const BUILTINS = new Set("void int char long short unsigned signed float double 
 
 export function typeNamed(name: string, changes: Partial<TypeName> = {}): TypeName {
   const { scope = NONE, args = NONE, pointers = 0, reference = "", isArray = false, isConst = false } = changes;
-  return { name, scope, args, pointers, reference, isArray, isConst };
+  const { builtin, lengths } = changes;
+  return { name, scope, args, pointers, reference, isArray, isConst, builtin, lengths };
 }
 
 export interface Declared {
@@ -38,6 +39,7 @@ function parseDeclared(tokens: readonly Token[], expectsName: boolean, depth = 0
     } else if (text === "const") type.isConst ||= type.pointers === 0;
     else if (SPECIFIERS.has(text) && !(expectsName && endsDeclarator(tokens[at + 1]))) declared.specifiers.add(text);
     else if (kind === "name") {
+      if (BUILTINS.has(text)) type.builtin = type.builtin ? `${type.builtin} ${text}` : text;
       if (last && tokens[at - 1]?.text === "::")
         words[words.length - 1] = { name: text, scope: last.scope.concat(last.name), args: NONE };
       else if (!(last && BUILTINS.has(text) && BUILTINS.has(last.name)))
@@ -50,8 +52,13 @@ function parseDeclared(tokens: readonly Token[], expectsName: boolean, depth = 0
       const close = closingIndex(tokens, at);
       if (close < 0) break;
       const inner = tokens.slice(at + 1, close);
-      if (text === "[") type.isArray = true;
-      else if (text === "(" && (inner[0]?.text === "*" || inner[0]?.text === "&" || tokens[close + 1]?.text === "(")) {
+      if (text === "[") {
+        type.isArray = true;
+        type.lengths = [...(type.lengths ?? []), inner.map((token) => token.text)];
+      } else if (
+        text === "(" &&
+        (inner[0]?.text === "*" || inner[0]?.text === "&" || tokens[close + 1]?.text === "(")
+      ) {
         const name = inner.findLast((token) => token.kind === "name")?.text ?? "";
         const equals = tokens.findIndex((token, index) => index > close && token.text === "=");
         return {
@@ -105,7 +112,13 @@ export function parseVariable(tokens: readonly Token[], name: string): Declared 
     ...head,
     name,
     initializer,
-    type: { ...head.type, pointers: type.pointers, isArray: type.isArray, reference: type.reference },
+    type: {
+      ...head.type,
+      pointers: type.pointers,
+      isArray: type.isArray,
+      reference: type.reference,
+      lengths: type.lengths,
+    },
   };
 }
 

@@ -29,7 +29,7 @@ const FALLBACKS: [RegExp, string][] = [
     /^(S?LIST|S?TAILQ|SIMPLEQ)_FOREACH$/,
     `(item, head, link) for ((item) = ${Intrinsic.unknown}; (item); (item) = (item)->link.next)`,
   ],
-  [/^(ARRAY_?SIZE|_countof)$/i, "(array) sizeof(array)"],
+  [/^(ARRAY_?SIZE|_countof)$/i, "(array) (sizeof(array) / sizeof((array)[0]))"],
   [/^(Q_)?UNUSED$/, "(...) ((void)0)"],
 ];
 

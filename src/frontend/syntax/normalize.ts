@@ -3,6 +3,7 @@ import type { SourceFile } from "../../base/core/source.js";
 import { dropDeclarationMacros } from "./declaration-macros.js";
 import { Intrinsic } from "./intrinsics.js";
 import { STATEMENT_KEYWORDS } from "./keywords.js";
+import { endOfBareOperand, nameOfSize } from "./measured.js";
 import { completeStatements } from "./statement-macros.js";
 import { closingIndex, isShouted, retext, type Token } from "./tokens.js";
 
@@ -123,6 +124,11 @@ function replaceOperator(tokens: Token[], at: number, output: Token[]): number {
   const isSpecial = text === "sizeof" || ANNOTATIONS.has(text) || UNEVALUATED.has(text) || TYPE_OF.has(text);
   while (isSpecial && (DROPPED.has(tokens[open]?.text ?? "") || tokens[open]?.text === "...")) open++;
   const close = isSpecial && tokens[open]?.text === "(" ? closingIndex(tokens, open) : -1;
+  const bare = text === "sizeof" && open === at + 1 ? endOfBareOperand(tokens, open) : -1;
+  if (bare >= 0) {
+    output.push(covering(token, tokens[bare], nameOfSize(tokens.slice(open, bare + 1))));
+    return bare;
+  }
   if (close < 0 || (text === "sizeof" && ["->", ".", "["].includes(tokens[close + 1]?.text ?? ""))) {
     output.push(token);
     return at;
@@ -130,7 +136,7 @@ function replaceOperator(tokens: Token[], at: number, output: Token[]): number {
   const inner = tokens.slice(open + 1, close).map((part) => part.text);
   const whole = (name: string): Token => covering(token, tokens[close], name);
   const cleanup = cleanupIn(tokens.slice(open, close));
-  if (text === "sizeof") output.push(whole(Intrinsic.size + inner.join("_").replace(/\W/g, "")));
+  if (text === "sizeof") output.push(whole(nameOfSize(tokens.slice(open + 1, close))));
   else if (UNEVALUATED.has(text)) output.push(whole(Intrinsic.unknown));
   else if (TYPE_OF.has(text)) output.push(whole("typeof"));
   else if (cleanup) output.push(whole(cleanup));

@@ -257,7 +257,7 @@ export class StatementReader extends ExpressionReader {
       else if (value) declarator.initializer = this.expression(value, node);
       if (node.type === "pointer_declarator") type.pointers++;
       else if (node.type === "reference_declarator") type.reference = this.text(node.from) === "&" ? "&" : "&&";
-      else if (node.type === "array_declarator") type.isArray = true;
+      else if (node.type === "array_declarator") this.readArray(node, type);
       else if (node.type === "function_declarator") this.readFunctionLike(node, declarator);
       else if (node.type === "identifier") declarator.name = this.text(node.from);
       else if (node.type === "structured_binding_declarator") {
@@ -266,6 +266,13 @@ export class StatementReader extends ExpressionReader {
       }
     }
     return declarator;
+  }
+
+  /** `T (*p)[4]` is a pointer, whose length is left open. */
+  private readArray(node: ParseNode, type: TypeName): void {
+    const size = childOfType(node, "parenthesized_declarator") ? undefined : child(node, "size");
+    type.isArray = true;
+    type.lengths = [size ? this.slice(size).map(({ text }) => text) : [], ...(type.lengths ?? [])];
   }
 
   /** The grammar reads `T x(y)` as a function's prototype, which inside a body it hardly ever is. */
