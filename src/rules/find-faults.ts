@@ -16,6 +16,7 @@ function basesOf(incident: Incident): Basis[] {
   const bases = [
     "invalidation" in incident ? incident.invalidation.basis : incident.acquisition?.basis,
     "release" in incident ? incident.release.releaser.basis : undefined,
+    incident.kind === "outlived" ? incident.loan.basis : undefined,
     incident.kind === "lost" ? incident.borrowing : undefined,
   ].filter(isDefined);
   return bases.length > 0 ? [...new Set(bases)] : ["model"];

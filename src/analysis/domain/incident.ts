@@ -4,6 +4,7 @@ import type { Span } from "../../base/core/source.js";
 import type { CallInstruction, Departure } from "../../frontend/ir/ir.js";
 import type { Type } from "../../frontend/sema/type.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
+import type { OpenLoan } from "./deferrals.js";
 import type { Acquisition, Evidence, Invalidation, Release } from "./events.js";
 import type { References } from "./references.js";
 
@@ -44,6 +45,7 @@ export type Incident =
       /** Where a callee makes the use. */
       inCallee?: Evidence | undefined;
     })
+  | (Invalid & { kind: "outlived"; loan: OpenLoan })
   | (Invalid & { kind: "second-release"; release: Release })
   | (Invalid & { kind: "left-set"; field: string; again: Evidence })
   | { kind: "second-owner"; acquisition: Acquisition | undefined; owner: Expression; manner: "smart-pointer" | "copy" }

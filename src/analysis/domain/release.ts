@@ -7,6 +7,7 @@ import { dropReference, endBorrowedReferences } from "./counting.js";
 import type { Invalidation, Release } from "./events.js";
 import { forgetCells, havoc, mayBeReplaced, waive } from "./heap.js";
 import { invalidated } from "./object-state.js";
+import { releaseLender } from "./open-loans.js";
 import { truthOf } from "./range.js";
 import type { State } from "./state.js";
 import { ANY_FIELD } from "./trail.js";
@@ -85,6 +86,7 @@ export function release(state: State, value: Value, event: Release): void {
     followsHavoc: releaser.followsHavoc === true || mayBeReplaced(state, root),
     isDoubtful: releaser.isDoubtful === true || state.trail.hasCounted,
   };
+  releaseLender(state, root, invalidation);
   const isUnlinked = value !== root || (!namesItsCell(root, event) && mayBeUnlinked(state, root));
   // Reached through pointer arithmetic, its fields went by other names.
   if (value !== root || releaser.takesInterior) havoc(state, root);

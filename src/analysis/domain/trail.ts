@@ -3,6 +3,7 @@ import type { Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import type { Argument, CallInstruction } from "../../frontend/ir/ir.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
+import { joinLoans, type OpenLoan } from "./deferrals.js";
 import type { PathLoss } from "./incident.js";
 import type { Range } from "./range.js";
 import { commonReferences, type References } from "./references.js";
@@ -31,6 +32,8 @@ export interface Trail {
   reservers: readonly Definition[];
   /** Where pointers into containers were taken, latest last. */
   loans: readonly { value: Value; source: Expression }[];
+  /** What is lent to work that has not been waited for. */
+  deferred: readonly OpenLoan[];
   /** Arguments that code out of reach seems to take by reference. */
   filled: readonly Argument[];
   /** Unknown callees that were given an object which this path went on to release. */
@@ -59,6 +62,7 @@ export const EMPTY_TRAIL: Trail = {
   reserved: [],
   reservers: [],
   loans: [],
+  deferred: [],
   filled: [],
   borrowers: [],
   losses: [],
@@ -100,6 +104,7 @@ export function joinTrails(a: Trail, b: Trail): Trail {
     reserved: union(a.reserved, b.reserved),
     reservers: union(a.reservers, b.reservers),
     loans: union(a.loans, b.loans),
+    deferred: joinLoans(a.deferred, b.deferred),
     filled: union(a.filled, b.filled),
     borrowers: union(a.borrowers, b.borrowers),
     losses: union(a.losses, b.losses),

@@ -29,6 +29,14 @@ export type ValueKind =
 /** The name of an offset that may also be a null pointer, as the result of a search is. */
 export const MAY_BE_NULL = "?";
 
+export interface Closure {
+  captures: CapturedVariable[];
+  source: Expression;
+  /** The addresses that its body uses, and those of them that it hands on to continuations of its own. */
+  lent: Value[];
+  continued: Value[];
+}
+
 let serial = 0;
 let marks = 0;
 
@@ -46,7 +54,7 @@ export class Value {
   readonly origin: Value;
   readonly depth: number;
   variable: Variable | undefined = undefined;
-  closure: { captures: CapturedVariable[]; source: Expression } | undefined = undefined;
+  closure: Closure | undefined = undefined;
   /** What holds of it on every path. */
   range: Range = ANY;
   /** The last walk over a state that picked it out, by its `newMark`. This is much quicker than a set. */

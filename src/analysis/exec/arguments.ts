@@ -1,5 +1,5 @@
 /** Binds arguments to parameters, with the copies, moves and conversions that this takes. */
-import { OWNED_SLOT, type Argument, type CallInstruction } from "../../frontend/ir/ir.js";
+import { CLOSURE_SLOT, OWNED_SLOT, type Argument, type CallInstruction } from "../../frontend/ir/ir.js";
 import type { Program } from "../../frontend/sema/program.js";
 import { categoryOf, isContainer, isObject, isSmartPointer, type Type } from "../../frontend/sema/type.js";
 import { exposeElements, havoc, waive } from "../domain/heap.js";
@@ -71,12 +71,14 @@ function bind(state: State, argument: Argument, parameter: Type | undefined): Bo
   const { type, source } = argument;
   const value = evaluate(state, argument.value);
   const isAddress = isObject(type) && !type.isArray;
+  const closure = categoryOf(type) === "function" ? state.cells.get(value.field(CLOSURE_SLOT)) : undefined;
   const passing = (passed: Value, isByReference: boolean): Bound => ({
     value: passed,
     source,
     argument,
     parameter,
     isByReference,
+    closure,
   });
   exposeElements(state, value);
   if (!parameter) return passing(value, isAddress);

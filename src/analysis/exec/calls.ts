@@ -17,6 +17,7 @@ import type { Split } from "../summary/merge-cases.js";
 import { mayHold } from "../summary/translate.js";
 import { bindInputs, type Bound } from "./arguments.js";
 import { callsCount } from "./counts.js";
+import { deferWork } from "./deferred-work.js";
 import { evaluate } from "./evaluate.js";
 import { handOver, lentPartsOf, presumeExit } from "./hand-over.js";
 import { endPresumedParts, presumeOwner } from "./presumed.js";
@@ -27,6 +28,7 @@ import { demandOn } from "./stake.js";
 /** The paths after the call; "throws" when it only ever throws. */
 export function runCall(run: Run, state: State, call: CallInstruction): State[] | "throws" {
   const { callee, form } = call;
+  deferWork(run, state, call);
   if (form === "standard") return applyStandardCall(run, state, call);
   if (form === "construct" && callee.bodies.length === 0) return constructImplicitly(run, state, call);
   const inputs = bindInputs(run.program, state, call);

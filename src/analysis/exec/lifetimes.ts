@@ -13,19 +13,22 @@ import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
 import { deleteOwned } from "../models/unique-owners.js";
 import { applySummary } from "../summary/apply.js";
+import { endHolders, endLender } from "./deferred-work.js";
 import type { Run } from "./run.js";
 
 export function endVariables(run: Run, state: State, variables: Variable[], departure: Departure, span: Span): void {
   let mayHaveLost = false;
+  endHolders(state, variables);
   for (let at = 0; at < variables.length; at++)
-    if (endVariable(run, state, variables[at] as Variable, span)) mayHaveLost = true;
+    if (endVariable(run, state, variables[at] as Variable, departure, span)) mayHaveLost = true;
   if (mayHaveLost) collectLost(state, departure, span);
 }
 
 /** Whether that may have lost an object. */
-function endVariable(run: Run, state: State, variable: Variable, span: Span): boolean {
+function endVariable(run: Run, state: State, variable: Variable, departure: Departure, span: Span): boolean {
   const address = state.frame.addressOf(variable);
   const isPlain = !isObject(variable.type) || variable.type.reference !== "";
+  if (state.trail.deferred.length > 0) endLender(run, state, variable, departure, endOf(variable, span));
   const isSimple =
     isPlain &&
     !variable.cleanup &&
@@ -48,17 +51,10 @@ function endObject(run: Run, state: State, variable: Variable, isPlain: boolean,
   let mayHaveLost = variable.cleanup !== undefined || (!isPlain && variable.type.record !== undefined);
   if (variable.cleanup) runImplicitCall(run, state, variable.cleanup, address, expressionFor(variable));
   if (!isPlain || variable.role !== "temporary") {
-    const cause = variable.role === "temporary" ? "temporary" : "scope";
-    const invalidation: Invalidation = {
-      cause,
-      span,
-      by: variable.name,
-      basis: "model",
-      evidence: [],
-      owner: variable,
-    };
+    const invalidation = endOf(variable, span);
     if (!isPlain) destroy(run, state, address, variable.type, invalidation, expressionFor(variable));
-    endLoans(state, (value) => value.keeper === address || capturesByReference(value, variable), invalidation, address);
+    const pointsIn = (value: Value): boolean => value.keeper === address;
+    endLoans(state, (value) => pointsIn(value) || value.closure?.lent.some(pointsIn) === true, invalidation, address);
   }
   state.cells.forEach((value, cell) => {
     if (cell.keeper !== address) return;
@@ -69,6 +65,11 @@ function endObject(run: Run, state: State, variable: Variable, isPlain: boolean,
   return mayHaveLost;
 }
 
+function endOf(owner: Variable, span: Span): Invalidation {
+  const cause = owner.role === "temporary" ? "temporary" : "scope";
+  return { cause, span, by: owner.name, basis: "model", evidence: [], owner };
+}
+
 function expressionFor(variable: Variable): Expression {
   return variable.source ?? plainName(variable);
 }
@@ -77,14 +78,6 @@ function waiveContents(state: State, address: Value): void {
   state.cells.forEach((value, cell) => {
     if (cell.keeper === address && cell.name !== OWNED_SLOT) waive(state, value, "with-holder");
   });
-}
-
-function capturesByReference(value: Value, variable: Variable): boolean {
-  return (
-    !variable.type.reference &&
-    value.kind === "fresh" &&
-    (value.closure?.captures.some((capture) => capture.byReference && capture.variable === variable) ?? false)
-  );
 }
 
 /** Runs the destructors of the object at `address`, and then those of its members. */

@@ -1,7 +1,6 @@
 /** What each instruction but a call does to a state. */
-import { CLOSURE_SLOT, OWNED_SLOT, type Instruction } from "../../frontend/ir/ir.js";
+import { OWNED_SLOT, type Instruction } from "../../frontend/ir/ir.js";
 import { pointee } from "../../frontend/sema/type.js";
-import { plainName } from "../../frontend/syntax/ast.js";
 import { havoc, store, waive } from "../domain/heap.js";
 import { detachLoans } from "../domain/loans.js";
 import { collectLost } from "../domain/losses.js";
@@ -9,8 +8,8 @@ import { POSITIVE } from "../domain/range.js";
 import { release } from "../domain/release.js";
 import type { State } from "../domain/state.js";
 import { access, use } from "../domain/validity.js";
-import { fresh } from "../domain/value.js";
 import { checkDestructor } from "../models/unique-owners.js";
+import { capture } from "./closures.js";
 import { evaluate } from "./evaluate.js";
 import { skipArms } from "./idioms.js";
 import { destroy, endVariables } from "./lifetimes.js";
@@ -116,22 +115,4 @@ function remove(run: Run, state: State, { pointer, isArray, source }: Of<"delete
   }
   release(state, value, event);
   collectLost(state, "parent-released", source.span);
-}
-
-function capture(state: State, { result, captures, source }: Of<"closure">): void {
-  for (const { variable, byReference } of captures) {
-    const address = state.frame.addressOf(variable);
-    const value = state.peek(address);
-    const name = plainName({ name: variable.name, span: source.span });
-    if (!byReference && state.objects.get(value.root)?.invalidation?.cause === "temporary") use(state, value, name);
-    if (byReference && !variable.type.reference) waive(state, address, "captured");
-    else if (!value.passesThrough("inside")) waive(state, value, "captured");
-    if (!byReference)
-      state.cells.forEach((held, cell) => {
-        if (cell.root === address && cell.name !== OWNED_SLOT && cell !== address) waive(state, held, "captured");
-      });
-  }
-  const closure = fresh(POSITIVE);
-  closure.closure = { captures, source };
-  state.cells.set(evaluate(state, result).field(CLOSURE_SLOT), closure);
 }

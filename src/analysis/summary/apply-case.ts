@@ -7,11 +7,13 @@ import { plainName, type Expression } from "../../frontend/syntax/ast.js";
 import { suggestsNeighbour } from "../contracts/naming.js";
 import { answerTo } from "../domain/arithmetic.js";
 import { borrowReference, stealReference, takeReference } from "../domain/counting.js";
+import type { Deferral } from "../domain/deferrals.js";
 import type { Acquisition, Releaser, WaiverReason } from "../domain/events.js";
 import { havoc, havocGlobals, store, waive } from "../domain/heap.js";
 import { noteLoan } from "../domain/loans.js";
 import { collectLost } from "../domain/losses.js";
 import { invalidated, isAtStake, isOwed } from "../domain/object-state.js";
+import { openLoans } from "../domain/open-loans.js";
 import { POSITIVE, truthOf } from "../domain/range.js";
 import type { ReferenceChange } from "../domain/references.js";
 import { release } from "../domain/release.js";
@@ -87,6 +89,7 @@ class Application {
     });
     const result = this.settle(one.result);
 
+    for (const deferral of one.defers) this.defer(deferral);
     for (const root of stored) state.add("stored", root);
     state.noteWritten(one.writtenFields);
     if (one.counts && call.split !== "none") state.note({ hasCounted: true });
@@ -133,6 +136,13 @@ class Application {
           (other.target === target || (value.isUnder(other.value) && state.objects.get(other.target)?.invalidation)),
       );
     return all.filter((entry) => !isCovered(entry)).sort((a, b) => b.value.depth - a.value.depth);
+  }
+
+  private defer(deferral: Deferral): void {
+    const { instruction: call } = this.call;
+    const { source, closure } = this.inputOf(deferral.value);
+    const value = closure ?? this.own(deferral.value);
+    if (call) openLoans(this.state, { ...deferral, value, call, source, manner: "stored", holder: undefined });
   }
 
   private own(value: Value): Value {

@@ -32,6 +32,7 @@ export function caseOf(state: State, at: Span): Case {
     invalidates,
     retains: new Set([...parameters, ...trail.retained, ...givenUp]),
     stores: trail.stored.filter(({ isInput }) => isInput).map(expressiblePrefix),
+    defers: trail.deferred.filter(({ value, isJoined }) => value.isInput && isExpressible(value) && !isJoined),
     havocs: [...new Set(trail.havocked.filter(({ isOutside }) => isOutside).map(expressiblePrefix))],
     writes,
     writtenFields: trail.writtenFields,

@@ -21,6 +21,8 @@ export interface Input {
   /** `value` is the address of the caller's variable or object. */
   isByReference?: boolean;
   handling?: Handling;
+  /** The lambda that a function object holds. */
+  closure?: Value | undefined;
   /** For the address of a local struct: the cells whose owners the callee is not taken to keep, and how sure that is. */
   lentParts?: ReadonlyMap<Value, Handling["keeping"]>;
 }

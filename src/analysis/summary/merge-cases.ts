@@ -122,6 +122,9 @@ export function mergeCases(cases: Case[]): Case {
     ),
     retains,
     stores: all(({ stores }) => stores),
+    defers: all(({ defers }) => defers).filter(({ value }) =>
+      cases.every(({ defers }) => defers.some((other) => other.value === value)),
+    ),
     havocs: cases.flatMap(({ havocs }) => havocs).reduce(withHavocked, []),
     writtenFields: cases.map(({ writtenFields }) => writtenFields).reduce(withWritten),
     havocsGlobals: cases.some(({ havocsGlobals }) => havocsGlobals),

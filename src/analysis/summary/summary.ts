@@ -1,6 +1,7 @@
 /** What a function does to its caller's objects, as a short list of cases. Its values are parameters, globals, and what they lead to. */
 import type { Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
+import type { Deferral } from "../domain/deferrals.js";
 import type { Acquisition, Releaser } from "../domain/events.js";
 import { ANY, isNull, sameRange, type Range } from "../domain/range.js";
 import type { ReferenceChange } from "../domain/references.js";
@@ -40,6 +41,8 @@ export interface Case {
   retains: ReadonlySet<Value>;
   /** What is seen to be put into another object, rather than only lost sight of. */
   stores: readonly Value[];
+  /** What it goes on using after it returns. */
+  defers: readonly Deferral[];
   /** Pointers to memory that may have been written in ways that `writes` does not list. */
   havocs: readonly Value[];
   writes: ReadonlyMap<Value, Result>;
@@ -94,6 +97,7 @@ export const INERT: Case = {
   invalidates: new Map(),
   retains: new Set(),
   stores: [],
+  defers: [],
   havocs: [],
   writes: new Map(),
   writtenFields: [],

@@ -5,7 +5,7 @@ import type { Callee } from "../sema/callees.js";
 import type { ClassInfo } from "../sema/class-info.js";
 import type { Type } from "../sema/type.js";
 import type { Context } from "../sema/types.js";
-import type { Expression, If, Lambda, Statement } from "../syntax/ast.js";
+import type { Block as BlockSyntax, Expression, If, Lambda, Statement } from "../syntax/ast.js";
 
 export interface Variable {
   id: number;
@@ -103,6 +103,10 @@ export interface LoopInfo {
 export interface CapturedVariable {
   variable: Variable;
   byReference: boolean;
+  /** The body names it, and does not only list it. */
+  isUsed: boolean;
+  /** A continuation inside the body refers to it, and so runs after the lambda has returned. */
+  isContinued: boolean;
 }
 
 export type Instruction =
@@ -182,6 +186,8 @@ export interface FunctionIR {
   /** The bodies of its lambdas, each of which `lowerLambdaBody` makes a function of its own. */
   lambdas: LambdaBody[];
   isLambda: boolean;
+  isCoroutine: boolean;
+  body: BlockSyntax;
   isCpp: boolean;
 }
 

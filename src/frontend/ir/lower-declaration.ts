@@ -1,3 +1,4 @@
+import { textOf } from "../../base/core/source.js";
 import {
   categoryOf,
   isObject,
@@ -21,6 +22,7 @@ export function lowerDeclaration(lowering: Lowering, node: Declaration): void {
     if (node.isStatic) lowerStatic(lowering, declarator);
     else {
       const variable = lowerLocal(lowering, declarator);
+      if (/^constexpr\b/.test(textOf(node.span))) variable.type = { ...variable.type, isConst: true };
       if (node.cleanup !== undefined) {
         const shape = { name: node.cleanup, argumentTypes: [pointerTo(variable.type)], typeArguments: [] };
         variable.cleanup = lowering.program.callees.named({ scope: [] }, shape, lowering.context);

@@ -12,7 +12,7 @@ import {
   type TypeName,
 } from "../syntax/ast.js";
 import { isTestHead } from "../syntax/known-macros.js";
-import { walk } from "../syntax/walk.js";
+import { capturesByReference, isCoroutine, outerNamesOf } from "./captures.js";
 import { addressOf, UNKNOWN_VALUE, type CapturedVariable, type FunctionIR, type LambdaBody, type Local } from "./ir.js";
 import { argumentOf } from "./lower-call.js";
 import { lower, lvalue, rvalue } from "./lower-expression.js";
@@ -102,6 +102,8 @@ function lowerBody(
     layout: lowering.layout,
     lambdas,
     isLambda: prologue === undefined,
+    isCoroutine: lowering.isCpp && isCoroutine(body),
+    body,
     isCpp: lowering.isCpp,
   };
 }
@@ -143,8 +145,9 @@ function lowerInitializers(lowering: Lowering, initializers: MemberInitializer[]
 /** The body becomes a function of its own. Here, the lambda only takes hold of what it captures. */
 export function lowerLambda(lowering: Lowering, node: Lambda, into: Lowered | undefined): Lowered {
   const { builder, context, receiver } = lowering;
-  const mentioned = new Set(node.captures.filter(({ initializer }) => !initializer).map(({ name }) => name));
-  walk(node.body, (item) => void (item.kind === "name" && mentioned.add(item.name)));
+  const used = outerNamesOf(node);
+  const listed = node.captures.filter(({ initializer }) => !initializer).map(({ name }) => name);
+  const mentioned = new Set([...listed, ...used.keys()]);
   const outside = new Map<string, Local>();
   const captures: CapturedVariable[] = [];
   for (const name of mentioned) {
@@ -153,11 +156,14 @@ export function lowerLambda(lowering: Lowering, node: Lambda, into: Lowered | un
     if (!local || explicit?.initializer) continue;
     const { type } = "variable" in local ? local.variable : local;
     outside.set(name, { outside: { kind: "global", name, isDeclared: false }, type: withoutReference(type) });
-    const isShadowed =
-      node.parameters.some((parameter) => parameter.name === name) || (!explicit && declares(node.body, name));
-    if (!("variable" in local) || isShadowed || (!explicit && !node.captureDefault)) continue;
+    if (!("variable" in local) || (!explicit && !node.captureDefault)) continue;
     local.variable.lastBlock = Infinity;
-    captures.push({ variable: local.variable, byReference: explicit?.byReference ?? node.captureDefault === "&" });
+    captures.push({
+      variable: local.variable,
+      byReference: capturesByReference(node, name),
+      isUsed: used.has(name),
+      isContinued: used.get(name) === true,
+    });
   }
   for (const { name, initializer } of node.captures) {
     if (!initializer) continue;
@@ -182,14 +188,4 @@ export function lowerLambdaBody(program: Program, { definition }: FunctionIR, la
   const inner = new Lowering(program, definition, context, captured);
   inner.receiver = self && rvalue({ kind: "symbol", name: "this", isPositive: true }, self);
   return lowerBody(inner, node.parameters, node.returns, node.body);
-}
-
-function declares(body: Block, name: string): boolean {
-  let found = false;
-  walk(body, (item) => {
-    found ||=
-      (item.kind === "declaration" && item.declarators.some((declarator) => declarator.name === name)) ||
-      (item.kind === "range-for" && item.element.name === name);
-  });
-  return found;
 }

@@ -32,7 +32,7 @@ export const STANDARD_CLASSES = table<Category>([
   ["iterator", "iterator const_iterator reverse_iterator const_reverse_iterator"],
   ["optional", "optional"],
   ["function", "function"],
-  ["record", "pair array ostringstream stringstream istringstream"],
+  ["record", "pair array thread ostringstream stringstream istringstream"],
 ]);
 
 /** What a method does to its container or owner. */

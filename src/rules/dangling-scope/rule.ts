@@ -3,6 +3,7 @@
  * Misses a local's address left in a field or a global, which is mostly harmless.
  */
 import type { Incident } from "../../analysis/facts.js";
+import { describeOutlived } from "../../faults/loans.js";
 import { code, optional, written } from "../../faults/wording.js";
 import type { Description, Rule } from "../rule.js";
 
@@ -16,6 +17,7 @@ export const danglingScope = {
 } as const satisfies Rule;
 
 function describe(incident: Incident): Description | undefined {
+  if (incident.kind === "outlived" && incident.invalidation.cause === "scope") return describeOutlived(incident);
   if (incident.kind !== "stale-use" || incident.invalidation.cause !== "scope") return undefined;
   const { invalidation, use, manner } = incident;
   const { owner, borrowedAt, by } = invalidation;

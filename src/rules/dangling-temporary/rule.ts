@@ -3,6 +3,7 @@
  * Misses pointers from a temporary `shared_ptr`, which may have other owners.
  */
 import type { Incident } from "../../analysis/facts.js";
+import { describeOutlived } from "../../faults/loans.js";
 import { code, written } from "../../faults/wording.js";
 import type { Description, Rule } from "../rule.js";
 
@@ -16,6 +17,7 @@ export const danglingTemporary = {
 } as const satisfies Rule;
 
 function describe(incident: Incident): Description | undefined {
+  if (incident.kind === "outlived" && incident.invalidation.cause === "temporary") return describeOutlived(incident);
   if (incident.kind !== "stale-use" || incident.invalidation.cause !== "temporary") return undefined;
   const { acquisition, invalidation, use, manner } = incident;
   const temporary = invalidation.owner?.source ?? use;

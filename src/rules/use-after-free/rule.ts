@@ -3,6 +3,7 @@
  * Misses the drop of a reference that may not be the last, and releases made through a function pointer.
  */
 import type { Incident } from "../../analysis/facts.js";
+import { describeOutlived } from "../../faults/loans.js";
 import { acquisitionStep, code, onLine, optional, releaseStep, written } from "../../faults/wording.js";
 import type { Description, Rule } from "../rule.js";
 
@@ -16,6 +17,7 @@ export const useAfterFree = {
 } as const satisfies Rule;
 
 function describe(incident: Incident): Description | undefined {
+  if (incident.kind === "outlived" && incident.invalidation.cause === "release") return describeOutlived(incident);
   if (incident.kind !== "stale-use" || incident.invalidation.cause !== "release") return undefined;
   const { acquisition, invalidation, use, manner, inCallee } = incident;
   const subject = invalidation.subject ? written(invalidation.subject) : "";
