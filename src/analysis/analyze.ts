@@ -8,7 +8,7 @@ import { lowerLambdaBody } from "../frontend/ir/lower-function.js";
 import type { Program } from "../frontend/sema/program.js";
 import type { FunctionSyntax } from "../frontend/syntax/ast.js";
 import { query } from "../queries/query.js";
-import { Analyzer } from "./analyzer.js";
+import { Analyzer, type Interpretation } from "./analyzer.js";
 import type { Contract } from "./contracts/contract.js";
 import type { Presumption } from "./contracts/release-hints.js";
 import { isHandOver, type Acquisition } from "./domain/events.js";
@@ -35,6 +35,7 @@ export interface Pass extends Observed {
   incidents: Incident[];
   /** Its ways out. */
   cases: Case[];
+  exits: Interpretation["exits"];
   acquisitions: Acquisition[];
   /** What each call was taken to do. A call may have several, for paths with different things at stake. */
   contracts: [CallInstruction, Omit<Contract, "presumedOwner">][];
@@ -97,6 +98,7 @@ function followAll(analyzer: Analyzer, definition: Definition, precedent: Preced
         presumedExits,
         provenBorrowers,
       },
+      exits: interpretation.exits,
       isComplete: shortfall === undefined,
       incidents: [...journal.incidents, ...lost, ...releasedSlots(interpretation)],
       acquisitions: run.frame.acquisitions,

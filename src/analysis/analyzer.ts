@@ -45,6 +45,7 @@ interface Review {
   isUnusual: boolean;
   watch: Watcher | undefined;
   observer?: Observer;
+  suppose?: Run["suppose"];
 }
 
 export interface Interpretation extends Ends {
@@ -154,6 +155,7 @@ export class Analyzer {
       footprints,
       watch: review?.watch,
       observer,
+      suppose: review?.suppose,
     };
     const journal = new Journal();
     return { ...interpret(run, journal), run, journal };

@@ -18,6 +18,7 @@ export { evaluate } from "./exec/evaluate.js";
 export type { Watcher } from "./exec/run.js";
 export { modelsFor } from "./models/catalog.js";
 export { precedentOf } from "./precedent.js";
+export { fieldsLeftSet, type LeftSet } from "./records/left-set.js";
 export type { Precedent } from "./settle.js";
 export {
   hasNullCase,

@@ -47,7 +47,16 @@ export type Incident =
     })
   | (Invalid & { kind: "outlived"; loan: OpenLoan })
   | (Invalid & { kind: "second-release"; release: Release })
-  | (Invalid & { kind: "left-set"; field: string; again: Evidence })
+  | (Invalid & {
+      kind: "left-set";
+      field: string;
+      exit: Span;
+      /** The function that trusts the field, and whether it releases or only uses what that holds. */
+      reader: string;
+      releases: boolean;
+      /** They end with the misuse. */
+      steps: Evidence[];
+    })
   | { kind: "second-owner"; acquisition: Acquisition | undefined; owner: Expression; manner: "smart-pointer" | "copy" }
   | { kind: "unheld-reference"; acquisition: Acquisition | undefined; release: Release; before: References["last"] }
   | { kind: "wrong-family"; acquisition: Acquisition; release: Release; owner: Type | undefined }

@@ -21,13 +21,13 @@ import { State } from "../domain/state.js";
 import { doubtStatus } from "../domain/status.js";
 import { use } from "../domain/validity.js";
 import type { Value } from "../domain/value.js";
+import { exitsOf, type Exit } from "../records/exits.js";
 import { caseOf } from "../summary/build.js";
 import type { Case } from "../summary/summary.js";
 import { noteFilledFields, runCall } from "./calls.js";
 import { loweredFields, returnsCount, testsCount } from "./counts.js";
 import { evaluate } from "./evaluate.js";
 import { skipLoop } from "./idioms.js";
-import { checkFieldsLeftSet } from "./left-set.js";
 import { endVariables } from "./lifetimes.js";
 import { noteCountStep, noteHeldReferences } from "./references.js";
 import type { Run } from "./run.js";
@@ -53,6 +53,8 @@ const SEVERAL = -1;
 
 export interface Ends {
   cases: Case[];
+  /** Of a reviewed function, the paths that leave something behind in a field or global. */
+  exits: Exit[];
   throws: boolean;
   /** Some path was cut off by the limit on a loop's turns. */
   wasCutShort: boolean;
@@ -101,7 +103,7 @@ class Interpreter {
   private readonly pending: (State[] | undefined)[];
   private readonly turns = new Map<LoopInfo | Terminator, number>();
   private readonly retested = new Map<Value, number>();
-  private readonly ends: Ends = { cases: [], throws: false, wasCutShort: false, shortfall: undefined };
+  private readonly ends: Ends = { cases: [], exits: [], throws: false, wasCutShort: false, shortfall: undefined };
   /** The block that sent each block its pending states. */
   private readonly senders: (number | undefined)[];
   private current = 0;
@@ -222,6 +224,7 @@ class Interpreter {
     const mayThrow = call.unwinding.handler && call.form !== "standard" && !call.callee.model;
     const resume = run.observer?.call(state, call);
     const before = mayThrow ? state.clone() : undefined;
+    const supposed = run.suppose?.(run, state, call);
     const after = runCall(run, state, call);
     if (after === "throws") {
       if (!isAssertion(call.source.span.macro ?? call.callee.name, "throw"))
@@ -231,7 +234,7 @@ class Interpreter {
     resume?.(after);
     if (before) this.throwUnseen(before, call);
     if (state.frame.isRoot) after.forEach((next) => noteFilledFields(next, call));
-    return after;
+    return supposed ? [...supposed, ...after] : after;
   }
 
   /** No throw is in sight, so the handlers are analysed, but what the way there loses is not held against the code. */
@@ -254,7 +257,10 @@ class Interpreter {
     for (const block of handler?.blocks ?? []) this.send(state.clone(), block);
     if (handler) return;
     this.ends.throws = true;
-    if (definition.name !== definition.owner || isLambda) return confirmLosses(state);
+    if (definition.name !== definition.owner || isLambda) {
+      this.ends.exits.push(...exitsOf(state, span, true));
+      return confirmLosses(state);
+    }
     // No destructor runs for an object whose constructor throws.
     const self = state.frame.values.parameter(0);
     for (const address of state.cells.keys()) if (address.base === self) state.cells.delete(address);
@@ -350,7 +356,7 @@ class Interpreter {
         use(state, value, { ...source, span: state.journal.slots.get(address) ?? span }, { manner: "stored" });
     });
     confirmLosses(state);
-    if (state.frame.isRoot && !state.witnessOf) checkFieldsLeftSet(run, state);
+    this.ends.exits.push(...exitsOf(state, span));
     if (state.frame.isRoot) noteHeldReferences(state, span);
     const outcome = outcomeOf(state);
     for (const call of state.trail.borrowers)

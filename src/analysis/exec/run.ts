@@ -1,4 +1,4 @@
-import type { FunctionIR, Instruction } from "../../frontend/ir/ir.js";
+import type { CallInstruction, FunctionIR, Instruction } from "../../frontend/ir/ir.js";
 import type { Program } from "../../frontend/sema/program.js";
 import type { Contracts } from "../contracts/contract-for.js";
 import type { Frame } from "../domain/frame.js";
@@ -18,4 +18,6 @@ export interface Run {
   footprints: Footprints;
   watch: Watcher | undefined;
   observer: Observer | undefined;
+  /** Further paths after a call, beside those that its contract gives. It must not change `state`. */
+  suppose?: ((run: Run, state: State, call: CallInstruction) => State[]) | undefined;
 }

@@ -126,14 +126,16 @@ function clearPointer(body: Body, first: Place, second: Place, text: string, poi
   return [{ title: `Clear ${code(text)} once it is released.`, rewrites }];
 }
 
-/** A method has released a field that the destructor releases too. The destructor must be able to meet null. */
-function clearField(body: Body, { invalidation, field, again: { span } }: Cause<"left-set">): Candidate[] {
+/** The function has released a field that another releases too. That one must be able to meet null. */
+function clearField(body: Body, { invalidation, field, releases, steps }: Cause<"left-set">): Candidate[] {
+  const span = steps.at(-1)?.span;
+  if (!span || !releases) return [];
   const place = body.placeOf(invalidation.span);
   const holder = invalidation.subject && holderAt(body, invalidation.subject);
   const lead = span.file.text.slice(span.file.offsetOf(Math.max(1, lineOf(span) - 1)), span.start);
   const isSafe =
     /^(delete\b|(std::)?free ?\()/.test(textOf(span)) || new RegExp(`\\bif ?\\(.*\\b${field}\\b`).test(lead);
-  const isField = holder?.spelling.replace("this->", "") === field && (holder.type?.pointers ?? 0) > 0;
+  const isField = holder?.spelling.split(/->|\./).at(-1) === field && (holder.type?.pointers ?? 0) > 0;
   return place?.statement.kind === "expression" && isField && isSafe
     ? clearPointer(body, place, place, holder.text, holder.spelling)
     : [];

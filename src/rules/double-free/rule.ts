@@ -1,6 +1,6 @@
 /**
  * Reports an object that is released twice on one path, or that gets two owners.
- * Misses a second release in a later call of the function, or on another thread.
+ * Also a released field or global that is left set for another function. Misses a second release on another thread.
  */
 import type { Incident } from "../../analysis/facts.js";
 import {
@@ -13,6 +13,7 @@ import {
   releaseStep,
   written,
 } from "../../faults/wording.js";
+import { faultsLeftSet } from "../left-set.js";
 import type { Description, Rule } from "../rule.js";
 import { droppedReset } from "./dropped-reset.js";
 
@@ -22,6 +23,7 @@ export const doubleFree = {
   level: "error",
   summary: "Memory is released twice",
   describe,
+  inspect: faultsLeftSet("double-free"),
   comparisons: [droppedReset],
   fix: () => import("./fix.js"),
 } as const satisfies Rule;
@@ -40,17 +42,6 @@ function describe(incident: Incident): Description | undefined {
           : `${code(subject)} already has an owner, and both will delete it.`,
       trace: [...optional(acquisition, acquisitionStep), { span: owner.span, note: "It gets a second owner" }],
       evidence: acquisition?.evidence ?? [],
-    };
-  }
-  if (incident.kind === "left-set") {
-    const { invalidation, field, again } = incident;
-    return {
-      at: invalidation.span,
-      origin: invalidation.span,
-      subject: field,
-      message: `${code(field)} is released here but left set, so the destructor releases it again.`,
-      trace: [releaseStep(invalidation), again],
-      evidence: invalidation.evidence,
     };
   }
   if (

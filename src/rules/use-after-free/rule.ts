@@ -5,6 +5,7 @@
 import type { Incident } from "../../analysis/facts.js";
 import { describeOutlived } from "../../faults/loans.js";
 import { acquisitionStep, code, onLine, optional, releaseStep, written } from "../../faults/wording.js";
+import { faultsLeftSet } from "../left-set.js";
 import type { Description, Rule } from "../rule.js";
 
 export const useAfterFree = {
@@ -13,6 +14,7 @@ export const useAfterFree = {
   level: "error",
   summary: "Memory is used after its release",
   describe,
+  inspect: faultsLeftSet("use-after-free"),
   fix: () => import("./fix.js"),
 } as const satisfies Rule;
 

@@ -1,0 +1,89 @@
+/** At each way out of a function, no field or global that another function trusts may hold a released object. */
+import { uniqueBy } from "../../base/core/collections.js";
+import { callsOf } from "../../frontend/ir/ir.js";
+import { mentions } from "../../frontend/sema/mentions.js";
+import type { Pass } from "../analyze.js";
+import type { Incident } from "../domain/incident.js";
+import type { State } from "../domain/state.js";
+import type { Value } from "../domain/value.js";
+import { Callers } from "./aftermath.js";
+import { danglingIn, type Dangling, type Exit } from "./exits.js";
+import { fieldAt, ownRecord } from "./places.js";
+import { mayReach, names, takesRecord } from "./reach.js";
+import { asReader, readerOf, type Reader } from "./readers.js";
+
+/** Fields of one function that are followed. */
+const MAX_FIELDS = 8;
+
+export type LeftSet = Extract<Incident, { kind: "left-set" }>;
+
+export function fieldsLeftSet(pass: Pass): LeftSet[] {
+  const { definition } = pass.ir;
+  if (definition.name.startsWith("~") && !pass.ir.isLambda) return [];
+  // After a fault on a path, what that path leaves behind is no longer known.
+  if (pass.incidents.some((one) => "invalidation" in one && one.invalidation.cause === "release")) return [];
+  const callers = new Callers(pass.analyzer);
+  const all = pass.exits.flatMap((exit) => danglingIn(exit.state).map((dangling) => ({ ...dangling, exit })));
+  return uniqueBy(all, ({ address, invalidation }) => `${address.id} ${invalidation.span.start}`)
+    .slice(0, MAX_FIELDS)
+    .flatMap((left) => judge(pass, callers, left));
+}
+
+function judge(pass: Pass, callers: Callers, left: Dangling & { exit: Exit }): LeftSet[] {
+  const { analyzer, program, ir } = pass;
+  const { exit, address, acquisition, invalidation } = left;
+  const field = fieldAt(program, ir, address);
+  if (!field || field.record?.isUnion) return [];
+  const livesOn = isInterrupted(pass, exit.state, address);
+  const reader =
+    readerOf(analyzer, exit.state, address, field) ??
+    (livesOn ? asReader(analyzer, ir.definition, exit.state, address, field) : undefined);
+  if (!reader || mayBeClearedByReleaser(pass, left)) return [];
+  const common = { kind: "left-set", acquisition, invalidation, field: field.name, exit: exit.at } as const;
+  const byReader = { ...common, reader: reader.definition.name, releases: reader.releases, steps: [reader.step] };
+  if (isPublicMethod(pass, address, reader)) return [byReader];
+  // Without a sign that the holder lives on, one use by a sibling is no reason to look at the callers.
+  if (!reader.releases && !livesOn && !exit.state.cells.has(address)) return [];
+  const aftermath = callers.follow({ exit, address });
+  if (aftermath.kind === "misused") return [{ ...common, ...aftermath, kind: "left-set" }];
+  const isMet = livesOn ? aftermath.kind !== "settled" : aftermath.kind === "exported" && mustEndBy(pass, reader);
+  return isMet ? [byReader] : [];
+}
+
+/** As `child->parent->child = NULL` does, a callee that is given only the pointer may clear the field under another name. */
+function mayBeClearedByReleaser({ analyzer, ir, releases }: Pass, { address, invalidation }: Dangling): boolean {
+  const isWhole = releases.some(({ release }) => release.source.span === invalidation.span && !release.part);
+  const bodies = callsOf(ir).flatMap(({ source, callee }) => (source.span === invalidation.span ? callee.bodies : []));
+  return isWhole && mayReach(analyzer, bodies, (body) => names(analyzer, body, address.name), takesRecord);
+}
+
+/** Whoever calls it has no way to keep the destructor from running. */
+function isPublicMethod({ ir }: Pass, address: Value, { definition: reader }: Reader): boolean {
+  const { name } = ir.definition;
+  const record = ownRecord(ir);
+  const isOwn = address.base?.kind === "parameter" && address.base.name === "0";
+  if (!record || !isOwn || !reader.name.startsWith("~")) return false;
+  return !record.methods(name).some(({ isHidden }) => isHidden) && (name === record.name || !mentions(reader, name));
+}
+
+/** A finisher that names the writer, as a hook or under a macro, may run it as its own last step. */
+function mustEndBy({ ir }: Pass, { endsHolder, definition }: Reader): boolean {
+  return endsHolder && !mentions(definition, ir.definition.name);
+}
+
+/**
+ * Whether the function expects the holder to be in use before and after it: it found the field empty and filled it, or
+ * it replaces or clears the old object on this or another way out.
+ */
+function isInterrupted({ exits }: Pass, state: State, address: Value): boolean {
+  const replaces = ({ objects, cells }: State): boolean =>
+    objects.get(address.content)?.invalidation !== undefined && cells.has(address);
+  const isSeenWrite = (other: State): boolean => {
+    const value = other.peek(address);
+    return (
+      value.kind !== "fresh" || other.objects.has(value) || !other.trail.havocked.some((one) => address.liesAt(one))
+    );
+  };
+  const wasEmpty = state.cells.has(address) && state.truth(address.content) === false;
+  return wasEmpty || exits.some((exit) => replaces(exit.state) && isSeenWrite(exit.state));
+}

@@ -1,0 +1,53 @@
+/** The code that a call may run, for questions such as "does anything in there name this field?". */
+import type { Definition } from "../../frontend/index/definition.js";
+import { callsOf, type CallInstruction } from "../../frontend/ir/ir.js";
+import { mentions } from "../../frontend/sema/mentions.js";
+import type { Analyzer } from "../analyzer.js";
+
+const MAX_DEPTH = 3;
+/** Bodies that are parsed for one question. */
+const MAX_PARSED = 16;
+
+/** Says which calls are worth following. */
+type Filter = (call: CallInstruction) => boolean;
+
+/** Whether one of `bodies`, or something that they call, passes `test`. Where the search runs out, it may. */
+export function mayReach(
+  analyzer: Analyzer,
+  bodies: Definition[],
+  test: (body: Definition) => boolean,
+  follows: Filter = () => true,
+): boolean {
+  const seen = new Set(bodies);
+  let level = bodies;
+  let parsed = 0;
+  for (let depth = 0; level.length > 0; depth++) {
+    if (level.some(test)) return true;
+    if (depth === MAX_DEPTH) break;
+    const next: Definition[] = [];
+    for (const body of level) {
+      const ir = parsed++ < MAX_PARSED ? analyzer.lowerCallee(body) : "over-budget";
+      if (typeof ir === "string") return true;
+      for (const callee of callsOf(ir)
+        .filter(follows)
+        .flatMap((call) => call.callee.bodies))
+        if (!seen.has(callee)) {
+          seen.add(callee);
+          next.push(callee);
+        }
+    }
+    level = next;
+  }
+  return false;
+}
+
+/** A callee that is given no struct cannot get at a field. */
+export function takesRecord({ receiver, args }: CallInstruction): boolean {
+  return receiver !== undefined || args.some(({ type }) => type.record !== undefined || type.name === "");
+}
+
+/** Whether a body names `name`, itself or in a macro that it uses. */
+export function names({ program: { index } }: Analyzer, body: Definition, name: string): boolean {
+  const inMacro = (word: string): boolean => index.macros(word).some((macro) => mentions(macro, name));
+  return mentions(body, name) || [...new Set(body.text.match(/\b[A-Z]\w+(?=\s*\()/g))].some(inMacro);
+}
