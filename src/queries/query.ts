@@ -52,6 +52,11 @@ export function sameMembers<T>(a: ReadonlySet<T>, b: ReadonlySet<T>): boolean {
   return sameItems([...a], [...b]);
 }
 
-function asking<Args extends [Subject, ...unknown[]], V>(definition: Query): Question<Revision, Args, V> {
+let queryCount = 0;
+
+function asking<Args extends [Subject, ...unknown[]], V>(parts: Omit<Query, "number">): Question<Revision, Args, V> {
+  const { name, isInput, compute, key, isSame, serves, weight } = parts;
+  // Every query has the same fields in the same order, since all of them pass through the same hot code.
+  const definition = { name, number: queryCount++, isInput, compute, key, isSame, serves, weight };
   return ({ reader }, ...args) => reader.ask(definition, args) as V;
 }

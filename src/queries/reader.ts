@@ -59,6 +59,7 @@ export class Reader {
         value,
         reads: reads.length > 0 ? reads.slice() : NONE,
         madeIn: this.number,
+        heldIn: this.number,
         listedBy: 0,
         older: undefined,
       };
@@ -73,11 +74,15 @@ export class Reader {
 
   /** Reads are checked in order, so nothing is computed for the check that a fresh computation would not need. */
   private holds(memo: Memo): boolean {
-    if (memo.madeIn === this.number) return true;
-    let holds = this.checked.get(memo);
-    if (holds !== undefined) return holds;
+    if (memo.heldIn === this.number) return true;
+    const holds = memo.madeIn === this.number || (this.checked.get(memo) ?? this.check(memo));
+    if (holds) memo.heldIn = this.number;
+    return holds;
+  }
+
+  private check(memo: Memo): boolean {
     const { query, args = NONE, value, reads } = memo;
-    holds = query.isInput
+    const holds = query.isInput
       ? query.isSame?.(query.compute(this.revision, ...args), value) === true
       : reads.every((read) => this.holds(read) || this.comesOutTheSame(read));
     this.checked.set(memo, holds);

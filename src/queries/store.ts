@@ -1,4 +1,3 @@
-import { cached } from "../base/core/collections.js";
 import type { Settings } from "../base/core/settings.js";
 
 /** What a query is about. Its results go when an object does, as the definitions in a rejected fix do. */
@@ -7,6 +6,8 @@ export type Subject = object | string;
 /** How a query is computed, and how its results are told apart and compared. */
 export interface Query {
   name: string;
+  /** Its place among all queries. */
+  number: number;
   /** It reads the revision itself, so only asking it again shows whether a result holds. */
   isInput?: boolean;
   compute(revision: unknown, ...args: unknown[]): unknown;
@@ -26,15 +27,35 @@ export interface Memo {
   reads: readonly Memo[];
   /** The number of the revision that made it. */
   madeIn: number;
+  /** The number of the last revision in which it was seen to hold. */
+  heldIn: number;
   /** The number of the last computation that listed it among its reads. */
   listedBy: number;
   /** An earlier result for the same subject and key. */
   older: Memo | undefined;
 }
 
-interface Table {
-  byObject: WeakMap<object, Map<unknown, Memo>>;
-  byString: Map<unknown, Memo>;
+/** The latest results of one query. A subject that is asked about with no key has its result in place of a map. */
+class Table {
+  private readonly byObject = new WeakMap<object, Memo | Map<unknown, Memo>>();
+  private readonly byString = new Map<string, Memo | Map<unknown, Memo>>();
+
+  get(subject: Subject, key: unknown): Memo | undefined {
+    const entry = this.entryOf(subject);
+    return entry instanceof Map ? entry.get(key) : key === undefined ? entry : undefined;
+  }
+
+  set(subject: Subject, key: unknown, memo: Memo): void {
+    const known = this.entryOf(subject);
+    if (known instanceof Map) return void known.set(key, memo);
+    const entry = key === undefined ? memo : new Map<unknown, Memo>(known && [[undefined, known]]).set(key, memo);
+    if (typeof subject === "string") this.byString.set(subject, entry);
+    else this.byObject.set(subject, entry);
+  }
+
+  private entryOf(subject: Subject): Memo | Map<unknown, Memo> | undefined {
+    return typeof subject === "string" ? this.byString.get(subject) : this.byObject.get(subject);
+  }
 }
 
 /** The results that the revisions of one repository share. Other settings need another store. */
@@ -46,7 +67,7 @@ export class Store {
   /** How often they were dropped. */
   sheddings = 0;
   private serial = 0;
-  private readonly tables = new Map<Query, Table>();
+  private readonly tables: (Table | undefined)[] = [];
   private bulky: Memo[] = [];
 
   constructor(readonly settings: Settings) {}
@@ -58,18 +79,14 @@ export class Store {
 
   /** The latest result for a subject and a key, which leads to the earlier ones. */
   latest(query: Query, subject: Subject, key: unknown): Memo | undefined {
-    const table = this.tables.get(query);
-    return typeof subject === "string"
-      ? table?.byString.get(joined(subject, key))
-      : table?.byObject.get(subject)?.get(key);
+    return this.tables[query.number]?.get(subject, key);
   }
 
   add(memo: Memo, subject: Subject, key: unknown): void {
     const { query } = memo;
-    const table = cached(this.tables, query, (): Table => ({ byObject: new WeakMap(), byString: new Map() }));
-    memo.older = this.latest(query, subject, key);
-    if (typeof subject === "string") table.byString.set(joined(subject, key), memo);
-    else cached(table.byObject, subject, () => new Map<unknown, Memo>()).set(key, memo);
+    const table = (this.tables[query.number] ??= new Table());
+    memo.older = table.get(subject, key);
+    table.set(subject, key, memo);
     this.computations.set(query.name, (this.computations.get(query.name) ?? 0) + 1);
     if (!query.weight) return;
     this.bulky.push(memo);
@@ -79,15 +96,11 @@ export class Store {
   /** Drops the bulky results. What they read stays known, so a summary made from a dropped tree is still reused. */
   shed(): void {
     for (const memo of this.bulky) {
-      this.tables.delete(memo.query);
+      this.tables[memo.query.number] = undefined;
       memo.value = memo.older = undefined;
     }
     this.bulky = [];
     this.weight = 0;
     this.sheddings++;
   }
-}
-
-function joined(subject: string, key: unknown): string {
-  return key === undefined ? subject : `${subject} ${key as string}`;
 }

@@ -2,7 +2,7 @@
  * What a function may do, in itself or through its callees: free, allocate, end the program. It is worked out from
  * sketches, without parsing, and decides which bodies are read. It may be wrong either way, and nothing is reported on it.
  */
-import { cached } from "../../base/core/collections.js";
+import { cached, NONE } from "../../base/core/collections.js";
 import { memoize } from "../../base/core/memoize.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import type { Program } from "../../frontend/sema/program.js";
@@ -27,6 +27,7 @@ export const RECEIVER = -1;
 const NOTHING: Frees = { parameters: new Set(), pointees: new Set(), replaced: new Set(), abandoned: new Set() };
 const FIRST: Frees = { ...NOTHING, parameters: new Set([0]) };
 const CHANGES_RECEIVER: Frees = { ...NOTHING, pointees: new Set([RECEIVER]) };
+const SELF: Term = { kind: "place", root: "this", field: undefined, isIndirect: false, isAddress: false };
 
 /** A wrapper uses up one unit of reach, and any other body two. */
 const REACH = 7;
@@ -44,15 +45,14 @@ function question<T>(
   answer: (footprints: Footprints, definition: Definition, reach: number) => T,
   isSame: (a: T, b: T) => boolean = Object.is,
 ): (program: Program, definition: Definition, reach: number) => T {
-  const sizeOf = ({ span }: Definition): number => span.end - span.start;
   const ask = query(
     name,
     (program: Program, definition: Definition, reach: number): T =>
-      answer(new Footprints(program), definition, reach - (sizeOf(definition) > MAX_WRAPPER_BYTES ? 2 : 1)),
+      answer(new Footprints(program), definition, reach - (definition.size > MAX_WRAPPER_BYTES ? 2 : 1)),
     { isSame },
   );
   return (program, definition, reach) =>
-    reach <= 0 || sizeOf(definition) > MAX_SKETCHED_BYTES ? beyondReach : ask(program, definition, reach);
+    reach <= 0 || definition.size > MAX_SKETCHED_BYTES ? beyondReach : ask(program, definition, reach);
 }
 
 function sameFrees(a: Frees, b: Frees): boolean {
@@ -63,6 +63,12 @@ function sameFrees(a: Frees, b: Frees): boolean {
     sameMembers(a.abandoned, b.abandoned)
   );
 }
+
+const bodiesNamed = query("bodies named", ({ index }: Program, name: string, form: "method" | "free" | "either") => {
+  const methods = form === "free" ? NONE : index.methods(name);
+  const all = form === "method" ? methods : index.macros(name).concat(index.globals(name), methods);
+  return all.filter(({ kind }) => kind === "function" || kind === "macro");
+});
 
 export class Footprints {
   private static readonly frees = question(
@@ -116,13 +122,13 @@ export class Footprints {
 
   private findExit(definition: Definition, reach: number): boolean {
     const { calls, throws } = sketchOfBody(definition);
-    const isSmall = ({ span }: Definition): boolean => span.end - span.start <= 2 * MAX_WRAPPER_BYTES;
+    const isSmall = definition.size <= 2 * MAX_WRAPPER_BYTES;
     return (
       throws ||
       calls.some((call, at) => {
         const row = this.program.models.find(call.name);
         // A long function that gives up somewhere in a callee is no checking function.
-        if (row || (!isSmall(definition) && at < calls.length - 1))
+        if (row || (!isSmall && at < calls.length - 1))
           return Boolean(row?.neverReturns ?? row?.neverReturnsIf);
         const isDeclared = this.program.index
           .globals(call.name)
@@ -158,13 +164,10 @@ export class Footprints {
 
   /** The macros and functions that a call may mean, by its name alone. */
   private bodiesOf({ name, receiver }: SketchedCall, caller: Definition): Definition[] {
-    const { index } = this.program;
-    const methods = receiver || caller.owner ? index.methods(name) : [];
-    const all = receiver ? methods : [...index.macros(name), ...index.globals(name), ...methods];
-    const bodies = all.filter(({ kind }) => kind === "function" || kind === "macro");
-    const near = bodies.filter(({ file }) => file === caller.file);
-    const chosen = bodies.length > MAX_NAMESAKES ? near.slice(0, MAX_NAMESAKES) : bodies;
-    return chosen.filter((body) => body !== caller);
+    const bodies = bodiesNamed(this.program, name, receiver ? "method" : caller.owner ? "either" : "free");
+    const chosen =
+      bodies.length > MAX_NAMESAKES ? bodies.filter(({ file }) => file === caller.file).slice(0, MAX_NAMESAKES) : bodies;
+    return chosen.includes(caller) ? chosen.filter((body) => body !== caller) : chosen;
   }
 
   private freesOfCall(call: SketchedCall, caller: Definition, reach: number): Frees[] {
@@ -177,50 +180,39 @@ export class Footprints {
       return row.releases && !row.releases.counted
         ? [{ ...NOTHING, parameters: new Set([row.releases.argument]) }]
         : [];
-    const bodies = this.bodiesOf(call, caller);
-    const verb = bodies.some(({ kind }) => kind === "function") ? undefined : heapVerbOf(name);
-    return [
-      ...(isChange ? [CHANGES_RECEIVER] : verb === "free" || verb === "reallocate" ? [FIRST] : []),
-      ...bodies.map((body) => this.frees(body, reach)),
-    ];
+    const verb = heapVerbOf(name);
+    const isNamedSo = verb === "free" || verb === "reallocate";
+    // Most bodies are met where the reach ends, and their callees need not even be looked up.
+    const bodies = reach > 0 || isNamedSo ? this.bodiesOf(call, caller) : NONE;
+    const frees = bodies.map((body) => this.frees(body, reach)).filter((inner) => inner !== NOTHING);
+    if (isChange) frees.unshift(CHANGES_RECEIVER);
+    else if (isNamedSo && !bodies.some(({ kind }) => kind === "function")) frees.unshift(FIRST);
+    return frees;
   }
 
   private findFrees(definition: Definition, reach: number): Frees {
-    const sketch = sketchOfBody(definition);
+    const { sketch, outward, placesOf } = operandsOf(definition);
+    const effects = outward
+      .map((call) => ({ call, frees: this.freesOfCall(call, definition, reach) }))
+      .filter(({ frees }) => frees.length > 0);
+    if (effects.length === 0) return NOTHING;
     const [parameters, pointees] = [new Set<number>(), new Set<number>()];
     const [freed, replaced] = [new Set<string>(), new Set<string>()];
-    const positionOf = ({ root }: Place): number | undefined =>
-      root === "this" ? RECEIVER : sketch.parameters.includes(root) ? sketch.parameters.indexOf(root) : undefined;
-    const known = new Map<Term | string, Place[]>();
-    const placesOf = (term: Term | undefined): Place[] => {
-      const key = term?.kind === "place" && !term.field && !term.isAddress && !term.isIndirect ? term.root : term;
-      return term && key
-        ? cached(known, key, () => originsOf(sketch, term).filter((origin) => origin.kind === "place"))
-        : [];
-    };
     const free = (term: Term | undefined, isPointee: boolean): void => {
       for (const place of placesOf(term)) {
-        const position = place.field ? undefined : positionOf(place);
+        const position = place.field ? undefined : positionOf(sketch, place);
         const isDeeper = place.isIndirect || (isPointee && !place.isAddress);
         if (position !== undefined) (isDeeper ? pointees : parameters).add(position);
         else if (isPointee || !place.isAddress) (isPointee ? replaced : freed).add(place.field ?? place.root);
         // As `free(container_of(&item->link))` does.
-        else if (place.field && positionOf(place) !== undefined) parameters.add(positionOf(place) as number);
+        else if (place.field && positionOf(sketch, place) !== undefined) parameters.add(positionOf(sketch, place) as number);
       }
     };
     let replacesDirectly = false;
-    for (const call of sketch.calls) {
-      const self: Term = { kind: "place", root: "this", field: undefined, isIndirect: false, isAddress: false };
+    for (const { call, frees } of effects) {
       const given = (position: number): Term | undefined =>
-        position === RECEIVER ? (call.receiver ?? self) : call.args[position];
-      const operands = [call.receiver, ...call.args];
-      // What is done to a local struct, or to what the function has made itself, is nothing to its caller.
-      const isOwn = (term: Term | undefined): boolean =>
-        term?.kind !== "place" ||
-        (term.isAddress && !term.field && positionOf(term) === undefined) ||
-        placesOf(term).length === 0;
-      if (call.args.length > 0 && operands.every(isOwn) && !definition.owner) continue;
-      for (const inner of this.freesOfCall(call, definition, reach)) {
+        position === RECEIVER ? (call.receiver ?? SELF) : call.args[position];
+      for (const inner of frees) {
         const before = freed.size;
         inner.parameters.forEach((position) => free(given(position), false));
         replacesDirectly ||= freed.size > before;
@@ -240,6 +232,31 @@ export class Footprints {
     return isEmpty ? NOTHING : { parameters, pointees, replaced, abandoned };
   }
 }
+
+function positionOf({ parameters }: Sketch, { root }: Place): number | undefined {
+  return root === "this" ? RECEIVER : parameters.includes(root) ? parameters.indexOf(root) : undefined;
+}
+
+/** What a body's calls are given. That is the same at any reach, and in any revision. */
+const operandsOf = memoize((definition: Definition) => {
+  const sketch = sketchOfBody(definition);
+  const known = new Map<Term | string, Place[]>();
+  const placesOf = (term: Term | undefined): Place[] => {
+    const key = term?.kind === "place" && !term.field && !term.isAddress && !term.isIndirect ? term.root : term;
+    return term && key
+      ? cached(known, key, () => originsOf(sketch, term).filter((origin) => origin.kind === "place"))
+      : NONE;
+  };
+  // What is done to a local struct, or to what the function has made itself, is nothing to its caller.
+  const isOwn = (term: Term | undefined): boolean =>
+    term?.kind !== "place" ||
+    (term.isAddress && !term.field && positionOf(sketch, term) === undefined) ||
+    placesOf(term).length === 0;
+  const outward = definition.owner
+    ? sketch.calls
+    : sketch.calls.filter(({ receiver, args }) => args.length === 0 || !isOwn(receiver) || !args.every(isOwn));
+  return { sketch, outward, placesOf };
+});
 
 /** What a term may have been assigned from, through any chain of plain variables. */
 function originsOf(sketch: Sketch, term: Term, seen = new Set<string>()): Term[] {

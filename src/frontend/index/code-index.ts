@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { cached } from "../../base/core/collections.js";
+import { cached, NONE } from "../../base/core/collections.js";
 import type { Definition, IndexedFile } from "./definition.js";
 import { hashName, keyOf, Space } from "./keys.js";
 import { Layer } from "./layer.js";
@@ -17,12 +17,15 @@ interface Found {
 export class CodeIndex {
   private readonly found = new Map<number, Found[]>();
 
-  /** Top layer first. */
-  constructor(private readonly layers: Layer[]) {}
+  /** Top layer first. What `below` has found already serves every revision that is made from it. */
+  constructor(
+    private readonly layers: Layer[],
+    private readonly below?: CodeIndex,
+  ) {}
 
   /** This revision with some files rewritten or, where they have no bytes, removed. */
   withFiles(contents: ReadonlyMap<string, Buffer | undefined>): CodeIndex {
-    return new CodeIndex([Layer.of(contents), ...this.layers]);
+    return new CodeIndex([Layer.of(contents)], this);
   }
 
   file(path: string): IndexedFile | undefined {
@@ -78,15 +81,18 @@ export class CodeIndex {
   /** Sorted, so that results do not depend on how the cache happens to be layered. */
   private find(key: number): Found[] {
     return cached(this.found, key, () => {
-      const found: Found[] = [];
-      this.layers.forEach((layer, depth) =>
-        layer.find(key).forEach((hit) => {
-          const file = layer.file(hit.file);
-          if (!this.layers.some((above, at) => at < depth && above.replaced.has(file.path)))
-            found.push({ file, row: hit.row });
-        }),
-      );
-      if (found.length < 2) return found;
+      let found = this.below?.find(key) ?? NONE;
+      let isSorted = true;
+      for (let depth = this.layers.length - 1; depth >= 0; depth--) {
+        const layer = this.layers[depth] as Layer;
+        if (found.length > 0 && layer.replaced.size > 0)
+          found = found.filter(({ file }) => !layer.replaced.has(file.path));
+        const hits = layer.find(key);
+        if (hits.length === 0) continue;
+        found = found.concat(hits.map(({ file, row }) => ({ file: layer.file(file), row })));
+        isSorted = found.length === 1;
+      }
+      if (isSorted) return found;
       return found.sort((a, b) => (a.file === b.file ? a.row - b.row : a.file.path < b.file.path ? -1 : 1));
     });
   }

@@ -74,7 +74,10 @@ export class IndexedFile {
 /** Something that the outliner found. One object stands for it wherever its file is unchanged. */
 export class Definition {
   readonly kind: DefinitionKind;
+  /** In bytes. Unlike `span`, it is known without reading the file. */
+  readonly size: number;
   private knownName: string | undefined;
+  private knownOwner: string | undefined;
   private knownSpan: Span | undefined;
   private knownText: string | undefined;
   private knownChildren: Definition[] | undefined;
@@ -84,6 +87,7 @@ export class Definition {
     readonly row: number,
   ) {
     this.kind = KINDS[file.cell(row, Column.kind)] as DefinitionKind;
+    this.size = file.cell(row, Column.end) - file.cell(row, Column.start);
   }
 
   get name(): string {
@@ -128,7 +132,7 @@ export class Definition {
 
   /** The name of the class that it belongs to, or "". */
   get owner(): string {
-    return this.qualifier || (this.parent?.kind === "class" ? this.parent.name : "");
+    return (this.knownOwner ??= this.qualifier || (this.parent?.kind === "class" ? this.parent.name : ""));
   }
 
   get qualifiedName(): string {
