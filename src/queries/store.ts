@@ -1,5 +1,10 @@
 import type { Settings } from "../base/core/settings.js";
 
+/** Fitted to the heaps of processes that had reviewed real histories. */
+const BYTES_PER_RESULT = 1000;
+const BYTES_PER_READ = 8;
+const BYTES_PER_TOKEN = 300;
+
 /** What a query is about. Its results go when an object does, as the definitions in a rejected fix do. */
 export type Subject = object | string;
 
@@ -62,15 +67,30 @@ class Table {
 export class Store {
   /** How often each query was computed, by its name. */
   readonly computations = new Map<string, number>();
-  /** What the bulky results weigh together. */
+  /** What the bulky results of the present review weigh together. */
   weight = 0;
   /** How often they were dropped. */
   sheddings = 0;
+  private earlierWeight = 0;
+  private results = 0;
+  private reads = 0;
   private serial = 0;
   private readonly tables: (Table | undefined)[] = [];
   private bulky: Memo[] = [];
 
   constructor(readonly settings: Settings) {}
+
+  /** Roughly how much memory the results take. One that a later version has replaced still counts, as its readers hold it. */
+  get bytes(): number {
+    const weight = this.weight + this.earlierWeight;
+    return this.results * BYTES_PER_RESULT + this.reads * BYTES_PER_READ + weight * BYTES_PER_TOKEN;
+  }
+
+  /** What is kept for the next review leaves that one as much room as it would have alone. */
+  endReview(): void {
+    this.earlierWeight += this.weight;
+    this.weight = 0;
+  }
 
   /** A number for a revision or a computation. */
   nextNumber(): number {
@@ -88,6 +108,8 @@ export class Store {
     memo.older = table.get(subject, key);
     table.set(subject, key, memo);
     this.computations.set(query.name, (this.computations.get(query.name) ?? 0) + 1);
+    this.results++;
+    this.reads += memo.reads.length;
     if (!query.weight) return;
     this.bulky.push(memo);
     this.weight += query.weight(memo.value);
@@ -100,7 +122,7 @@ export class Store {
       memo.value = memo.older = undefined;
     }
     this.bulky = [];
-    this.weight = 0;
+    this.weight = this.earlierWeight = 0;
     this.sheddings++;
   }
 }

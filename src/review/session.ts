@@ -6,6 +6,7 @@ import type { Changes, ReadFile } from "../base/core/snapshot.js";
 import { Repository } from "../base/git/repository.js";
 import { DamagedCache, SegmentCache } from "../frontend/index/cache.js";
 import { CodeIndex } from "../frontend/index/code-index.js";
+import { KnownFiles } from "../frontend/index/known-files.js";
 import { locateLayers } from "../frontend/index/open-index.js";
 import type { Progress, Submodule } from "./options.js";
 
@@ -98,6 +99,7 @@ export class Session {
     repository: Repository,
     tree: string,
     submodules: Submodule[] = repository.checkedOutSubmodules(tree),
+    known = new KnownFiles(),
   ): Promise<() => CodeIndex> {
     const parts = [{ repository, tree, prefix: "" }];
     for (const { path, repo, commit } of submodules) {
@@ -111,6 +113,7 @@ export class Session {
         locateLayers({
           snapshot: part.repository.snapshot(part.tree),
           cache: this.cache,
+          known,
           repository: resolve(part.repository.path),
           prefix: part.prefix,
           onProgress,

@@ -128,8 +128,7 @@ export class Footprints {
       calls.some((call, at) => {
         const row = this.program.models.find(call.name);
         // A long function that gives up somewhere in a callee is no checking function.
-        if (row || (!isSmall && at < calls.length - 1))
-          return Boolean(row?.neverReturns ?? row?.neverReturnsIf);
+        if (row || (!isSmall && at < calls.length - 1)) return Boolean(row?.neverReturns ?? row?.neverReturnsIf);
         const isDeclared = this.program.index
           .globals(call.name)
           .some(({ kind, text }) => kind === "prototype" && /noreturn/i.test(text));
@@ -166,7 +165,9 @@ export class Footprints {
   private bodiesOf({ name, receiver }: SketchedCall, caller: Definition): Definition[] {
     const bodies = bodiesNamed(this.program, name, receiver ? "method" : caller.owner ? "either" : "free");
     const chosen =
-      bodies.length > MAX_NAMESAKES ? bodies.filter(({ file }) => file === caller.file).slice(0, MAX_NAMESAKES) : bodies;
+      bodies.length > MAX_NAMESAKES
+        ? bodies.filter(({ file }) => file === caller.file).slice(0, MAX_NAMESAKES)
+        : bodies;
     return chosen.includes(caller) ? chosen.filter((body) => body !== caller) : chosen;
   }
 
@@ -205,7 +206,8 @@ export class Footprints {
         if (position !== undefined) (isDeeper ? pointees : parameters).add(position);
         else if (isPointee || !place.isAddress) (isPointee ? replaced : freed).add(place.field ?? place.root);
         // As `free(container_of(&item->link))` does.
-        else if (place.field && positionOf(sketch, place) !== undefined) parameters.add(positionOf(sketch, place) as number);
+        else if (place.field && positionOf(sketch, place) !== undefined)
+          parameters.add(positionOf(sketch, place) as number);
       }
     };
     let replacesDirectly = false;

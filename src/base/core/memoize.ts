@@ -12,7 +12,11 @@ export function memoize<K extends object | string, V>(compute: (key: K) => V): (
   const byObject = new WeakMap<object, V>();
   return (key) => {
     if (typeof key !== "string") return cached(byObject, key, () => compute(key));
+    const known = byString.get(key);
+    if (known !== undefined || byString.has(key)) return known as V;
     if (byString.size > MAX_STRINGS) byString.clear();
-    return cached(byString, key, () => compute(key));
+    // A name that was sliced from a file's text keeps all of that text alive, and a copy does not.
+    const copy = ` ${key}`.slice(1);
+    return cached(byString, copy, () => compute(copy as K));
   };
 }

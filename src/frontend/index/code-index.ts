@@ -25,7 +25,11 @@ export class CodeIndex {
 
   /** This revision with some files rewritten or, where they have no bytes, removed. */
   withFiles(contents: ReadonlyMap<string, Buffer | undefined>): CodeIndex {
-    return new CodeIndex([Layer.of(contents)], this);
+    return this.withLayer(Layer.of(contents));
+  }
+
+  withLayer(layer: Layer): CodeIndex {
+    return new CodeIndex([layer], this);
   }
 
   file(path: string): IndexedFile | undefined {

@@ -6,6 +6,13 @@ export type DefinitionKind = keyof typeof Kind;
 
 const KINDS = Object.values(Kind).filter((name) => typeof name === "string");
 
+/** Reads the parts of one file. */
+export interface FileParts {
+  bytes(): Buffer | undefined;
+  rows(): Int32Array;
+  includes(): string[];
+}
+
 /** A file of the index. Its text and its outline are each read when first needed. */
 export class IndexedFile {
   private loadedSource: SourceFile | undefined;
@@ -15,14 +22,16 @@ export class IndexedFile {
 
   constructor(
     readonly path: string,
-    private readonly readBytes: () => Buffer | undefined,
-    private readonly readRows: () => Int32Array,
-    /** As `Outline.includes` has them. */
-    readonly includes: () => string[],
+    private readonly parts: FileParts,
   ) {}
 
+  /** As `Outline.includes` has them. */
+  includes(): string[] {
+    return this.parts.includes();
+  }
+
   get source(): SourceFile {
-    return (this.loadedSource ??= new SourceFile(this.path, this.readBytes() ?? Buffer.alloc(0)));
+    return (this.loadedSource ??= new SourceFile(this.path, this.parts.bytes() ?? Buffer.alloc(0)));
   }
 
   cell(row: number, column: number): number {
@@ -67,7 +76,7 @@ export class IndexedFile {
   }
 
   private get rows(): Int32Array {
-    return (this.loadedRows ??= this.readRows());
+    return (this.loadedRows ??= this.parts.rows());
   }
 }
 

@@ -1,8 +1,9 @@
 import { cached } from "../../base/core/collections.js";
-import type { ReadFile } from "../../base/core/snapshot.js";
-import { IndexedFile } from "./definition.js";
+import type { Changes, ReadFile } from "../../base/core/snapshot.js";
+import type { IndexedFile } from "./definition.js";
+import { KnownFiles } from "./known-files.js";
 import { outline } from "./outline.js";
-import { encodeSegment, Segment, type Hit } from "./segment.js";
+import { encodeSegment, Segment, type Hit, type OutlinedFile } from "./segment.js";
 
 /** A segment with the means to read its files. Base and head share layers, and so share their definitions. */
 export class Layer {
@@ -13,6 +14,7 @@ export class Layer {
   constructor(
     private readonly segment: Segment,
     private readonly read: ReadFile,
+    private readonly known: KnownFiles,
     private readonly prefix = "",
   ) {
     this.replaced = new Set(segment.header.replaced.map((path) => prefix + path));
@@ -20,11 +22,25 @@ export class Layer {
 
   /** A layer that is never stored. A path without bytes is a removed file. */
   static of(contents: ReadonlyMap<string, Buffer | undefined>): Layer {
-    const files = [...contents].flatMap(([path, bytes]) =>
-      bytes ? [{ path, id: "", outline: outline(path, bytes) }] : [],
-    );
-    const words = encodeSegment({ parent: undefined, replaced: [...contents.keys()], absent: [] }, files);
-    return new Layer(new Segment(words), ({ path }) => contents.get(path));
+    const written = [...contents.keys()].map((path) => ({ path, id: "" }));
+    return Layer.ofChanges({ written, removed: [] }, ({ path }) => contents.get(path), new KnownFiles());
+  }
+
+  /** The same for files that are still to be read. One that cannot be read counts as removed. */
+  static ofChanges({ written, removed }: Changes, read: ReadFile, known: KnownFiles): Layer {
+    const contents = new Map<string, Buffer>();
+    const files = written.flatMap((entry): OutlinedFile[] => {
+      const { path, id } = entry;
+      const earlier = known.outlineOf(entry);
+      if (earlier) return [{ path, id, outline: earlier }];
+      const bytes = read(entry);
+      if (bytes) contents.set(path, bytes);
+      return bytes ? [{ path, id, outline: outline(path, bytes) }] : [];
+    });
+    for (const file of files) known.keepOutline(file, file.outline);
+    const replaced = [...removed, ...written.map(({ path }) => path)];
+    const segment = new Segment(encodeSegment({ parent: undefined, replaced, absent: [] }, files));
+    return new Layer(segment, (entry) => contents.get(entry.path) ?? read(entry), known);
   }
 
   find(key: number): Hit[] {
@@ -34,11 +50,13 @@ export class Layer {
   file(number: number): IndexedFile {
     return cached(this.files, number, () => {
       const entry = this.segment.entry(number);
-      return new IndexedFile(
-        this.prefix + entry.path,
-        () => this.read(entry),
-        () => this.segment.rows(number),
-        () => this.segment.includes(number),
+      return this.known.file(
+        { path: this.prefix + entry.path, id: entry.id },
+        {
+          bytes: () => this.read(entry),
+          rows: () => this.segment.rows(number),
+          includes: () => this.segment.includes(number),
+        },
       );
     });
   }

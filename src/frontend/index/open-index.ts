@@ -1,5 +1,6 @@
 import type { FileEntry, Snapshot } from "../../base/core/snapshot.js";
 import type { SegmentCache } from "./cache.js";
+import type { KnownFiles } from "./known-files.js";
 import { Layer } from "./layer.js";
 import { outline } from "./outline.js";
 import { encodeSegment, Segment, type OutlinedFile, type SegmentHeader } from "./segment.js";
@@ -14,6 +15,7 @@ const MAX_WATCHED_BLOBS = 8;
 export interface IndexRequest {
   snapshot: Snapshot;
   cache: SegmentCache;
+  known: KnownFiles;
   /** Names the repository, to find the index of a nearby revision. */
   repository: string;
   /** The folder of a submodule, with its final slash. */
@@ -26,8 +28,9 @@ export interface IndexRequest {
  * function that it returns does so, and gives the layers top first.
  */
 export async function locateLayers(request: IndexRequest): Promise<() => Layer[]> {
-  const { snapshot, prefix } = request;
-  const layersOf = (stack: Segment[]): Layer[] => stack.map((segment) => new Layer(segment, snapshot.read, prefix));
+  const { snapshot, known, prefix } = request;
+  const layersOf = (stack: Segment[]): Layer[] =>
+    stack.map((segment) => new Layer(segment, snapshot.read, known, prefix));
   const exact = loadStack(request, snapshot.id);
   if (exact) return () => layersOf(exact);
   const nearby = nearbyStack(request);
@@ -59,14 +62,20 @@ function loadStack({ cache, snapshot }: IndexRequest, top: string): Segment[] | 
 }
 
 function build(
-  { snapshot, cache, repository, onProgress }: IndexRequest,
+  { snapshot, cache, known, repository, onProgress }: IndexRequest,
   header: Omit<SegmentHeader, "absent">,
   entries: FileEntry[],
 ): Segment {
   const files: OutlinedFile[] = [];
   const absent: FileEntry[] = [];
-  if (entries.length > 0) onProgress(0, entries.length);
-  snapshot.readEach(entries, ({ path, id }, bytes, isAbsent) => {
+  const unread: FileEntry[] = [];
+  for (const entry of entries) {
+    const earlier = known.outlineOf(entry);
+    if (earlier) files.push({ ...entry, outline: earlier });
+    else unread.push(entry);
+  }
+  if (unread.length > 0) onProgress(files.length, entries.length);
+  snapshot.readEach(unread, ({ path, id }, bytes, isAbsent) => {
     if (isAbsent && absent.length < MAX_WATCHED_BLOBS) absent.push({ path, id });
     if (bytes) files.push({ path, id, outline: outline(path, bytes) });
     onProgress(files.length, entries.length);
@@ -75,6 +84,6 @@ function build(
   if (header.parent === undefined || entries.length >= MIN_STORED_FILES) {
     cache.store(snapshot.id, words);
     cache.setLatest(repository, snapshot.id);
-  }
+  } else for (const file of files) known.keepOutline(file, file.outline);
   return new Segment(words);
 }

@@ -4,6 +4,7 @@ import workerpool from "workerpool";
 import { z } from "zod";
 import type { FollowUpOptions } from "../../review/options.js";
 import type { Reply, Result } from "./analysis-host.js";
+import { Lanes } from "./analysis-lanes.js";
 
 /** The environment keys that set the limits, for the App and the Action alike. */
 export const LIMIT_KEYS = {
@@ -32,7 +33,9 @@ export function builtAnalysisScript(): string {
 }
 
 export class AnalysisPool {
-  private readonly pool: workerpool.Pool;
+  /** A pool chooses its process itself, so each process has a pool of its own, which replaces it when it dies. */
+  private readonly lanes: Lanes<workerpool.Pool>;
+  private isClosed = false;
 
   /** `script` is a module that calls `hostReviewer`. */
   constructor(
@@ -40,24 +43,28 @@ export class AnalysisPool {
     processes: number,
     private readonly limits: AnalysisLimits,
   ) {
-    this.pool = workerpool.pool(script, {
+    const options: workerpool.WorkerPoolOptions = {
       workerType: "process",
       minWorkers: "max",
-      maxWorkers: processes,
+      maxWorkers: 1,
       workerTerminateTimeout: 100,
       // What a dying process prints is dropped, since it may quote source.
       emitStdStreams: true,
       forkArgs: [String(limits.megabytes * 2 ** 20)],
       forkOpts: { env: { PATH: process.env.PATH }, execArgv: [`--max-old-space-size=${limits.megabytes}`] },
-    });
+    };
+    this.lanes = new Lanes(Array.from({ length: processes }, () => workerpool.pool(script, options)));
   }
 
   async review(options: FollowUpOptions): Promise<Result> {
     let reply: Reply;
     try {
-      reply = (await this.pool
-        .exec("review", [options], { on: () => undefined })
-        .timeout(this.limits.seconds * 1000)) as Reply;
+      reply = await this.lanes.run(options.repo, async (pool) => {
+        // A job that was waiting would start a new process.
+        if (this.isClosed) throw new Error("the pool is closed");
+        const running = pool.exec("review", [options], { on: () => undefined });
+        return (await running.timeout(this.limits.seconds * 1000)) as Reply;
+      });
     } catch (error) {
       throw this.explain(error as Error);
     }
@@ -69,7 +76,8 @@ export class AnalysisPool {
   }
 
   async close(): Promise<void> {
-    await this.pool.terminate(true);
+    this.isClosed = true;
+    await Promise.all(this.lanes.all.map(async (pool) => pool.terminate(true)));
   }
 
   private explain({ name, message }: Error): AnalysisFailed {
