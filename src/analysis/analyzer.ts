@@ -18,12 +18,13 @@ import { interpret, type Ends } from "./exec/interpreter.js";
 import type { Observer } from "./exec/observer.js";
 import type { Run, Watcher } from "./exec/run.js";
 import { Footprints } from "./summary/footprint.js";
+import { withoutSwitchedOff } from "./summary/hinges.js";
 import { condense } from "./summary/merge-cases.js";
 import { withDrops } from "./summary/reference-changes.js";
 import type { Refusal, Summary } from "./summary/summary.js";
 
 /** Calls between a reviewed function and the deepest body that is read for it. Wrappers stack this high. */
-const MAX_CALL_DEPTH = 6;
+const MAX_CALL_DEPTH = 8;
 const MAX_SUMMARIZED_BYTES = 12_000;
 /** Once a summary has cost this many bytes of callees, the rest of its calls go unfollowed. */
 const MAX_SUMMARY_COST = 20_000;
@@ -124,7 +125,7 @@ export class Analyzer {
     const summary: Summary = {
       definition,
       parameterNames: ir.parameters.map(({ name }) => name),
-      cases: returns ? condense(withDrops(cases, definition.name)) : [],
+      cases: returns ? condense(withDrops(withoutSwitchedOff(cases), definition.name)) : [],
       alwaysThrows: throws && !returns,
       isExhaustive: !wasCutShort,
     };
@@ -210,6 +211,7 @@ class BodyReader implements Bodies {
       .filter(({ isWitness }) => !isWitness)
       .map((one) => ({
         ...one,
+        outgrows: one.outgrows.filter(({ block }) => inAll(({ outgrows }) => outgrows.some((other) => other.block === block))),
         requires: one.requires.filter(({ value }) =>
           inAll(({ requires }) => requires.some((other) => other.value === value)),
         ),

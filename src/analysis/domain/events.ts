@@ -92,6 +92,8 @@ export interface Invalidation {
   isDoubtful?: boolean | undefined;
   /** The callee does it in some of its cases only, and the caller's path does not say whether this is one. */
   isUndecided?: boolean | undefined;
+  /** Only the callee's name says so. It counts against a read of the object, and not against passing it on. */
+  isPresumed?: boolean | undefined;
   /** The function dropped a reference, and no other was held. */
   isLastReference?: boolean | undefined;
   /** It was released under another name, which a test showed to be the same pointer. */

@@ -67,7 +67,7 @@ export function release(state: State, value: Value, event: Release): void {
     // A `close` is repeated only when it was interrupted.
     const isRepeat =
       earlier.span.start === source.span.start && (object?.isCarried || releaser.family === "descriptor");
-    if (!isRepeat && !releaser.followsHavoc)
+    if (!isRepeat && !releaser.followsHavoc && !earlier.isPresumed)
       journal.report({ kind: "second-release", acquisition, invalidation: earlier, release: event });
     return retire(state, root);
   }

@@ -4,6 +4,7 @@ import type { Definition } from "../../frontend/index/definition.js";
 import type { Argument, CallInstruction } from "../../frontend/ir/ir.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
 import { joinLoans, type OpenLoan } from "./deferrals.js";
+import type { Releaser } from "./events.js";
 import type { PathLoss } from "./incident.js";
 import type { Range } from "./range.js";
 import { commonReferences, type References } from "./references.js";
@@ -20,6 +21,12 @@ export interface Precondition {
   condition: Condition;
   /** The caller's objects that the function had invalidated by then. None of them may be this one. */
   after: readonly Value[];
+}
+
+/** One of the caller's blocks that may have moved, or a cursor into it. */
+export interface Outgrown {
+  block: Value;
+  releaser: Releaser;
 }
 
 /** What a path has done so far. The lists are never changed in place, and a join takes their union. */
@@ -51,6 +58,7 @@ export interface Trail {
   hasHavockedGlobals: boolean;
   /** It has lowered or tested something that may be a reference count. */
   hasCounted: boolean;
+  outgrown: readonly Outgrown[];
   /** The fields of its arguments that it has lowered by one. */
   lowered: readonly Value[];
   /** A join keeps only those that both paths have. */
@@ -73,6 +81,7 @@ export const EMPTY_TRAIL: Trail = {
   writtenFields: [],
   hasHavockedGlobals: false,
   hasCounted: false,
+  outgrown: [],
   lowered: [],
   references: [],
 };
@@ -115,6 +124,7 @@ export function joinTrails(a: Trail, b: Trail): Trail {
     writtenFields: withWritten(a.writtenFields, b.writtenFields),
     hasHavockedGlobals: a.hasHavockedGlobals || b.hasHavockedGlobals,
     hasCounted: a.hasCounted || b.hasCounted,
+    outgrown: union(a.outgrown, b.outgrown),
     lowered: union(a.lowered, b.lowered),
     references: commonReferences(a.references, b.references),
   };

@@ -17,13 +17,15 @@ export interface Use {
   /** Where a callee makes the use, and what must hold for it to do so. */
   inCallee?: Evidence;
   condition?: Condition;
+  /** Memory is seen to be read or written, here or in a callee. Otherwise the pointer may only be handed on. */
+  isAccess?: boolean;
 }
 
 /** A read or write at `address`. Through a null pointer the path ends. */
 export function access(state: State, address: Value, source: Expression): void {
   const { root } = address;
   if (root === state.frame.values.zero) state.isDead = true;
-  else use(state, address, source);
+  else use(state, address, source, { isAccess: true });
   if (root.kind === "parameter" && !state.facts.has(root)) state.facts.set(root, NONZERO);
 }
 
@@ -35,13 +37,14 @@ export function use(state: State, pointer: Value, source: Expression, how: Use =
   if (pointer.keeper !== pointer.root) check(state, pointer, pointer.keeper, source, how);
 }
 
-function check(state: State, pointer: Value, value: Value, source: Expression, { manner, inCallee }: Use): void {
+function check(state: State, pointer: Value, value: Value, source: Expression, { manner, inCallee, isAccess }: Use): void {
   const object = state.objects.get(value);
   if (!object) return;
   const { acquisition, invalidation } = object;
   if (object.isUncertain) state.objects.set(value, amended(object, { isUncertain: false }));
   // A moved-from object is still there; only reading it as a whole is wrong.
   if (!invalidation || (invalidation.cause === "move" && pointer !== value)) return;
+  if (invalidation.isPresumed && !isAccess) return;
   state.journal.report({
     kind: "stale-use",
     acquisition,

@@ -18,6 +18,7 @@ import { mayHold } from "../summary/translate.js";
 import { bindInputs, type Bound } from "./arguments.js";
 import { callsCount } from "./counts.js";
 import { deferWork } from "./deferred-work.js";
+import { disposedBy, markDisposed } from "./disposals.js";
 import { evaluate } from "./evaluate.js";
 import { handOver, lentPartsOf, presumeExit } from "./hand-over.js";
 import { endPresumedParts, presumeOwner } from "./presumed.js";
@@ -51,6 +52,7 @@ export function runCall(run: Run, state: State, call: CallInstruction): State[] 
     input.lentParts = isRow(contract) ? undefined : lentPartsOf(state, call, contract, input, position);
   });
   noteSharing(state, call, contract, inputs);
+  const disposed = isRow(contract) ? undefined : disposedBy(run, state, call, contract, inputs);
   for (const input of inputs) handOver(state, call, input, input.handling as Handling);
   if (contract.refusal === "out-of-reach") presumeExit(state, call);
   if (summary.cases.length === 0) return summary.alwaysThrows ? "throws" : [];
@@ -71,6 +73,7 @@ export function runCall(run: Run, state: State, call: CallInstruction): State[] 
   const presumption = run.contracts.presumptions.get(call);
   return paths.flatMap((path) => {
     endPresumedParts(path, call, args);
+    if (disposed) markDisposed(path, call, disposed);
     if (result && !isValue) receiveObject(path, call, result, inputs);
     return presumption ? presumeOwner(path, call, contract, presumption, args, result) : [path];
   });

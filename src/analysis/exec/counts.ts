@@ -24,7 +24,11 @@ export function loweredFields(ir: FunctionIR): Set<string> {
 
 export function testsCount(ir: FunctionIR, operand: Operand, lowered: ReadonlySet<string>): boolean {
   if (operand.kind === "not") return testsCount(ir, operand.operand, lowered);
-  if (operand.kind === "binary") return testsCount(ir, operand.left, lowered) || testsCount(ir, operand.right, lowered);
+  if (operand.kind === "binary") {
+    // A count is compared with a number. `length < capacity` asks something else.
+    const [side, other] = [operand.left, operand.right].filter(({ kind }) => kind !== "constant" && kind !== "symbol");
+    return side !== undefined && !other && testsCount(ir, side, lowered);
+  }
   if (operand.kind !== "load") return false;
   const { address, source } = operand;
   if (address.kind === "variable") {

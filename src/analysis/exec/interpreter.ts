@@ -23,6 +23,7 @@ import { use } from "../domain/validity.js";
 import type { Value } from "../domain/value.js";
 import { exitsOf, type Exit } from "../records/exits.js";
 import { caseOf } from "../summary/build.js";
+import { noteGrowth } from "../summary/growth.js";
 import type { Case } from "../summary/summary.js";
 import { noteFilledFields, runCall } from "./calls.js";
 import { loweredFields, returnsCount, testsCount } from "./counts.js";
@@ -194,6 +195,7 @@ class Interpreter {
     else if (instruction.kind === "call") states = states.flatMap((state) => this.call(state, instruction));
     else for (let at = 0; at < states.length; at++) step(run, states[at] as State, instruction);
     if (instruction.kind === "assign") for (const state of states) noteCountStep(state, instruction);
+    if (instruction.kind === "assign" || instruction.kind === "call") states.forEach(noteGrowth);
     return states.some(isDead) ? states.filter((state) => !state.isDead) : states;
   }
 

@@ -5,6 +5,7 @@ import { isRow, type Contract } from "../contracts/contract.js";
 import { suggestsCount, suggestsKeeping, wordsOf } from "../contracts/naming.js";
 import { shareReference, takeReference } from "../domain/counting.js";
 import { outcomeOf } from "../domain/losses.js";
+import { referencesTo } from "../domain/references.js";
 import type { State } from "../domain/state.js";
 import { access } from "../domain/validity.js";
 import { fresh, type Value } from "../domain/value.js";
@@ -69,6 +70,9 @@ export function noteSharing(state: State, call: CallInstruction, contract: Contr
     !["variable", "constant", "literal"].includes(value.root.kind);
   for (const input of inputs) {
     const { value, parameter, handling } = input;
+    // After `list_remove(list, object)`, the function may also have the list's reference to drop.
+    if (inputs.length > 1 && (referencesTo(state.trail.references, value)?.held ?? 1) <= 0 && !isRow(contract))
+      state.loseCount(value);
     if (!state.objects.get(value)?.acquisition?.isCounted || (parameter?.isConst && parameter.pointers === 1)) continue;
     const mayShare = isRow(contract)
       ? handling?.access === "library" &&

@@ -24,6 +24,7 @@ import { use } from "../domain/validity.js";
 import { expressiblePrefix, fresh, MAY_BE_NULL, Value } from "../domain/value.js";
 import { changeContainer } from "../models/container-changes.js";
 import { mayKeep, mayWrite, sparesPart, type Input } from "./entrust.js";
+import { addOutgrown } from "./growth.js";
 import type { Split } from "./merge-cases.js";
 import { isAbsent, type Case, type Owner, type Result, type Summary } from "./summary.js";
 import { mayHold, translate } from "./translate.js";
@@ -88,6 +89,7 @@ class Application {
       return { address, target, before: state.peek(target), after: this.settle(result) };
     });
     const result = this.settle(one.result);
+    if (!state.frame.isRoot) for (const { block, releaser } of one.outgrows) this.passOnGrowth(block, releaser);
 
     for (const deferral of one.defers) this.defer(deferral);
     for (const root of stored) state.add("stored", root);
@@ -196,7 +198,8 @@ class Application {
     const inner = state.frame.isRoot
       ? undefined
       : new Map([...condition].map(([subject, range]) => [this.own(subject), range]));
-    use(state, target, source, { inCallee: value.kind === "parameter" ? undefined : inCallee, condition: inner });
+    const isAccess = value.kind === "parameter" && !summary.cases.some(({ retains }) => retains.has(value));
+    use(state, target, source, { inCallee: value.kind === "parameter" ? undefined : inCallee, condition: inner, isAccess });
   }
 
   private settle(result: Result): Value | Owner {
@@ -252,6 +255,13 @@ class Application {
       pointer,
       part,
     });
+  }
+
+  private passOnGrowth(block: Value, releaser: Releaser): void {
+    const { state, call } = this;
+    const note = `\`${state.frame.ir.definition.name}\` may move it with \`${call.name}\``;
+    const evidence = [{ span: call.source.span, note }, ...releaser.evidence];
+    addOutgrown(state, this.own(block.base as Value).content, { ...releaser, evidence });
   }
 
   private recount(value: Value, target: Value, { kind, counter, basis, evidence }: ReferenceChange): void {

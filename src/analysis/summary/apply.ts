@@ -15,7 +15,7 @@ import type { Value } from "../domain/value.js";
 import { applyCase, type Invocation } from "./apply-case.js";
 import { hingesOnLostFact, isToldUnseen } from "./hinges.js";
 import { outcomesOf, rangesOf } from "./merge-cases.js";
-import type { Case, Summary } from "./summary.js";
+import { UNKNOWN_RESULT, type Case, type Summary } from "./summary.js";
 import { mayHold, translate } from "./translate.js";
 
 const MAX_WITNESSES_PER_CALL = 3;
@@ -36,6 +36,8 @@ export function applySummary(state: State, summary: Summary, call: Invocation): 
       : ordinary;
   const witnesses =
     summary.definition && call.instruction && !state.witnessOf ? witnessesOf(state, fitting, outcomes, call) : [];
+  if (call.instruction && !state.witnessOf && state.frame.isRoot)
+    witnesses.push(...growthWitnesses(state, outcomes, witnesses, call));
   const paths = outcomes.map((one, at): [State, Case] => [at < outcomes.length - 1 ? state.clone() : state, one]);
   for (const [path, one] of [...paths, ...witnesses]) applyCase(path, summary, one, call);
   return [...paths, ...witnesses].map(([path]) => path);
@@ -61,13 +63,38 @@ function witnessesOf(state: State, cases: Case[], outcomes: Case[], call: Invoca
       const target = translate(state, call.inputs, value);
       if (!mayBeReached(state, one, value, target) || hingesOnLostFact(state, call.inputs, cases, one, value)) continue;
       covered.add(key);
-      const witness = state.clone();
-      witness.witnessOf = value.kind === "inside" ? target : target.root;
-      witness.journal = new Journal(state.journal.incidents);
+      const witness = witnessFor(state, value.kind === "inside" ? target : target.root);
       if (witnesses.push([witness, { ...one, isWitness: true }]) === MAX_WITNESSES_PER_CALL) return witnesses;
     }
   }
   return witnesses;
+}
+
+/** For the blocks that a local points into, and that the call may move although no case is left to say so. */
+function growthWitnesses(state: State, outcomes: Case[], others: [State, Case][], call: Invocation): [State, Case][] {
+  const covered = new Set(others.map(([{ witnessOf }]) => witnessOf));
+  const witnesses: [State, Case][] = [];
+  for (const one of outcomes)
+    for (const { block, releaser } of one.outgrows) {
+      const { root } = translate(state, call.inputs, block);
+      const isHeld = state.cells.some((held, cell) => held.root === root && cell.root.kind === "variable");
+      if (!isHeld || covered.has(root) || one.invalidates.has(block) || hasMadeRoom(state, releaser.evidence)) continue;
+      covered.add(root);
+      const cursor = { ...releaser, isCursor: true };
+      const moved = new Map(one.outgrows.map(({ block }) => [block.base as Value, UNKNOWN_RESULT]));
+      const writes = new Map([...one.writes, ...moved]);
+      const result = one.result.kind === "input" && one.result.value.root === block ? UNKNOWN_RESULT : one.result;
+      const invalidates = new Map([...one.invalidates, [block, cursor]]);
+      witnesses.push([witnessFor(state, root), { ...one, invalidates, writes, result, isWitness: true }]);
+    }
+  return witnesses;
+}
+
+function witnessFor(state: State, object: Value): State {
+  const witness = state.clone();
+  witness.witnessOf = object;
+  witness.journal = new Journal(state.journal.incidents);
+  return witness;
 }
 
 /** After `reserve(buffer, 2)`, an `append` that grows the buffer only through `reserve` is meant not to. */

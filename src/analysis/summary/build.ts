@@ -1,5 +1,4 @@
 /** Turns the state at a way out of a function into a case of its summary. */
-import { throughBody } from "../../base/core/basis.js";
 import { ANY_FAMILY } from "../../base/core/model.js";
 import type { Span } from "../../base/core/source.js";
 import type { Acquisition, Releaser } from "../domain/events.js";
@@ -10,6 +9,7 @@ import type { State } from "../domain/state.js";
 import { conditionOf } from "../domain/validity.js";
 import { expressiblePrefix, isExpressible, MAY_BE_NULL, type Value } from "../domain/value.js";
 import { referenceChangesOf } from "./reference-changes.js";
+import { releaserOf } from "./releaser.js";
 import { UNKNOWN_RESULT, type Case, type Result } from "./summary.js";
 
 export function caseOf(state: State, at: Span): Case {
@@ -40,6 +40,7 @@ export function caseOf(state: State, at: Span): Case {
     result,
     sharesResult,
     counts: trail.hasCounted,
+    outgrows: trail.outgrown,
     lowered: trail.lowered,
     references,
     isWitness: state.witnessOf !== undefined,
@@ -121,22 +122,7 @@ function invalidationsOf(state: State): Map<Value, Releaser> {
   state.objects.forEach(({ invalidation }, value) => {
     if (!value.isOutside || !invalidation || invalidation.cause === "move" || invalidation.isAlias) return;
     if (!isExpressible(value)) return state.noteHavoc(expressiblePrefix(value));
-    const { cause, by, span, basis, family = ANY_FAMILY, followsHavoc, isDoubtful, isCursor } = invalidation;
-    const { name } = state.frame.ir.definition;
-    const note =
-      cause === "container-change"
-        ? `\`${name}\` changes the container with \`${by}\``
-        : `\`${name}\` releases it with \`${cause === "release" ? by : "delete"}\``;
-    invalidates.set(value, {
-      name: by,
-      family,
-      basis: throughBody(basis),
-      evidence: [{ span, note }, ...invalidation.evidence],
-      takesInterior: invalidation.family === ANY_FAMILY,
-      followsHavoc,
-      isDoubtful: isDoubtful === true || invalidation.presumedExit !== undefined,
-      isCursor,
-    });
+    invalidates.set(value, releaserOf(state, invalidation));
   });
   addCursors(state, invalidates);
   return invalidates;

@@ -76,3 +76,18 @@ function isObscure(state: State, value: Value): boolean {
     mayBeReplaced(state, value)
   );
 }
+
+/** `if (!exiting) free(block)` is a release that a global switch can turn off. No caller relies on that. */
+export function withoutSwitchedOff(cases: Case[]): Case[] {
+  const freeing = cases.filter(({ invalidates }) => invalidates.size > 0);
+  const [only] = freeing;
+  const [block] = only?.invalidates.keys() ?? [];
+  if (!only || freeing.length > 1 || only.invalidates.size > 1 || block?.kind !== "parameter") return cases;
+  const isSwitch = ({ kind, base }: Value): boolean => kind === "content" && base?.kind === "global";
+  const isOff = ({ condition, retains, writes, havocs, requires }: Case): boolean =>
+    retains.size + writes.size + havocs.length + requires.length === 0 &&
+    [...condition].some(([value, range]) => isSwitch(value) && !intersect(range, only.condition.get(value) ?? range));
+  if (only.isWitness || only.counts || !cases.some(isOff)) return cases;
+  const condition = new Map([...only.condition].filter(([value]) => !isSwitch(value)));
+  return cases.filter((one) => !isOff(one)).map((one) => (one === only ? { ...one, condition } : one));
+}

@@ -18,6 +18,7 @@ import {
 } from "../domain/range.js";
 import { withHavocked, withWritten } from "../domain/trail.js";
 import type { Value } from "../domain/value.js";
+import { allOutgrown } from "./growth.js";
 import { commonChanges } from "./reference-changes.js";
 import { isAbsent, sameEffects, sameResult, type Case, type Owner, type Result } from "./summary.js";
 
@@ -115,6 +116,7 @@ export function mergeCases(cases: Case[]): Case {
     invalidates: commonInvalidations(cases, retains),
     writes: commonWrites(cases, retains),
     references: commonChanges(cases, retains),
+    outgrows: allOutgrown(cases.map(({ outgrows }) => outgrows)),
     lowered: all(({ lowered }) => lowered),
     result: mergeResults(
       cases.map(({ result }) => result),

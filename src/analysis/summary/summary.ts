@@ -5,7 +5,7 @@ import type { Deferral } from "../domain/deferrals.js";
 import type { Acquisition, Releaser } from "../domain/events.js";
 import { ANY, isNull, sameRange, type Range } from "../domain/range.js";
 import type { ReferenceChange } from "../domain/references.js";
-import type { Condition, Precondition } from "../domain/trail.js";
+import type { Condition, Outgrown, Precondition } from "../domain/trail.js";
 import type { Value } from "../domain/value.js";
 
 export interface Owner {
@@ -54,6 +54,8 @@ export interface Case {
   sharesResult: boolean;
   /** It lowers or tests what may be a reference count. */
   counts: boolean;
+  /** The blocks that it may move, whether or not `invalidates` has them. */
+  outgrows: readonly Outgrown[];
   /** The fields of its arguments that it lowers by one. */
   lowered: readonly Value[];
   /** What it does to the references that its caller holds. A row's drop may instead be a counted release. */
@@ -105,6 +107,7 @@ export const INERT: Case = {
   result: UNKNOWN_RESULT,
   sharesResult: false,
   counts: false,
+  outgrows: [],
   lowered: [],
   references: new Map(),
   isWitness: false,
@@ -153,6 +156,7 @@ export function sameEffects(a: Case, b: Case): boolean {
     a.isWitness === b.isWitness &&
     a.invalidates.size === b.invalidates.size &&
     a.writes.size === b.writes.size &&
+    a.outgrows.length > 0 === b.outgrows.length > 0 &&
     a.references.size === b.references.size &&
     [...a.references].every(([object, { kind }]) => b.references.get(object)?.kind === kind) &&
     [...a.invalidates.keys()].every((value) => b.invalidates.has(value)) &&

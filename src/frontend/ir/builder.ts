@@ -54,7 +54,20 @@ export class Builder {
 
   emit(instruction: Instruction): void {
     this.current.instructions.push(instruction);
+    if (instruction.kind === "assign") [instruction.target, instruction.value].forEach(this.need);
+    if (instruction.kind === "call")
+      for (const given of [instruction.receiver, ...instruction.args]) this.need(given?.value);
   }
+
+  /** An operand is read where it is used, which for `p` in `f(p, a ? b : c)` is some blocks after it was lowered. */
+  private readonly need = (operand: Operand | undefined): void => {
+    if (!operand) return;
+    if (operand.kind === "variable") operand.variable.lastBlock = Math.max(operand.variable.lastBlock, this.index);
+    else if (operand.kind === "load") this.need(operand.address);
+    else if (operand.kind === "not") this.need(operand.operand);
+    else if (operand.kind === "binary") [operand.left, operand.right].forEach(this.need);
+    else if ("base" in operand) this.need(operand.base);
+  };
 
   call({ form, callee, receiver, args, isIgnored, source }: CallParts, result: Operand | undefined): void {
     const { unwinding } = this;
@@ -88,6 +101,7 @@ export class Builder {
   /** Ends the current block, and goes on in `next` or else in a block that nothing reaches yet. */
   finish(terminator: Terminator, next = this.newBlock()): void {
     this.current.terminator = terminator;
+    if (terminator.kind === "branch") this.need(terminator.condition);
     this.place(next);
   }
 

@@ -16,9 +16,9 @@ type Switches = ReadonlyMap<string, boolean>;
 
 const ALWAYS: Condition = { kind: "constant", value: true };
 
-/** Features are taken to be on, so that their code is read. Debug builds and rarer platforms are taken to be off. */
+/** Features are taken to be on, so that their code is read. Debug and profiling builds and rarer platforms are taken to be off. */
 const OFF_BY_DEFAULT =
-  /DEBUG|DBG|LEAKCHECK|VALGRIND|MSVC|_TRACE|WIN(32|64|DOWS|_|CE)|_MSC_|MINGW|CYGWIN|APPLE|BSD|__sun|AIX|VMS|AMIGA|MSDOS|OS400|ANDROID|EMSCRIPTEN|DISABLE|(^|_)NO_|WITHOUT|_LITE$|MINIMAL|DOXYGEN|SANITIZE|ANALY[SZ]|COVERITY|CHECKER|FUZZ|CUDA_ARCH|UNITTEST|^__has_(?!.*cleanup)/i;
+  /DEBUG|DBG|PROFIL|LEAKCHECK|VALGRIND|MSVC|_TRACE|WIN(32|64|DOWS|_|CE)|_MSC_|MINGW|CYGWIN|APPLE|BSD|__sun|AIX|VMS|AMIGA|MSDOS|OS400|ANDROID|EMSCRIPTEN|DISABLE|(^|_)NO_|WITHOUT|_LITE$|MINIMAL|DOXYGEN|SANITIZE|ANALY[SZ]|COVERITY|CHECKER|FUZZ|CUDA_ARCH|UNITTEST|^__has_(?!.*cleanup)/i;
 
 export class Configuration {
   /** `alsoOn` picks switches that would otherwise be off by default. */
