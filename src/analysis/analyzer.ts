@@ -211,7 +211,9 @@ class BodyReader implements Bodies {
       .filter(({ isWitness }) => !isWitness)
       .map((one) => ({
         ...one,
-        outgrows: one.outgrows.filter(({ block }) => inAll(({ outgrows }) => outgrows.some((other) => other.block === block))),
+        outgrows: one.outgrows.filter(({ block }) =>
+          inAll(({ outgrows }) => outgrows.some((other) => other.block === block)),
+        ),
         requires: one.requires.filter(({ value }) =>
           inAll(({ requires }) => requires.some((other) => other.value === value)),
         ),

@@ -1,4 +1,4 @@
-import type { Evidence, Incident, Pass } from "../analysis/facts.js";
+import type { Evidence, Incident, Pass, Release } from "../analysis/facts.js";
 import type { Basis } from "../base/core/basis.js";
 import type { Span } from "../base/core/source.js";
 import type { Definition } from "../frontend/index/definition.js";
@@ -9,6 +9,8 @@ export type Detail =
   | { kind: "unreleased-field"; before?: Span }
   /** `before` is the base's statement whose loss is the fault. */
   | { kind: "dropped-release"; before: Span }
+  /** A jump leads to the release of a local that nothing has set. */
+  | { kind: "unset"; variable: Span; release: Release }
   /** `before` is the base's code with the test, and `after` what stands in its place; empty for a pure deletion. */
   | { kind: "lost-test"; before: Span; after: Span };
 

@@ -64,7 +64,9 @@ export function dropReference(state: State, object: Value, release: Release, cou
     return false;
   }
   // A call gives its caller one reference at most.
-  const isSpent = entry.mayHoldMore ? entry.held < 0 && object.kind === "fresh" && entry.last.kind === "drops" : entry.held <= 0;
+  const isSpent = entry.mayHoldMore
+    ? entry.held < 0 && object.kind === "fresh" && entry.last.kind === "drops"
+    : entry.held <= 0;
   if (isSpent && lentTo.length === 0) {
     if (!state.witnessOf) state.journal.report({ kind: "unheld-reference", acquisition, release, before: entry.last });
     waive(state, object, "counted");

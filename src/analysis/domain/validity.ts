@@ -37,7 +37,13 @@ export function use(state: State, pointer: Value, source: Expression, how: Use =
   if (pointer.keeper !== pointer.root) check(state, pointer, pointer.keeper, source, how);
 }
 
-function check(state: State, pointer: Value, value: Value, source: Expression, { manner, inCallee, isAccess }: Use): void {
+function check(
+  state: State,
+  pointer: Value,
+  value: Value,
+  source: Expression,
+  { manner, inCallee, isAccess }: Use,
+): void {
   const object = state.objects.get(value);
   if (!object) return;
   const { acquisition, invalidation } = object;

@@ -19,13 +19,20 @@ const DISPOSES = /^(free|destroy|delete)$/;
 const HEDGES = /^(if|maybe|may|try|unless|later|defer|deferred|delayed|async|schedule|queue|rcu|mark|check|request)$/;
 
 /** The object that the call is meant to end, if there is one. It is asked before the call, and marked after it. */
-export function disposedBy(run: Run, state: State, call: CallInstruction, contract: Contract, inputs: Bound[]): Bound | undefined {
+export function disposedBy(
+  run: Run,
+  state: State,
+  call: CallInstruction,
+  contract: Contract,
+  inputs: Bound[],
+): Bound | undefined {
   const words = wordsOf(call.callee.name);
   const verb = words.findIndex((word) => DISPOSES.test(word));
   if (!state.frame.isRoot || verb < 0 || !call.isIgnored || call.receiver || words.some((word) => HEDGES.test(word)))
     return undefined;
   const { bodies } = call.callee;
-  const isFreed = (_: Bound, at: number): boolean => bodies.every((body) => run.footprints.frees(body).parameters.has(at));
+  const isFreed = (_: Bound, at: number): boolean =>
+    bodies.every((body) => run.footprints.frees(body).parameters.has(at));
   const named = bodies.length > 0 ? inputs.filter(isFreed) : inputs;
   const [input] = named.length === 0 ? inputs.filter((_, at) => isDropped(contract, at)) : named;
   if (!input || (bodies.length === 0 && inputs.length > 1) || named.length > 1) return undefined;
@@ -35,7 +42,8 @@ export function disposedBy(run: Run, state: State, call: CallInstruction, contra
   if (bodies.length === 0 && !words.slice(verb + 1).every((word) => typeWords.includes(word))) return undefined;
   const isObject = value.kind === "parameter" || value.kind === "content" || value.kind === "fresh";
   const holdsAnother = (referencesTo(state.trail.references, value)?.held ?? 0) > 0;
-  const isOpen = !contract.summary.definition || contract.summary.cases.some((one) => mayEnd(one, inputs.indexOf(input)));
+  const isOpen =
+    !contract.summary.definition || contract.summary.cases.some((one) => mayEnd(one, inputs.indexOf(input)));
   return isObject && isOpen && !holdsAnother && !isHandledAgain(run, call, input) ? input : undefined;
 }
 
@@ -70,12 +78,18 @@ function isHandledAgain({ ir }: Run, { callee }: CallInstruction, { source }: Bo
   return releasesIn(ir).some(({ name, pointer }) => name !== callee.name && pointer === given);
 }
 
-export function markDisposed(state: State, { callee, source }: CallInstruction, { value, source: subject }: Bound): void {
+export function markDisposed(
+  state: State,
+  { callee, source }: CallInstruction,
+  { value, source: subject }: Bound,
+): void {
   const object = state.objects.get(value);
   if (object?.invalidation || object?.obligation === "owed" || state.truth(value) === false) return;
   forgetCells(state, value);
   // The callee may have unlinked it, so only the locals are sure to point to it still.
-  state.cells.forEach((held, cell) => held.root === value && cell.kind !== "variable" && state.cells.set(cell, fresh()));
+  state.cells.forEach(
+    (held, cell) => held.root === value && cell.kind !== "variable" && state.cells.set(cell, fresh()),
+  );
   if (value.kind === "content" && value.base && !state.cells.has(value.base)) state.cells.set(value.base, fresh());
   const cause = { cause: "release", span: source.span, by: callee.name, basis: "name", subject } as const;
   state.objects.set(value, invalidated({ ...cause, evidence: [], isPresumed: true }, object));

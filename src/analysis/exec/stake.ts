@@ -35,7 +35,8 @@ export function demandOn(run: Run, state: State, call: CallInstruction, inputs: 
       frees.some(({ pointees }) => pointees.has(position)) &&
       (input.argument.type.pointers > 1 || isLentFrom(state, input.value));
     const maySetFlag = isKnownFlag(state, input.value) && bodies.every(isSmallBody);
-    const mayCount = inputs.length === 1 && bodies.every(isSmallBody) && isReleasedLater(run, call, input);
+    const mayCount =
+      inputs.length === 1 && bodies.every(isSmallBody) && (isReleasedLater(run, call, input) || lowersCount(run, call));
     return levelOf(state, input, mayFree || mayChange || maySetFlag || mayCount, abandons || places.length > 0);
   });
   const pack = packPosition(call);
@@ -55,6 +56,11 @@ function isReleasedLater({ ir, frame, footprints }: Run, { source }: CallInstruc
     spell(((receiver ?? args[0]) as Argument).source) === spell(argument.source) &&
     callee.bodies.some((body) => footprints.frees(body).parameters.size > 0);
   return frame.isRoot && callsIn(ir).some(mayDrop);
+}
+
+/** What runs out of references may go back to a pool through a function pointer, which no footprint shows. */
+function lowersCount({ frame }: Run, { callee, isIgnored }: CallInstruction): boolean {
+  return frame.isRoot && isIgnored && callee.bodies.some(({ text }) => /--|-= 1\b/.test(text));
 }
 
 const callsIn = memoize(callsOf);

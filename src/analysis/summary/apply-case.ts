@@ -199,7 +199,11 @@ class Application {
       ? undefined
       : new Map([...condition].map(([subject, range]) => [this.own(subject), range]));
     const isAccess = value.kind === "parameter" && !summary.cases.some(({ retains }) => retains.has(value));
-    use(state, target, source, { inCallee: value.kind === "parameter" ? undefined : inCallee, condition: inner, isAccess });
+    use(state, target, source, {
+      inCallee: value.kind === "parameter" ? undefined : inCallee,
+      condition: inner,
+      isAccess,
+    });
   }
 
   private settle(result: Result): Value | Owner {

@@ -1,8 +1,10 @@
 /** Candidates for the release of something that no allocator returned. */
+import { contains, textOf } from "../../base/core/source.js";
 import type { Cause, FaultGroup } from "../../faults/fault.js";
 import { code } from "../../faults/wording.js";
 import type { Candidate, Workbench } from "../../fixes/candidate.js";
 import type { Body, Place } from "../../fixes/reading/body.js";
+import { acceptsNull, truthIfNull } from "../../fixes/reading/null-safety.js";
 import {
   findAll,
   isLoop,
@@ -15,12 +17,29 @@ import {
 } from "../../fixes/reading/tree.js";
 import { typeAfterNew, typeOfDefinition, typeOfLocal } from "../../fixes/writing/declare.js";
 import { dropRelease } from "../../fixes/writing/drop-release.js";
-import { replace, spliced } from "../../fixes/writing/patch.js";
+import { insert, replace, spliced } from "../../fixes/writing/patch.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
 import { spell, withoutCasts } from "../../frontend/syntax/walk.js";
 
 export function candidatesFor([{ cause }]: FaultGroup, { body }: Workbench): Candidate[] {
+  if (cause.kind === "unset") return startAsNull(body, cause);
   return cause.kind === "not-heap" ? invalidFreeCandidates(body, cause) : [];
+}
+
+function startAsNull(body: Body, { variable, release }: Cause<"unset">): Candidate[] {
+  const declarator = body.locals.find((local) => local.declarator.span.start === variable.start)?.declarator;
+  if (!declarator || declarator.initializer || declarator.args || variable.macro) return [];
+  const { name, type, span } = declarator;
+  const isTested = findAll(body.root, "if").some(
+    ({ node }) => contains(node.then.span, release.source.span) && truthIfNull(node.condition, name) === false,
+  );
+  const isPlain = type.pointers > 0 && !type.isArray && textOf(span).endsWith(name);
+  // `NULL` needs a header, which a file that never says so may lack.
+  const isDeclared = body.style.null !== "NULL" || /\bNULL\b|<std(lib|io|def)\.h>/.test(span.file.text);
+  if (!isPlain || !isDeclared || !(isTested || acceptsNull(body, release.source, name))) return [];
+  // C++ forbids a jump past an initializer.
+  if (findAll(body.root, "goto").some(({ node }) => node.span.start < span.start)) return [];
+  return [{ title: `Start ${code(name)} as null.`, rewrites: [insert(span.file, span.end, ` = ${body.style.null}`)] }];
 }
 
 function invalidFreeCandidates(body: Body, { release, what, origin }: Cause<"not-heap">): Candidate[] {

@@ -6,6 +6,7 @@
 import type { Incident } from "../../analysis/facts.js";
 import { acquisitionStep, capitalized, code, onLine, optional, releasedPhrase, written } from "../../faults/wording.js";
 import type { Description, Rule } from "../rule.js";
+import { releasedUnset } from "./unset.js";
 
 export const invalidFree = {
   id: "invalid-free",
@@ -13,6 +14,7 @@ export const invalidFree = {
   level: "error",
   summary: "What is released is not the start of a heap block",
   describe,
+  inspect: releasedUnset,
   fix: () => import("./fix.js"),
 } as const satisfies Rule;
 

@@ -5,6 +5,7 @@ import type { Fault } from "../../faults/fault.js";
 import { code, onLine, written } from "../../faults/wording.js";
 import type { Block, Instruction, Operand, Variable } from "../../frontend/ir/ir.js";
 import { categoryOf } from "../../frontend/sema/type.js";
+import { walk } from "../../frontend/syntax/walk.js";
 
 export function releasedUnset({ definition, passes }: Analysis): Fault[] {
   return passes.flatMap((pass) => {
@@ -13,7 +14,9 @@ export function releasedUnset({ definition, passes }: Analysis): Fault[] {
     return [...releasedLocals(pass)].flatMap(([variable, releases]): Fault[] => {
       const found = earlyJumps(blocks, variable).flatMap(({ via, target }) => {
         const release = certainRelease(target, variable, releases);
-        return release ? [{ via, release }] : [];
+        return release && !(via.start > variable.span.start && hasInitializer(pass, variable))
+          ? [{ via, release }]
+          : [];
       });
       return found.map(({ via, release }) => {
         const at = release.source.span;
@@ -32,12 +35,22 @@ export function releasedUnset({ definition, passes }: Analysis): Fault[] {
           ],
           evidence: release.releaser.evidence,
           pass,
-          cause: { kind: "unset", variable, jump: via },
+          cause: { kind: "unset", variable: variable.span, release },
           restsOn: [release.releaser.basis],
         };
       });
     });
   });
+}
+
+/** An empty one, as in `struct text text = {}`, leaves no instruction. */
+function hasInitializer({ syntax }: Pass, { span }: Variable): boolean {
+  let found = false;
+  walk(syntax.body, (node) => {
+    if (node.kind === "declaration")
+      found ||= node.declarators.some((one) => one.span.start === span.start && one.initializer !== undefined);
+  });
+  return found;
 }
 
 /** The pointers and C structs that the function releases, by the instructions that do so. */
