@@ -73,13 +73,16 @@ function isNeverDisposed({ run, journal }: Interpretation, { lost, isEarlyExit }
   return !isDisposed && !isMisread && (how === "scope" || isLastExit);
 }
 
-/** A reference that the function drops on its way to success is not one that an earlier exit meant to keep. */
+/** A reference that the function drops further on is not one that an earlier exit meant to keep, unless only failures drop it. */
 export function keptReferences({ journal: { exitsAfterTaking } }: Interpretation): Lost[] {
-  const drops = exitsAfterTaking.filter(
-    ({ isHeld, last, outcome }) => !isHeld && last.kind === "drops" && outcome !== "failure",
-  );
-  return exitsAfterTaking.flatMap(({ taken, isHeld, at }) => {
-    const drop = drops.find((other) => other.taken.source === taken.source && other.last.source.span.start > at.start);
+  const drops = exitsAfterTaking.filter(({ isHeld, last }) => !isHeld && last.kind === "drops");
+  return exitsAfterTaking.flatMap(({ taken, isHeld, at, outcome }) => {
+    const drop = drops.find(
+      (other) =>
+        other.taken.source === taken.source &&
+        other.last.source.span.start > at.start &&
+        (other.outcome !== "failure" || outcome === "failure"),
+    );
     if (!isHeld || !drop) return [];
     const { by, source } = drop.last;
     const acquisition: Acquisition = {

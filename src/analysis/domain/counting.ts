@@ -54,7 +54,8 @@ export function stealReference(state: State, object: Value, last: Event): void {
 
 /** Whether that was the last reference of all, so that the object is now to be released. */
 export function dropReference(state: State, object: Value, release: Release, counter: string): boolean {
-  const last = { kind: "drops", counter, by: release.releaser.name, source: release.source } as const;
+  const { name: by, isDoubtful: mayKeep } = release.releaser;
+  const last = { kind: "drops", counter, by, source: release.source, mayKeep } as const;
   const entry = heldOf(state, object, last);
   const { acquisition, lentTo = [] } = state.objects.get(object) ?? {};
   // A project's maker may start the count at zero, and leave the first reference to its caller.
@@ -72,7 +73,8 @@ export function dropReference(state: State, object: Value, release: Release, cou
     waive(state, object, "counted");
     return false;
   }
-  const isLast = entry.held === 1 && !entry.isShared && lentTo.length === 0 && isOwed(state.objects.get(object));
+  const isLast =
+    entry.held === 1 && !entry.isShared && !mayKeep && lentTo.length === 0 && isOwed(state.objects.get(object));
   if (isLast) state.loseCount(object);
   else lower(state, { ...entry, last }, "counted");
   return isLast;

@@ -15,6 +15,8 @@ export interface ReferenceChange {
   counter: string;
   basis: Basis;
   evidence: Evidence[];
+  /** What runs out of references goes to code that is not followed, such as a pool's. */
+  mayKeep?: boolean | undefined;
 }
 
 export interface References {
@@ -28,7 +30,13 @@ export interface References {
   /** The object whose reference keeps a borrowed one alive. */
   lender: Value | undefined;
   /** The latest thing that happened to the count. */
-  last: { kind: ReferenceChange["kind"] | "lends" | "gives"; counter: string; by: string; source: Expression };
+  last: {
+    kind: ReferenceChange["kind"] | "lends" | "gives";
+    counter: string;
+    by: string;
+    source: Expression;
+    mayKeep?: boolean | undefined;
+  };
   /** The call that took a reference to an object which this function did not make. */
   taken: { by: string; source: Expression; pointer: Expression } | undefined;
 }

@@ -87,6 +87,8 @@ export function noteHeldReferences(state: State, at: Span): void {
   const { references } = state.trail;
   if (references.length === 0) return;
   const result = state.cells.get(state.frame.addressOf(state.frame.ir.result));
+  // `return 1` may well say that the reference was taken.
+  if (result?.kind === "constant" && result.range.min > 0) return;
   for (const { object, held, taken, last } of references)
     if (taken && held >= 0 && result?.root !== object && !state.isAbsent(object) && last.kind !== "steals")
       state.journal.exitsAfterTaking.push({ taken, isHeld: held > 0, last, at, outcome: outcomeOf(state) });

@@ -20,6 +20,7 @@ import type { Run } from "./run.js";
 
 /** A body up to this many bytes is an accessor or a check, which a summary can afford on a slight chance. */
 const SMALL_BODY = 700;
+const DECREMENT = /--|-= 1\b/;
 
 /** Undefined where nothing that the callee may do would matter. */
 export function demandOn(run: Run, state: State, call: CallInstruction, inputs: Bound[]): Demand | undefined {
@@ -54,13 +55,13 @@ function isReleasedLater({ ir, frame, footprints }: Run, { source }: CallInstruc
     later.span.start > source.span.end &&
     args.length + Number(receiver !== undefined) === 1 &&
     spell(((receiver ?? args[0]) as Argument).source) === spell(argument.source) &&
-    callee.bodies.some((body) => footprints.frees(body).parameters.size > 0);
+    callee.bodies.some((body) => footprints.frees(body).parameters.size > 0 || DECREMENT.test(body.text));
   return frame.isRoot && callsIn(ir).some(mayDrop);
 }
 
 /** What runs out of references may go back to a pool through a function pointer, which no footprint shows. */
 function lowersCount({ frame }: Run, { callee, isIgnored }: CallInstruction): boolean {
-  return frame.isRoot && isIgnored && callee.bodies.some(({ text }) => /--|-= 1\b/.test(text));
+  return frame.isRoot && isIgnored && callee.bodies.some(({ text }) => DECREMENT.test(text));
 }
 
 const callsIn = memoize(callsOf);

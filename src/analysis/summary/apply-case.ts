@@ -268,7 +268,7 @@ class Application {
     addOutgrown(state, this.own(block.base as Value).content, { ...releaser, evidence });
   }
 
-  private recount(value: Value, target: Value, { kind, counter, basis, evidence }: ReferenceChange): void {
+  private recount(value: Value, target: Value, { kind, counter, basis, evidence, mayKeep }: ReferenceChange): void {
     const { state, call, summary } = this;
     if (state.truth(target) === false) return;
     const event = { kind, counter, by: call.name, source: call.source };
@@ -276,7 +276,16 @@ class Application {
     if (kind === "steals") return stealReference(state, target.root, event);
     // The caller's own facts show that the count does not run out.
     if (summary.definition && !this.one.retains.has(value)) return stealReference(state, target.root, event);
-    this.invalidate(value, target, { name: call.name, family: ANY_FAMILY, basis, evidence, isCounted: true, counter });
+    const releaser = {
+      name: call.name,
+      family: ANY_FAMILY,
+      basis,
+      evidence,
+      isCounted: true,
+      counter,
+      isDoubtful: mayKeep,
+    };
+    this.invalidate(value, target, releaser);
   }
 
   private tieToStatus(value: Value, target: Value, address: Value): void {

@@ -1,5 +1,6 @@
 /** Knows by its cases that a function takes, drops or steals a reference, and carries that over to its callers. */
 import { throughBody } from "../../base/core/basis.js";
+import { suggestsCount } from "../contracts/naming.js";
 import type { ReferenceChange } from "../domain/references.js";
 import type { State } from "../domain/state.js";
 import { isExpressible, type Value } from "../domain/value.js";
@@ -14,7 +15,7 @@ export function referenceChangesOf({ trail, frame }: State): Map<Value, Referenc
     if (held === 0 || !object.isOutside || !isExpressible(object)) continue;
     const kind = held > 0 ? "takes" : last.kind === "steals" ? "steals" : "drops";
     const evidence = [{ span: last.source.span, note: `\`${frame.ir.definition.name}\` ${VERBS[kind]}` }];
-    changes.set(object, { kind, counter: last.counter, basis: throughBody("model"), evidence });
+    changes.set(object, { kind, counter: last.counter, basis: throughBody("model"), evidence, mayKeep: last.mayKeep });
   }
   return changes;
 }
@@ -22,24 +23,23 @@ export function referenceChangesOf({ trail, frame }: State): Map<Value, Referenc
 /** Marks as a drop what every case lowers the count of, and what only some go on to free or to give away. */
 export function withDrops(cases: Case[], name: string): Case[] {
   const ordinary = cases.filter(({ isWitness }) => !isWitness);
-  const ends = ({ invalidates, retains }: Case, object: Value): boolean =>
-    invalidates.has(object) || retains.has(object);
   const counters = [...new Set(ordinary.flatMap(({ lowered }) => lowered))].filter((counter) => {
     const { root } = counter;
     const present = ordinary.filter((one) => !isAbsent(one, root));
     return (
       present.every(({ lowered, counts }) => counts && lowered.includes(counter)) &&
-      present.some((one) => ends(one, root)) &&
-      present.some((one) => !ends(one, root))
+      (present.some(({ invalidates }) => invalidates.has(root))
+        ? present.some(({ invalidates }) => !invalidates.has(root))
+        : present.some(({ retains }) => retains.has(root)) && suggestsCount(counter.name))
     );
   });
   if (counters.length === 0) return cases;
   return cases.map((one) => {
     const references = new Map(one.references);
     for (const counter of counters.filter((counter) => one.lowered.includes(counter))) {
-      const at = ordinary.find((other) => ends(other, counter.root))?.invalidates.get(counter.root)?.evidence[0];
+      const at = ordinary.flatMap(({ invalidates }) => invalidates.get(counter.root)?.evidence ?? [])[0];
       const evidence = at ? [{ span: at.span, note: `\`${name}\` frees it when \`${counter.name}\` runs out` }] : [];
-      references.set(counter.root, { kind: "drops", counter: counter.name, basis: "body", evidence });
+      references.set(counter.root, { kind: "drops", counter: counter.name, basis: "body", evidence, mayKeep: !at });
     }
     return { ...one, references };
   });
