@@ -41,7 +41,7 @@ export type Incident =
   | (Invalid & {
       kind: "stale-use";
       use: Expression;
-      manner: "used" | "stored" | "returned";
+      manner: "used" | "stored" | "returned" | "kept" | "unordered";
       /** Where a callee makes the use. */
       inCallee?: Evidence | undefined;
     })

@@ -10,6 +10,7 @@ import { use } from "../domain/validity.js";
 import { fresh, type Value } from "../domain/value.js";
 import type { Input } from "../summary/entrust.js";
 import { evaluate } from "./evaluate.js";
+import { viewOf } from "./views.js";
 
 export interface Bound extends Input {
   argument: Argument;
@@ -57,9 +58,9 @@ export function markMoved(state: State, { type, source }: Argument, address: Val
 }
 
 /** The receiver, if there is one, and then every argument. */
-export function bindInputs({ callees }: Program, state: State, { callee, receiver, args }: CallInstruction): Bound[] {
+export function bindInputs(program: Program, state: State, { callee, receiver, args }: CallInstruction): Bound[] {
   const inputs = args.map((argument, at) =>
-    bind(state, argument, callee.model ? undefined : callees.parameterType(callee, at)),
+    bind(program, state, argument, callee.model ? undefined : program.callees.parameterType(callee, at)),
   );
   if (!receiver) return inputs;
   const value = evaluate(state, receiver.value);
@@ -67,7 +68,7 @@ export function bindInputs({ callees }: Program, state: State, { callee, receive
   return [{ value, source: receiver.source, argument: receiver, parameter: undefined, isByReference: true }, ...inputs];
 }
 
-function bind(state: State, argument: Argument, parameter: Type | undefined): Bound {
+function bind(program: Program, state: State, argument: Argument, parameter: Type | undefined): Bound {
   const { type, source } = argument;
   const value = evaluate(state, argument.value);
   const isAddress = isObject(type) && !type.isArray;
@@ -83,8 +84,8 @@ function bind(state: State, argument: Argument, parameter: Type | undefined): Bo
   exposeElements(state, value);
   if (!parameter) return passing(value, isAddress);
   const wanted = categoryOf(parameter);
-  if (wanted === "view" && isContainer(type)) {
-    const view = borrowFrom(state, value, source);
+  const view = wanted === "view" && (isContainer(type) ? borrowFrom(state, value, source) : viewOf(program, state, argument, value));
+  if (view) {
     const box = parameter.reference ? fresh() : undefined;
     if (box) state.cells.set(box, view);
     return passing(box ?? view, false);

@@ -21,15 +21,27 @@ import { deferWork } from "./deferred-work.js";
 import { disposedBy, markDisposed } from "./disposals.js";
 import { evaluate } from "./evaluate.js";
 import { handOver, lentPartsOf, presumeExit } from "./hand-over.js";
+import { followMoves } from "./moves.js";
 import { endPresumedParts, presumeOwner } from "./presumed.js";
 import { noteSharing, runCountCall } from "./references.js";
 import type { Run } from "./run.js";
 import { demandOn } from "./stake.js";
+import { followViews } from "./views.js";
 
 /** The paths after the call; "throws" when it only ever throws. */
 export function runCall(run: Run, state: State, call: CallInstruction): State[] | "throws" {
-  const { callee, form } = call;
   deferWork(run, state, call);
+  const move = followMoves(run, state, call);
+  const lend = followViews(run, state, call);
+  const paths = applyContract(run, state, call);
+  if (paths === "throws") return paths;
+  if (move) paths.forEach(move);
+  if (lend) paths.forEach(lend);
+  return paths;
+}
+
+function applyContract(run: Run, state: State, call: CallInstruction): State[] | "throws" {
+  const { callee, form } = call;
   if (form === "standard") return applyStandardCall(run, state, call);
   if (form === "construct" && callee.bodies.length === 0) return constructImplicitly(run, state, call);
   const inputs = bindInputs(run.program, state, call);

@@ -8,6 +8,7 @@ import type { State } from "../domain/state.js";
 import { use } from "../domain/validity.js";
 import { fresh, type Value } from "../domain/value.js";
 import { evaluate } from "./evaluate.js";
+import { isMovedFrom } from "./moves.js";
 
 export function capture(state: State, { result, captures, source }: Extract<Instruction, { kind: "closure" }>): void {
   const closure = fresh(POSITIVE);
@@ -18,11 +19,12 @@ export function capture(state: State, { result, captures, source }: Extract<Inst
     lent: lent(captures.filter(({ isUsed }) => isUsed)),
     continued: lent(captures.filter(({ isContinued, byReference }) => isContinued && byReference)),
   };
-  for (const { variable, byReference } of captures) {
+  for (const { variable, byReference, isUsed } of captures) {
     const address = state.frame.addressOf(variable);
     const value = state.peek(address);
     const name = plainName({ name: variable.name, span: source.span });
     if (!byReference && state.objects.get(value.root)?.invalidation?.cause === "temporary") use(state, value, name);
+    if (!byReference && isUsed && isMovedFrom(state, address)) use(state, address, name);
     if (byReference && !variable.type.reference) waive(state, address, "captured");
     else if (!value.passesThrough("inside")) waive(state, value, "captured");
     if (!byReference)

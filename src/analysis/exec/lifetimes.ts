@@ -14,6 +14,7 @@ import type { Value } from "../domain/value.js";
 import { deleteOwned } from "../models/unique-owners.js";
 import { applySummary } from "../summary/apply.js";
 import { endHolders, endLender } from "./deferred-work.js";
+import { checkKeptInFields } from "./kept-in-fields.js";
 import type { Run } from "./run.js";
 
 export function endVariables(run: Run, state: State, variables: Variable[], departure: Departure, span: Span): void {
@@ -50,8 +51,9 @@ function endObject(run: Run, state: State, variable: Variable, isPlain: boolean,
   if (misplaced) waive(state, misplaced, "converted");
   let mayHaveLost = variable.cleanup !== undefined || (!isPlain && variable.type.record !== undefined);
   if (variable.cleanup) runImplicitCall(run, state, variable.cleanup, address, expressionFor(variable));
-  if (!isPlain || variable.role !== "temporary") {
+  if (!isPlain || variable.role !== "temporary" || variable.isAddressTaken) {
     const invalidation = endOf(variable, span);
+    if (state.frame.isRoot) checkKeptInFields(run, state, variable, invalidation);
     if (!isPlain) destroy(run, state, address, variable.type, invalidation, expressionFor(variable));
     const pointsIn = (value: Value): boolean => value.keeper === address;
     endLoans(state, (value) => pointsIn(value) || value.closure?.lent.some(pointsIn) === true, invalidation, address);
@@ -61,7 +63,7 @@ function endObject(run: Run, state: State, variable: Variable, isPlain: boolean,
     mayHaveLost ||= value.kind !== "constant";
     state.cells.delete(cell);
   });
-  if (!isPlain) state.forget(address);
+  if (!isPlain || state.objects.has(address)) state.forget(address);
   return mayHaveLost;
 }
 

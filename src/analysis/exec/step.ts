@@ -1,5 +1,5 @@
 /** What each instruction but a call does to a state. */
-import { OWNED_SLOT, type Instruction } from "../../frontend/ir/ir.js";
+import { CLOSURE_SLOT, OWNED_SLOT, type Instruction } from "../../frontend/ir/ir.js";
 import { pointee } from "../../frontend/sema/type.js";
 import { havoc, store, waive } from "../domain/heap.js";
 import { detachLoans } from "../domain/loans.js";
@@ -13,7 +13,9 @@ import { capture } from "./closures.js";
 import { evaluate } from "./evaluate.js";
 import { skipArms } from "./idioms.js";
 import { destroy, endVariables } from "./lifetimes.js";
+import { isMovedFrom } from "./moves.js";
 import type { Run } from "./run.js";
+import { convertToView } from "./views.js";
 
 type Of<Kind> = Extract<Instruction, { kind: Kind }>;
 
@@ -27,8 +29,10 @@ export function step(run: Run, state: State, instruction: Exclude<Instruction, {
       return remove(run, state, instruction);
     case "closure":
       return capture(state, instruction);
+    case "view":
+      return convertToView(run, state, instruction);
     case "read":
-      return use(state, evaluate(state, instruction.value), instruction.source);
+      return read(state, instruction);
     case "escape": {
       const value = evaluate(state, instruction.value);
       if (!instruction.contents) return waive(state, value, "converted");
@@ -42,10 +46,18 @@ export function step(run: Run, state: State, instruction: Exclude<Instruction, {
   }
 }
 
+function read(state: State, { value: operand, source }: Of<"read">): void {
+  const value = evaluate(state, operand);
+  use(state, value, source);
+  const closure = value.root.kind === "variable" ? state.cells.get(value.field(CLOSURE_SLOT)) : undefined;
+  if (closure) use(state, closure, source);
+}
+
 function assign(state: State, { target, value: operand, span, source }: Of<"assign">): void {
   const value = evaluate(state, operand);
   const address = evaluate(state, target);
   if (address.kind !== "variable" && source) access(state, address, source);
+  if (address.root.kind === "variable" && isMovedFrom(state, address.root)) state.objects.delete(address.root);
   const object = state.objects.get(value.root);
   const acquisition = object?.acquisition;
   if (object?.invalidation?.cause === "temporary" && address.root.kind !== "variable" && source)

@@ -115,6 +115,8 @@ export type Instruction =
   | { kind: "new"; result: Operand; type: Type; isArray: boolean; source: Expression }
   | { kind: "delete"; pointer: Argument; isArray: boolean; source: Expression }
   | { kind: "closure"; result: Operand; captures: CapturedVariable[]; source: Expression }
+  /** Makes a view from an object of one of the project's classes. */
+  | { kind: "view"; result: Operand; owner: Argument; source: Expression }
   /** Uses what a pointer points to. */
   | { kind: "read"; value: Operand; source: Expression }
   /** Hands a value, or with `contents` what lies at it, to code that is not followed. */
@@ -175,6 +177,15 @@ export interface Layout {
   measured: Map<Expression, Type>;
 }
 
+/** A `std::move` of a local, with the reads of it that may come before or after. */
+export interface Move {
+  variable: Variable;
+  /** In the argument list that it is an argument of. */
+  sibling: Expression | undefined;
+  /** In an argument list further out. */
+  outer: Expression | undefined;
+}
+
 export interface FunctionIR {
   definition: Definition;
   /** A method's receiver comes first. */
@@ -185,6 +196,7 @@ export interface FunctionIR {
   layout: Layout;
   /** The bodies of its lambdas, each of which `lowerLambdaBody` makes a function of its own. */
   lambdas: LambdaBody[];
+  moves: ReadonlyMap<Expression, Move>;
   isLambda: boolean;
   isCoroutine: boolean;
   body: BlockSyntax;
@@ -202,6 +214,8 @@ export const SHARED_SLOT = "#shared";
 export const HELD_SLOT = "#held";
 /** The field that stands for the last raw owner put into a local container. */
 export const ELEMENT_SLOT = "#element";
+/** The field that stands for a view that was put into a container of views. */
+export const LENT_SLOT = "#lent";
 /** The field in which a function object keeps its lambda. */
 export const CLOSURE_SLOT = "#closure";
 

@@ -7,10 +7,12 @@ import { typeNamed } from "../syntax/declarations.js";
 import { Intrinsic } from "../syntax/intrinsics.js";
 import { calleeName } from "../syntax/walk.js";
 import type { CallParts } from "./builder.js";
-import { addressOf, UNKNOWN_VALUE, ZERO, type Argument } from "./ir.js";
+import { addressOf, ZERO, type Argument } from "./ir.js";
 import { lowerCondition } from "./lower-condition.js";
-import { lower, lvalue, movedFrom, NOTHING, objectOf, rvalue, valueOf } from "./lower-expression.js";
+import { lower, lvalue, NOTHING, objectOf, rvalue, valueOf } from "./lower-expression.js";
+import { lowerMove } from "./lower-move.js";
 import { lowerConstruction } from "./lower-object.js";
+import { lowerViewMethod, readsConvertedText } from "./lower-view.js";
 import type { Lowered, Lowering } from "./lowering.js";
 
 const IS_OK = /^(ok|IsOK|isOk|is_ok)$/;
@@ -32,10 +34,16 @@ export function argumentOf(lowered: Lowered, source: Expression): Argument {
   };
 }
 
-export function lowerArguments(lowering: Lowering, nodes: Expression[]): Argument[] {
+/** The items of a braced list are `isOrdered`. */
+export function lowerArguments(lowering: Lowering, nodes: Expression[], isOrdered = false): Argument[] {
   const depth = lowering.conditionDepth;
   lowering.conditionDepth = 0;
-  const args = nodes.map((node) => argumentOf(lower(lowering, node), node));
+  const args = nodes.map((current) => {
+    lowering.openArguments.push({ nodes: isOrdered ? [] : nodes, current });
+    const argument = argumentOf(lower(lowering, current), current);
+    lowering.openArguments.pop();
+    return argument;
+  });
   lowering.conditionDepth = depth;
   return args;
 }
@@ -110,7 +118,7 @@ export function lowerCall(lowering: Lowering, node: Call, into: Lowered | undefi
     return lowerNamedCall(lowering, node, callee, into, isIgnored);
   const target = lower(lowering, callee);
   const args = lowerArguments(lowering, node.args);
-  if (target.type.record && isObject(target.type))
+  if (target.type.record && categoryOf(target.type) === "record")
     return callOperator(lowering, "operator()", target, args, callee, node);
   lowering.builder.emit({ kind: "read", value: valueOf(target, callee), source: callee });
   return emitCall(lowering, {
@@ -140,13 +148,14 @@ function lowerMethodCall(
   isIgnored: boolean,
 ): Lowered {
   const { name } = member;
+  if (readsConvertedText(member)) lowering.textOwners.add(member.object);
   const object = objectOf(lowering, member);
   const category = categoryOf(object.type);
   const args = lowerArguments(lowering, node.args);
   if (IS_OK.test(name) && (category === "status" || category === "unknown"))
     return rvalue({ kind: "binary", operator: "==", left: valueOf(object, member.object), right: ZERO }, INTEGER);
   if (category === "status") return lowerStatusQuery(lowering, object, node, member);
-  if (category === "view") return lowerViewMethod(lowering, object, member, args);
+  if (category === "view") return lowerViewMethod(lowering, object, node, member, args);
   const isField = !lowering.isCpp || lowering.program.types.field(object.type, name) !== undefined;
   if (isField) {
     lowering.builder.emit({ kind: "read", value: { kind: "field", base: object.operand, name }, source: member });
@@ -168,6 +177,7 @@ function lowerMethodCall(
     ),
     object,
   );
+  if (!callee.declaration && lowering.textOwners.has(node)) callee.returns = STRING;
   const hasReceiver = form === "standard" || (callee.isMethod && !callee.model);
   return emitCall(
     lowering,
@@ -200,23 +210,6 @@ function lowerStatusQuery(lowering: Lowering, object: Lowered, node: Call, membe
     },
     INTEGER,
   );
-}
-
-function lowerViewMethod(lowering: Lowering, view: Lowered, member: Member, args: Argument[]): Lowered {
-  const value = valueOf(view, member.object);
-  const type = standardMethodType(view.type, member.name);
-  if (["pointer", "iterator", "view"].includes(categoryOf(type))) return rvalue(value, type);
-  if (member.name === "clear") lowering.assign(view.operand, UNKNOWN_VALUE, member.span);
-  else if (!/^(size|length|empty|remove_\w+)$/.test(member.name))
-    lowering.builder.emit({ kind: "read", value, source: member.object });
-  for (const argument of args)
-    lowering.builder.emit({
-      kind: "escape",
-      value: argument.value,
-      contents: isObject(argument.type),
-      span: member.span,
-    });
-  return NOTHING;
 }
 
 function lowerNamedCall(
@@ -297,7 +290,7 @@ function statusFactory({ name, scope }: Name, { returns, isMethod, declaration }
 function lowerStandardFunction(lowering: Lowering, node: Call, { name, scope }: Name): Lowered | undefined {
   const { 0: first, 1: second } = node.args;
   if (!first || !lowering.isCpp || (scope.length > 0 && scope[0] !== "std")) return undefined;
-  if (!second && name === "move") return movedFrom(lower(lowering, first));
+  if (!second && name === "move") return lowerMove(lowering, node, first);
   if (!second && name === "forward") return lower(lowering, first);
   if (!second && name === "addressof")
     return lower(lowering, { kind: "unary", operator: "&", operand: first, span: node.span });

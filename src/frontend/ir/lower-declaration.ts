@@ -14,6 +14,7 @@ import { spell, walk } from "../syntax/walk.js";
 import { addressOf, UNKNOWN_VALUE, ZERO, type Variable } from "./ir.js";
 import { convert, lower, lvalue, valueOf } from "./lower-expression.js";
 import { construct, initialize, initializeFrom, initializeFromArguments } from "./lower-object.js";
+import { lowerChoice } from "./lower-view.js";
 import type { Lowered, Lowering } from "./lowering.js";
 
 export function lowerDeclaration(lowering: Lowering, node: Declaration): void {
@@ -55,7 +56,7 @@ function lowerLocal(lowering: Lowering, declarator: Declarator): Variable {
       ? initializer.items[0]
       : (initializer ?? (args?.length === 1 ? args[0] : undefined));
   if (only && (written.reference || written.name === "auto"))
-    return declareFrom(lowering, declarator, lower(lowering, only), only);
+    return declareFrom(lowering, declarator, (written.reference && lowerChoice(lowering, only)) || lower(lowering, only), only);
   const type = lowering.resolve(written);
   const variable = declare(lowering, declarator, type);
   const target = lvalue(addressOf(variable), type);

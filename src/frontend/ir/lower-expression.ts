@@ -58,6 +58,11 @@ function scalarOf(lowered: Lowered, source: Expression): Operand {
 export function convert(lowering: Lowering, lowered: Lowered, wanted: Type, source: Expression): Operand {
   const value = valueOf(lowered, source);
   if (categoryOf(wanted) === "view" && isContainer(lowered.type)) return { kind: "inside", base: value, source };
+  if (categoryOf(wanted) === "view" && categoryOf(lowered.type) === "record") {
+    const result = addressOf(lowering.builder.temporary(withoutReference(wanted), source));
+    lowering.builder.emit({ kind: "view", result, owner: argumentOf(lowered, source), source });
+    return { kind: "load", address: result, source };
+  }
   const isOpaque = isObject(lowered.type) && !lowered.type.isArray;
   // A class out of reach may take over the pointer that it is made from.
   if (

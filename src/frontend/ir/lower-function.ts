@@ -14,9 +14,10 @@ import {
 import { isTestHead } from "../syntax/known-macros.js";
 import { capturesByReference, isCoroutine, outerNamesOf } from "./captures.js";
 import { addressOf, UNKNOWN_VALUE, type CapturedVariable, type FunctionIR, type LambdaBody, type Local } from "./ir.js";
-import { argumentOf } from "./lower-call.js";
+import { argumentOf, lowerArguments } from "./lower-call.js";
 import { lower, lvalue, rvalue } from "./lower-expression.js";
-import { construct, initializeFromArguments } from "./lower-object.js";
+import { moveAway } from "./lower-move.js";
+import { construct, initializeFromArguments, isBraced } from "./lower-object.js";
 import { closingBrace, lowerReturn, lowerStatement } from "./lower-statement.js";
 import { Lowering, type Lowered } from "./lowering.js";
 
@@ -101,6 +102,7 @@ function lowerBody(
     blocks: builder.blocks,
     layout: lowering.layout,
     lambdas,
+    moves: lowering.moves,
     isLambda: prologue === undefined,
     isCoroutine: lowering.isCpp && isCoroutine(body),
     body,
@@ -134,7 +136,7 @@ function lowerInitializers(lowering: Lowering, initializers: MemberInitializer[]
       construct(
         lowering,
         lvalue(receiver.operand, type),
-        args.map((argument) => argumentOf(lower(lowering, argument), argument)),
+        lowerArguments(lowering, args, isBraced(initializer)),
         plainName(initializer),
       );
     }
@@ -170,7 +172,8 @@ export function lowerLambda(lowering: Lowering, node: Lambda, into: Lowered | un
     const value = lower(lowering, initializer);
     outside.set(name, { outside: { kind: "global", name, isDeclared: false }, type: value.type });
     const argument = argumentOf(value, initializer);
-    if (isObject(value.type) && categoryOf(value.type) !== "record")
+    if (lowering.moves.has(initializer)) moveAway(lowering, value, initializer);
+    else if (isObject(value.type) && categoryOf(value.type) !== "record")
       construct(lowering, lvalue(UNKNOWN_VALUE, value.type), [argument], initializer);
     else builder.emit({ kind: "escape", value: argument.value, contents: false, span: initializer.span });
   }

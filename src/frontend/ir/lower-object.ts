@@ -1,10 +1,12 @@
 /** Lowers the making of objects: initializers, constructor calls, braced lists and `new`. */
+import { textOf } from "../../base/core/source.js";
 import { unknownCallee } from "../sema/callees.js";
 import { categoryOf, isObject, pointerTo, RAW_POINTER, UNKNOWN, type Type } from "../sema/type.js";
 import type { Expression, List, New } from "../syntax/ast.js";
 import { addressOf, UNKNOWN_VALUE, ZERO, type Argument, type Operand } from "./ir.js";
 import { argumentOf, lowerArguments, receiverOf, shapeOf } from "./lower-call.js";
 import { convert, lower, lvalue, NOTHING, rvalue, valueOf } from "./lower-expression.js";
+import { moveAway } from "./lower-move.js";
 import type { Lowered, Lowering } from "./lowering.js";
 
 /** How far up a constructor that the compiler writes is followed to those of its bases. */
@@ -29,6 +31,10 @@ export function construct(lowering: Lowering, target: Lowered, args: Argument[],
   );
 }
 
+export function isBraced({ span }: Pick<Expression, "span">): boolean {
+  return span.macro !== undefined || textOf(span).endsWith("}");
+}
+
 function isAggregate({ record, isArray }: Type): boolean {
   return isArray || (record !== undefined && record.methods(record.name).length === 0);
 }
@@ -48,7 +54,10 @@ export function initializeFrom(
 ): void {
   if (value === target) return;
   if (isObject(target.type)) construct(lowering, target, [argumentOf(value, node)], node);
-  else lowering.assign(target.operand, convert(lowering, value, target.type, node), node.span, name);
+  else {
+    lowering.assign(target.operand, convert(lowering, value, target.type, node), node.span, name);
+    if (categoryOf(target.type) === "unknown" && target.type.name === value.type.name) moveAway(lowering, value, node);
+  }
 }
 
 /** Initializes `target` from `(args)`. */
@@ -62,7 +71,7 @@ export function initializeFromArguments(
   const [first] = nodes;
   const category = categoryOf(target.type);
   if (first && nodes.length === 1 && category !== "status") return initialize(lowering, target, first, name);
-  if (isObject(target.type)) return construct(lowering, target, lowerArguments(lowering, nodes), source);
+  if (isObject(target.type)) return construct(lowering, target, lowerArguments(lowering, nodes, isBraced(source)), source);
   let value: Operand = nodes.length === 0 && category !== "unknown" ? ZERO : UNKNOWN_VALUE;
   for (const node of nodes) {
     const lowered = lower(lowering, node);
@@ -82,7 +91,7 @@ function initializeFromList(lowering: Lowering, target: Lowered, list: List, nam
   if (!isAggregate(type) || !isObject(type)) {
     const isElements = ["vector", "deque", "nodes"].includes(categoryOf(type));
     return isElements
-      ? construct(lowering, target, lowerArguments(lowering, list.items), list)
+      ? construct(lowering, target, lowerArguments(lowering, list.items, true), list)
       : initializeFromArguments(lowering, target, list.items, list, name);
   }
   const fields = type.isArray || lowering.program.types.isDerived(type) ? [] : (type.record?.fields ?? []);
@@ -137,13 +146,11 @@ export function lowerList(lowering: Lowering, node: List, into: Lowered | undefi
     initializeFromList(lowering, target, node);
     return resultOf(target, node);
   }
-  for (const item of node.items)
-    lowering.builder.emit({
-      kind: "escape",
-      value: valueOf(lower(lowering, item), item),
-      contents: false,
-      span: item.span,
-    });
+  for (const item of node.items) {
+    const value = lower(lowering, item);
+    if (lowering.moves.has(item)) moveAway(lowering, value, item);
+    else lowering.builder.emit({ kind: "escape", value: valueOf(value, item), contents: false, span: item.span });
+  }
   return NOTHING;
 }
 
@@ -151,7 +158,7 @@ export function lowerNew(lowering: Lowering, node: New): Lowered {
   const { builder } = lowering;
   const type = lowering.resolve(node.type);
   const [place] = lowerArguments(lowering, node.placement);
-  const args = lowerArguments(lowering, node.args);
+  const args = lowerArguments(lowering, node.args, isBraced(node));
   const result = addressOf(builder.temporary(RAW_POINTER, node));
   const pointer: Operand = { kind: "load", address: result, source: node };
   if (place) {

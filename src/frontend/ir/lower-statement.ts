@@ -1,4 +1,5 @@
 import type { Span } from "../../base/core/source.js";
+import { unknownCallee } from "../sema/callees.js";
 import { categoryOf, INTEGER, isObject } from "../sema/type.js";
 import type { Block as BlockSyntax, Expression, Statement, Switch, Try } from "../syntax/ast.js";
 import { isAssertion } from "../syntax/known-macros.js";
@@ -13,6 +14,7 @@ import {
   type Departure,
   type Instruction,
 } from "./ir.js";
+import { argumentOf, receiverOf } from "./lower-call.js";
 import { lowerDeclaration } from "./lower-declaration.js";
 import { lower, lowerForEffect, lvalue, movedFrom, NOTHING, rvalue, valueOf } from "./lower-expression.js";
 import { lowerIf } from "./lower-if.js";
@@ -232,7 +234,8 @@ function lowerTry(lowering: Lowering, node: Try): void {
 export function lowerStatementExpression(lowering: Lowering, node: Expression & { body: BlockSyntax }): Lowered {
   const { statements } = node.body;
   const last = statements.at(-1);
-  const address = addressOf(lowering.builder.temporary(INTEGER, node));
+  const temporary = lowering.builder.temporary(INTEGER, node);
+  const address = addressOf(temporary);
   let result = NOTHING;
   inScope(lowering, node.span, () => {
     for (const statement of last?.kind === "expression" ? statements.slice(0, -1) : statements)
@@ -240,6 +243,13 @@ export function lowerStatementExpression(lowering: Lowering, node: Expression & 
     if (last?.kind !== "expression") return;
     const value = lower(lowering, last.expression);
     const operand = valueOf(value, last.expression);
+    if (isObject(value.type) && lowering.isCpp && !value.type.isArray) {
+      temporary.type = value.type;
+      result = lvalue(address, value.type, temporary);
+      const args = [argumentOf(value, last.expression)];
+      const copy = { callee: unknownCallee(value.type.name), receiver: receiverOf(result, node), args, source: node };
+      return lowering.builder.call({ ...copy, form: "construct", isIgnored: true }, undefined);
+    }
     if (isObject(value.type))
       return lowering.builder.emit({ kind: "escape", value: operand, contents: true, span: last.span });
     lowering.assign(address, operand, last.span);

@@ -5,7 +5,7 @@ import type { Type } from "../sema/type.js";
 import type { Context } from "../sema/types.js";
 import type { Block as BlockSyntax, Expression, Name, TypeName } from "../syntax/ast.js";
 import { Builder } from "./builder.js";
-import { addressOf, type Block, type FunctionIR, type Local, type Operand, type Scope, type Variable } from "./ir.js";
+import { addressOf, type Block, type FunctionIR, type Local, type Move, type Operand, type Scope, type Variable } from "./ir.js";
 
 /** A lowered expression: a value, or the address of one. An object is always given by its address. */
 export interface Lowered {
@@ -29,6 +29,11 @@ export class Lowering {
   readonly layout: FunctionIR["layout"] = { arrays: new Map(), subscripts: new Map(), measured: new Map() };
   /** The function that each local function pointer stands for, unless it is assigned to later. */
   readonly aliases = new Map<string, Name>();
+  /** Calls that are taken to make a string if they have no declaration in reach. */
+  readonly textOwners = new Set<Expression>();
+  readonly moves = new Map<Expression, Move>();
+  /** The argument lists that are being lowered, outermost first. Their arguments are evaluated in no fixed order. */
+  readonly openArguments: { nodes: Expression[]; current: Expression }[] = [];
   readonly labels = new Map<string, JumpTarget>();
   /** Run at the end, when every label is known. */
   readonly patches: (() => void)[] = [];

@@ -58,6 +58,8 @@ function instruction(step: Instruction): string {
       return `delete${step.isArray ? "[]" : ""} ${operand(step.pointer.value)}`;
     case "closure":
       return `${place(step.result)} = closure [${step.captures.map(({ variable, byReference }) => (byReference ? "&" : "") + variable.name).join(", ")}]`;
+    case "view":
+      return `${place(step.result)} = view of ${operand(step.owner.value)}`;
     case "read":
       return `read ${operand(step.value)}`;
     case "escape":

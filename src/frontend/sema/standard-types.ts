@@ -52,7 +52,7 @@ export type MethodRole =
   | "measure";
 
 export const METHOD_ROLES = table<MethodRole>([
-  ["data", "data c_str"],
+  ["data", "data c_str constData"],
   ["iterator", "begin cbegin rbegin crbegin end cend rend crend find lower_bound upper_bound"],
   ["element", "operator[] at front back top"],
   [

@@ -6,6 +6,7 @@ import type { TypeName } from "../syntax/ast.js";
 import { parseType, parseVariable, templateParameterName } from "../syntax/declarations.js";
 import { closingIndex, splitAtCommas } from "../syntax/tokens.js";
 import type { ClassInfo } from "./class-info.js";
+import { isFunctionObject, isView, type Members } from "./class-shapes.js";
 import { isHeader } from "./includes.js";
 import type { Program } from "./program.js";
 import type { Category } from "./type.js";
@@ -21,6 +22,9 @@ interface WrittenName {
   /** The name is a standard class's too, so only a header that the file itself includes can mean another. */
   mustBeIncluded: boolean;
 }
+
+/** With its static ones, such as `npos`. */
+const MAX_VIEW_FIELDS = 4;
 
 export function isType({ kind }: Definition): boolean {
   return kind === "class" || kind === "alias" || kind === "enum";
@@ -99,18 +103,27 @@ export const categoryOfClass = query(
       ["ok", "OK", "IsOK"].some((name) => record.methods(name).length > 0)
     )
       return "status";
-    if (record.fields.length > 3 || record.methods("data").length === 0 || record.methods(`~${record.name}`).length > 0)
-      return "record";
-    const fields = record.fields
-      .map((field) => declarationOf(program, field))
-      .filter(({ specifiers }) => !specifiers.has("static"));
-    const [pointer, length] = fields.map(({ type }) => type).sort((a, b) => b.pointers - a.pointers);
-    const isView =
-      fields.length === 2 &&
-      pointer?.pointers === 1 &&
-      length?.pointers === 0 &&
-      /size|int|long|unsigned/.test(length.name);
-    return isView && headOf(program, record).bases.length === 0 ? "view" : "record";
+    const isTemplate = record.definition.text.startsWith("template");
+    if (isFunctionObject(program, record, isTemplate)) return "function";
+    const members = membersOf(program, record);
+    return members && isView(program, members) ? "view" : "record";
   },
   { isSame: Object.is },
 );
+
+/** The few fields of a class that may be a view. */
+function membersOf(program: Program, record: ClassInfo): Members | undefined {
+  const fieldsOf = ({ fields }: ClassInfo): Members["fields"] =>
+    fields
+      .map((definition) => ({ ...declarationOf(program, definition), definition }))
+      .filter(({ specifiers }) => !specifiers.has("static"));
+  if (record.fields.length > MAX_VIEW_FIELDS) return undefined;
+  const [base, other] = headOf(program, record).bases;
+  if (!base) return { classes: [record], fields: fieldsOf(record) };
+  if (other || fieldsOf(record).length > 0) return undefined;
+  const written = { name: base.name, qualifier: base.scope.at(-1), mustBeIncluded: false };
+  const found = typeSeenFrom(program, record.definition.file, written);
+  const holder = found?.kind === "class" ? program.types.classOf(found) : undefined;
+  const isPlain = holder && holder.fields.length <= MAX_VIEW_FIELDS && headOf(program, holder).bases.length === 0;
+  return isPlain ? { classes: [record, holder], fields: fieldsOf(holder) } : undefined;
+}

@@ -1,6 +1,6 @@
 /**
- * Reports a read of a local string, container or smart pointer that has been moved from.
- * Misses fields, the project's own classes, and moves into a `T&&` parameter, which need not take anything.
+ * Reports a read of a local that has been moved from, or that another argument of the same call moves from.
+ * Misses fields, and moves into a `T&&` parameter whose callee need not take anything.
  */
 import type { Incident } from "../../analysis/facts.js";
 import { code, onLine } from "../../faults/wording.js";
@@ -16,12 +16,15 @@ export const useAfterMove = {
 
 function describe(incident: Incident): Description | undefined {
   if (incident.kind !== "stale-use" || incident.invalidation.cause !== "move") return undefined;
-  const { invalidation, use } = incident;
+  const { invalidation, use, manner } = incident;
   return {
     at: use.span,
     origin: invalidation.span,
     subject: invalidation.by,
-    message: `${code(invalidation.by)} is read after it was moved from ${onLine(invalidation.span)}.`,
+    message:
+      manner === "unordered"
+        ? `${code(invalidation.by)} is read in one argument and moved from in another, and the move may come first.`
+        : `${code(invalidation.by)} is read after it was moved from ${onLine(invalidation.span)}.`,
     trace: [
       { span: invalidation.span, note: `${code(invalidation.by)} is moved from` },
       { span: use.span, note: "It is read" },

@@ -1,0 +1,99 @@
+/** Moves out of locals of any class: which calls surely take the contents, and which later ones read or refill them. */
+import type { Argument, CallInstruction, Move, Variable } from "../../frontend/ir/ir.js";
+import { isEmptiedByMove } from "../../frontend/ir/lower-move.js";
+import type { Program } from "../../frontend/sema/program.js";
+import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
+import { categoryOf, isContainer, isSmartPointer } from "../../frontend/sema/type.js";
+import type { Expression } from "../../frontend/syntax/ast.js";
+import type { Invalidation } from "../domain/events.js";
+import { invalidated } from "../domain/object-state.js";
+import type { State } from "../domain/state.js";
+import { use } from "../domain/validity.js";
+import type { Value } from "../domain/value.js";
+import type { Run } from "./run.js";
+
+/** Asking a moved-from object whether it is empty is a way to find out that it was moved. */
+const TESTS = /^(operatorbool|operator[!=]=?|get|ptr|(is_?)?(empty|null|valid)|has_value)$/i;
+
+export function isMovedFrom(state: State, address: Value): boolean {
+  return state.objects.get(address)?.invalidation?.cause === "move";
+}
+
+/** Runs before `call`, and gives what is left to do on each path after it. */
+export function followMoves({ ir, program }: Run, state: State, call: CallInstruction): ((path: State) => void) | undefined {
+  if (!state.frame.isRoot || ir.moves.size === 0) return undefined;
+  if (call.receiver) touch(program, state, call, call.receiver, -1);
+  call.args.forEach((argument, position) => touch(program, state, call, argument, position));
+  const moved = call.args.flatMap(({ source }, position): [Value, Invalidation][] => {
+    const move = ir.moves.get(source);
+    const when = move && timeOfMove(program, call, position);
+    if (!move || !when) return [];
+    const invalidation = invalidationBy(move, source);
+    const rival = move.outer ?? (when === "binding" ? move.sibling : undefined);
+    if (rival) state.journal.report({ kind: "stale-use", acquisition: undefined, invalidation, use: rival, manner: "unordered" });
+    return rival ? [] : [[state.frame.addressOf(move.variable), invalidation]];
+  });
+  if (moved.length === 0) return undefined;
+  return (path) => {
+    for (const [address, invalidation] of moved)
+      if (!path.trail.exposed.includes(address)) path.objects.set(address, invalidated(invalidation));
+  };
+}
+
+function invalidationBy({ variable }: Move, source: Expression): Invalidation {
+  const subject = source.kind === "call" ? source.args[0] : source;
+  return { cause: "move", span: source.span, by: variable.name, basis: "model", evidence: [], subject, owner: variable };
+}
+
+/** "binding" while the arguments are evaluated, "body" once they all have been. Undefined if it need not happen. */
+function timeOfMove(program: Program, call: CallInstruction, position: number): "binding" | "body" | undefined {
+  const { callee, form, receiver, args } = call;
+  const parameter = program.callees.parameterType(callee, position);
+  const isPack = callee.signature?.isVariadic === true && position >= callee.signature.parameters.length - 1;
+  if (parameter && !parameter.reference && !isPack) return categoryOf(parameter) === "view" ? undefined : "binding";
+  const isOwnType = args.length === 1 && receiver?.type.name === args[0]?.type.name;
+  if (isOwnType && (form === "construct" || callee.name === "operator=")) return "body";
+  if (form === "standard") return /^(push|emplace_(back|front))/.test(callee.name) ? "body" : undefined;
+  if (parameter?.reference !== "&&") return undefined;
+  const isTaken = (body: CallInstruction["callee"]["bodies"][number]): boolean => {
+    const name = program.frontEnd.signature(body).parameters[position]?.name;
+    return !/\b(if|switch|TRY)\b|\?/.test(body.text) && body.text.includes(`move(${name})`);
+  };
+  return callee.bodies.length > 0 && callee.bodies.every(isTaken) ? "body" : undefined;
+}
+
+function variableBehind({ address, value }: Argument): { variable: Variable; isPart: boolean } | undefined {
+  const place = address ?? value;
+  const whole = place.kind === "field" ? place.base : place.kind === "load" ? place.address : place;
+  return whole.kind === "variable" ? { variable: whole.variable, isPart: place.kind === "field" } : undefined;
+}
+
+/** A `position` of -1 stands for the receiver. The standard classes have models that know their methods. */
+function touch(program: Program, state: State, call: CallInstruction, argument: Argument, position: number): void {
+  const { variable, isPart } = variableBehind(argument) ?? {};
+  const address = variable && state.frame.addressOf(variable);
+  if (!variable || !address || !isMovedFrom(state, address) || isContainer(variable.type) || isSmartPointer(variable.type)) return;
+  if (isPart && !isEmptiedByMove(program, argument.type)) return;
+  const effect = position < 0 ? effectOnReceiver(call, argument) : effectOnArgument(program, call, argument, position);
+  if (effect === "reads") use(state, address, argument.source);
+  else if (effect === "refills") state.objects.delete(address);
+}
+
+type Effect = "reads" | "refills" | "none";
+
+function effectOnReceiver({ callee, source, form }: CallInstruction, { value }: Argument): Effect {
+  const { name, signature, returns } = callee;
+  const isArrow = name === "operator->" || (value.kind === "load" && source.kind === "call" && source.callee.kind === "member" && source.callee.isArrow);
+  if (isArrow) return "reads";
+  if (TESTS.test(name)) return "refills";
+  const role = METHOD_ROLES.get(name);
+  if (role === "measure" || role === "data" || (role === "element" && name !== "operator[]")) return "reads";
+  if (form === "construct" || !signature?.specifiers.has("const")) return "refills";
+  return categoryOf(returns) === "scalar" ? "none" : "reads";
+}
+
+function effectOnArgument(program: Program, call: CallInstruction, { isMoved }: Argument, position: number): Effect {
+  const parameter = program.callees.parameterType(call.callee, position);
+  const isCopied = call.form !== "function" && METHOD_ROLES.get(call.callee.name) !== "swap";
+  return isMoved || (parameter ? !parameter.reference || parameter.isConst : isCopied) ? "reads" : "refills";
+}
