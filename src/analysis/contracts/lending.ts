@@ -35,7 +35,11 @@ export function givesUpStorage(name: string): boolean {
 }
 
 /** Where in its receiver a method's result points. */
-export function lendingOf(program: Program, { bodies, isMethod, name }: Callee, depth = MAX_DEPTH): Storage | undefined {
+export function lendingOf(
+  program: Program,
+  { bodies, isMethod, name }: Callee,
+  depth = MAX_DEPTH,
+): Storage | undefined {
   if (!isMethod || depth === 0 || givesUpStorage(name)) return undefined;
   const all = bodies.map((body) => lentBy(program, body, depth - 1));
   return all.includes(undefined) ? undefined : weakest(all);
@@ -74,11 +78,15 @@ const storageBehind = query("storage of field", ({ callees, types }: Program, re
   const direct = wordsIn(callees.destructorOf(record)?.bodies ?? []);
   const helpers = [...new Set(direct)]
     .filter((name) => name !== record.name && record.methods(name).length > 0)
-    .flatMap((name) => callees.method(types.typeOfClass(record), { name, argumentTypes: [], typeArguments: [] }).bodies);
+    .flatMap(
+      (name) => callees.method(types.typeOfClass(record), { name, argumentTypes: [], typeArguments: [] }).bodies,
+    );
   const words = [...direct, ...wordsIn(helpers)];
   if (!words.includes(field) || !words.some(suggestsRelease)) return undefined;
   // A flag beside the pointer may say that this object does not own it.
-  const isConditional = words.some((word) => /own|borrow|extern|manag/i.test(word) && record.named(word)[0]?.kind === "variable");
+  const isConditional = words.some(
+    (word) => /own|borrow|extern|manag/i.test(word) && record.named(word)[0]?.kind === "variable",
+  );
   return words.some(suggestsCount) || isConditional ? "shared" : "own";
 });
 
@@ -101,7 +109,11 @@ export class Origins {
     const { name, record } = address;
     const outer = this.of(address.base);
     const inner =
-      name === OWNED_SLOT ? "own" : name === SHARED_SLOT ? "shared" : outer && record && storageBehind(this.program, record, name);
+      name === OWNED_SLOT
+        ? "own"
+        : name === SHARED_SLOT
+          ? "shared"
+          : outer && record && storageBehind(this.program, record, name);
     return outer && inner && weakest([outer, inner]);
   }
 
@@ -110,7 +122,8 @@ export class Origins {
     if (ir.hasReceiver && variable === ir.parameters[0]) return "own";
     if (visiting.has(variable)) return undefined;
     visiting.add(variable);
-    const isIt = (address: Operand | undefined): boolean => address?.kind === "variable" && address.variable === variable;
+    const isIt = (address: Operand | undefined): boolean =>
+      address?.kind === "variable" && address.variable === variable;
     const storage = weakest(
       instructionsOf(ir).map((step) => {
         if (step.kind === "assign" && isIt(step.target)) return this.of(step.value);
@@ -122,7 +135,7 @@ export class Origins {
   }
 
   private ofCall({ receiver, callee, form, args }: CallInstruction): Storage | undefined {
-    if (callee.name === "launder" && args[0]) return this.of(args[0].value);
+    if (callee.name.endsWith("launder") && args[0]) return this.of(args[0].value);
     const outer = receiver && givesAddress(callee.returns) ? this.of(receiver.value) : undefined;
     if (!receiver || !outer) return undefined;
     if (form !== "standard") {

@@ -16,7 +16,7 @@ const WAITS = /^(a?wait\w*|\w+wait|join\w*|sync\w*|drain|barrier)$/;
 const MAY_RUN_WORK = /^(u?sleep|nanosleep|e?poll|select|yield|run|exec|loop|flush|cancel|dispatch|read|recv|acquire)$/;
 /** What a queue does once it has put the work away, and what is safe to do beside it. */
 const WAKES =
-  /^(notify|signal|wake|wakeup|broadcast|unlock|lock|start|restart|arm|detach|log|trace|debug|info|warn|dbgln|print|ready|move|forward|now)$/;
+  /^(notify|signal|wake|wakeup|post|broadcast|unlock|lock|start|restart|arm|detach|log|trace|debug|info|warn|dbgln|print|ready|move|forward|now)$/;
 const MAX_IDLE_DEPTH = 2;
 
 /** It blocks until some work is done, as `join` does, or `get` on a future. */
@@ -30,7 +30,7 @@ export function isIdle(program: Program, call: CallInstruction, depth = MAX_IDLE
   const { callee, form, receiver } = call;
   const words = wordsOf(callee.name);
   if (isWaiter(call) || words.some((word) => MAY_RUN_WORK.test(word)) || callee.name === "operator()") return false;
-  if (callee.model) return true;
+  if (callee.model || callee.name === "operator->") return true;
   if (form === "standard") return !/^(clear|erase|pop\w*|reset|swap|operator=)$/.test(callee.name);
   if (form === "construct" && callee.bodies.length === 0 && receiver?.value.kind === "variable") return true;
   if (words.some((word) => WAKES.test(word)) || (suggestsQuery(callee.name) && words.length <= 2)) return true;

@@ -48,6 +48,8 @@ export interface Releaser {
   family: string;
   basis: Basis;
   evidence: Evidence[];
+  /** For a change of a container, the key whose element it erases. */
+  key?: Value | undefined;
   /** It only drops a reference. */
   isCounted?: boolean | undefined;
   /** The field that holds the count, where a body shows it. */
@@ -88,6 +90,8 @@ export interface Invalidation {
   /** Where the pointer that now dangles was taken, or the lambda that captured it. */
   borrowedAt?: Expression | undefined;
   family?: string | undefined;
+  /** The key whose element was erased. */
+  key?: Value | undefined;
   followsHavoc?: boolean | undefined;
   isDoubtful?: boolean | undefined;
   /** The callee does it in some of its cases only, and the caller's path does not say whether this is one. */

@@ -26,13 +26,13 @@ function loanSite(state: State, value: Value | undefined): Expression | undefine
 /** Replaces the pointers that `isAffected` picks with ones whose use is a fault, and gives those. Cells inside `lender` go with it. */
 export function endLoans(
   state: State,
-  isAffected: (value: Value) => boolean,
+  isAffected: (value: Value, holder: Value) => boolean,
   invalidation: Invalidation,
   lender?: Value,
 ): Value[] {
   const dangling: Value[] = [];
   state.cells.forEach((value, address) => {
-    if (address.keeper === lender || !isAffected(value)) return;
+    if (address.keeper === lender || !isAffected(value, address)) return;
     const complete = { ...invalidation, borrowedAt: loanSite(state, value) };
     const stale = state.allocate(invalidation.span);
     state.facts.set(stale, state.rangeOf(value));

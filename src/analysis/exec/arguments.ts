@@ -84,7 +84,9 @@ function bind(program: Program, state: State, argument: Argument, parameter: Typ
   exposeElements(state, value);
   if (!parameter) return passing(value, isAddress);
   const wanted = categoryOf(parameter);
-  const view = wanted === "view" && (isContainer(type) ? borrowFrom(state, value, source) : viewOf(program, state, argument, value));
+  const view =
+    wanted === "view" &&
+    (isContainer(type) ? borrowFrom(state, value, source) : viewOf(program, state, argument, value));
   if (view) {
     const box = parameter.reference ? fresh() : undefined;
     if (box) state.cells.set(box, view);

@@ -28,6 +28,8 @@ import type { Run } from "./run.js";
 /** A destructor that says one of these may finish or withdraw the work. */
 const SETTLES = /wait|join|cancel|stop|sync|drain|flush|unregister|disconnect|remove|restore|clear|shutdown/i;
 
+const DEFERS = /^(post|deferred|later|enqueue|submit|schedule|spawn|detached)$/;
+
 /** Runs just before `call`. */
 export function deferWork(run: Run, state: State, call: CallInstruction): void {
   if (!state.frame.isRoot && state.trail.deferred.length === 0) return;
@@ -36,8 +38,33 @@ export function deferWork(run: Run, state: State, call: CallInstruction): void {
   for (const terms of loans) openLoans(state, terms);
 }
 
-export function closureOf(state: State, { type, value }: Argument): Value | undefined {
-  return categoryOf(type) === "function" ? state.cells.get(evaluate(state, value).field(CLOSURE_SLOT)) : undefined;
+/** The lambda in a function object, or in a field of a local record. */
+function closureOf(state: State, { type, value }: Argument): Value | undefined {
+  if (categoryOf(type) === "function") return state.cells.get(evaluate(state, value).field(CLOSURE_SLOT));
+  const record = categoryOf(type) === "record" && value.kind === "variable" ? evaluate(state, value) : undefined;
+  const cell = record && state.cells.keys().find(({ name, root }) => name === CLOSURE_SLOT && root === record);
+  return cell && state.peek(cell);
+}
+
+/** As in `future.then(with_logging([&] { ... }))`, where the lambda goes on inside whatever wraps it. */
+function wrapsContinuation({ body }: FunctionIR, call: CallInstruction): boolean {
+  let isWrapped = false;
+  if (call.args.length === 1)
+    walk(body, (node, ancestors) => void (isWrapped ||= node === call.source && isContinuation(ancestors.at(-1))));
+  return isWrapped;
+}
+
+/** `post_task` and `scheduleLater` say what they do, where no body does. */
+function isNamedAsDeferring(
+  { callee: { name, bodies }, isIgnored }: CallInstruction,
+  givesItsFuture: boolean,
+): boolean {
+  const words = wordsOf(name);
+  if (bodies.length > 0 || words.some((word) => /^(sync|wait|blocking|order|process|now|and|parallel)$/.test(word)))
+    return false;
+  return givesItsFuture
+    ? words.some((word) => DEFERS.test(word) || /^(async|repeat|until)$/.test(word))
+    : isIgnored && words.some((word) => DEFERS.test(word));
 }
 
 function termsFor(run: Run, state: State, call: CallInstruction, position: number): LoanTerms[] {
@@ -56,7 +83,8 @@ function termsFor(run: Run, state: State, call: CallInstruction, position: numbe
     holder: undefined,
   } as const;
   if (startsThread(call) || addsThread(call)) return [{ ...common, manner: "running" }];
-  if (closure && isContinuation(source)) return [{ ...common, manner: "continuation" }];
+  if (closure && (isContinuation(source) || (givesFuture(run.ir) && wrapsContinuation(run.ir, call))))
+    return [{ ...common, manner: "continuation" }];
   const continued = givesFuture(run.ir) ? (closure?.closure?.continued ?? []) : [];
   if (continued.length > 0 && isReturned(run.ir, source.span))
     return continued.map((lent) => ({ ...common, value: lent, manner: "continuation" }));
@@ -64,6 +92,11 @@ function termsFor(run: Run, state: State, call: CallInstruction, position: numbe
     const holder = evaluate(state, receiver.value);
     // A local that holds the closure shows by itself whether it is called too late.
     return holder.keeper.kind === "variable" ? [] : [{ ...common, manner: "stored", holder }];
+  }
+  const givesItsFuture = givesFuture(run.ir) && isReturned(run.ir, source.span);
+  if (categoryOf(argument.type) === "function" && isNamedAsDeferring(call, givesItsFuture)) {
+    const holder = givesItsFuture ? undefined : receiver && evaluate(state, receiver.value);
+    return [{ ...common, manner: givesItsFuture ? "continuation" : "stored", basis: "name", holder }];
   }
   const keeping = keepingOf(run.program, call, position, closure ? "closure" : "pointer");
   // A result that is kept may be a handle, which withdraws the work when it ends.
@@ -166,8 +199,9 @@ function isAbandoned(
 function isGuard({ program, ir }: Run, variable: Variable, loan: OpenLoan): boolean {
   const { role, type, cleanup } = variable;
   if (role !== "local" || type.reference || type.pointers > 0 || type.name === "thread") return cleanup !== undefined;
-  const destructor = type.record && program.callees.destructorOf(type.record);
-  if (destructor?.bodies.some(({ text }) => SETTLES.test(text))) return true;
+  // The destructors of containers and smart pointers clear only themselves.
+  const destructor = type.args.length === 0 && type.record && program.callees.destructorOf(type.record);
+  if (destructor && destructor.bodies.some(({ text }) => SETTLES.test(text))) return true;
   const isMadeBy = ({ result, form, receiver }: CallInstruction): boolean => {
     const target = form === "construct" ? receiver?.value : result;
     return target?.kind === "variable" && target.variable === variable;

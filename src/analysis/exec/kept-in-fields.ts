@@ -17,8 +17,11 @@ export function checkKeptInFields(run: Run, state: State, variable: Variable, en
     const place = cell.name === LENT_SLOT ? cell.base : cell;
     if (value.keeper !== address || !place || !outlivesCall(state, place)) return;
     const stores = instructionsOf(ir).filter((step) => placeFilledBy(step) === place.name);
-    const store = stores.find((step) => instructionsAfter(ir, step).some((later) => later.kind === "end" && later.span === end.span));
-    const source = store?.kind === "call" ? store.receiver?.source : store?.kind === "assign" ? store.source : undefined;
+    const store = stores.find((step) =>
+      instructionsAfter(ir, step).some((later) => later.kind === "end" && later.span === end.span),
+    );
+    const source =
+      store?.kind === "call" ? store.receiver?.source : store?.kind === "assign" ? store.source : undefined;
     if (!store || !source || !stores.every((step) => isLeftForLater(run, step, place.name, variable))) return;
     const invalidation = { ...end, borrowedAt: source };
     state.journal.report({ kind: "stale-use", acquisition: undefined, invalidation, use: source, manner: "kept" });

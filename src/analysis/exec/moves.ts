@@ -20,7 +20,11 @@ export function isMovedFrom(state: State, address: Value): boolean {
 }
 
 /** Runs before `call`, and gives what is left to do on each path after it. */
-export function followMoves({ ir, program }: Run, state: State, call: CallInstruction): ((path: State) => void) | undefined {
+export function followMoves(
+  { ir, program }: Run,
+  state: State,
+  call: CallInstruction,
+): ((path: State) => void) | undefined {
   if (!state.frame.isRoot || ir.moves.size === 0) return undefined;
   if (call.receiver) touch(program, state, call, call.receiver, -1);
   call.args.forEach((argument, position) => touch(program, state, call, argument, position));
@@ -30,7 +34,14 @@ export function followMoves({ ir, program }: Run, state: State, call: CallInstru
     if (!move || !when) return [];
     const invalidation = invalidationBy(move, source);
     const rival = move.outer ?? (when === "binding" ? move.sibling : undefined);
-    if (rival) state.journal.report({ kind: "stale-use", acquisition: undefined, invalidation, use: rival, manner: "unordered" });
+    if (rival)
+      state.journal.report({
+        kind: "stale-use",
+        acquisition: undefined,
+        invalidation,
+        use: rival,
+        manner: "unordered",
+      });
     return rival ? [] : [[state.frame.addressOf(move.variable), invalidation]];
   });
   if (moved.length === 0) return undefined;
@@ -42,7 +53,15 @@ export function followMoves({ ir, program }: Run, state: State, call: CallInstru
 
 function invalidationBy({ variable }: Move, source: Expression): Invalidation {
   const subject = source.kind === "call" ? source.args[0] : source;
-  return { cause: "move", span: source.span, by: variable.name, basis: "model", evidence: [], subject, owner: variable };
+  return {
+    cause: "move",
+    span: source.span,
+    by: variable.name,
+    basis: "model",
+    evidence: [],
+    subject,
+    owner: variable,
+  };
 }
 
 /** "binding" while the arguments are evaluated, "body" once they all have been. Undefined if it need not happen. */
@@ -72,7 +91,14 @@ function variableBehind({ address, value }: Argument): { variable: Variable; isP
 function touch(program: Program, state: State, call: CallInstruction, argument: Argument, position: number): void {
   const { variable, isPart } = variableBehind(argument) ?? {};
   const address = variable && state.frame.addressOf(variable);
-  if (!variable || !address || !isMovedFrom(state, address) || isContainer(variable.type) || isSmartPointer(variable.type)) return;
+  if (
+    !variable ||
+    !address ||
+    !isMovedFrom(state, address) ||
+    isContainer(variable.type) ||
+    isSmartPointer(variable.type)
+  )
+    return;
   if (isPart && !isEmptiedByMove(program, argument.type)) return;
   const effect = position < 0 ? effectOnReceiver(call, argument) : effectOnArgument(program, call, argument, position);
   if (effect === "reads") use(state, address, argument.source);
@@ -83,7 +109,9 @@ type Effect = "reads" | "refills" | "none";
 
 function effectOnReceiver({ callee, source, form }: CallInstruction, { value }: Argument): Effect {
   const { name, signature, returns } = callee;
-  const isArrow = name === "operator->" || (value.kind === "load" && source.kind === "call" && source.callee.kind === "member" && source.callee.isArrow);
+  const isArrow =
+    name === "operator->" ||
+    (value.kind === "load" && source.kind === "call" && source.callee.kind === "member" && source.callee.isArrow);
   if (isArrow) return "reads";
   if (TESTS.test(name)) return "refills";
   const role = METHOD_ROLES.get(name);

@@ -9,13 +9,21 @@ import {
 } from "../../frontend/ir/ir.js";
 import type { Program } from "../../frontend/sema/program.js";
 import { categoryOf, isContainer, isObject, type Type } from "../../frontend/sema/type.js";
-import { givesAddress, givesUpStorage, lendingOf, makesNewValue, viewedIn, type Storage } from "../contracts/lending.js";
+import {
+  givesAddress,
+  givesUpStorage,
+  lendingOf,
+  makesNewValue,
+  viewedIn,
+  type Storage,
+} from "../contracts/lending.js";
 import { suggestsEnding, wordsOf } from "../contracts/naming.js";
 import { havoc } from "../domain/heap.js";
 import { borrowFrom, detachLoans } from "../domain/loans.js";
 import type { State } from "../domain/state.js";
 import { use } from "../domain/validity.js";
 import { fresh, type Value } from "../domain/value.js";
+import { spendErasedIterator } from "../models/foreign-containers.js";
 import { evaluate } from "./evaluate.js";
 import type { Run } from "./run.js";
 
@@ -36,10 +44,19 @@ function isOnlyCopy(program: Program, state: State, variable: Variable): boolean
     return target?.kind === "variable" && target.variable === variable;
   });
   const isUnwrapping = maker?.form !== "construct" && (maker?.receiver?.type.args.length ?? 0) > 0;
-  const source = isUnwrapping ? maker?.receiver : maker?.form === "construct" && !maker.callee.declaration ? maker.args[0] : undefined;
+  const source = isUnwrapping
+    ? maker?.receiver
+    : maker?.form === "construct" && !maker.callee.declaration
+      ? maker.args[0]
+      : undefined;
   if (!source) return maker !== undefined && makesNewValue(program, maker.callee);
   const { value } = source;
-  return value.kind === "variable" && value.variable !== variable && value.variable.source !== undefined && isOnlyCopy(program, state, value.variable);
+  return (
+    value.kind === "variable" &&
+    value.variable !== variable &&
+    value.variable.source !== undefined &&
+    isOnlyCopy(program, state, value.variable)
+  );
 }
 
 /** The view that an object of one of the project's classes converts to, if that ends with the object. */
@@ -71,7 +88,13 @@ function isFilling({ form, callee: { name } }: CallInstruction): boolean {
 export function followViews(run: Run, state: State, call: CallInstruction): ((path: State) => void) | undefined {
   const { receiver, args, callee, result, source } = call;
   if (!state.frame.isRoot || !run.ir.isCpp) return undefined;
-  for (const argument of args) useHeldView(state, argument);
+  const carried = carriedViews(state, call);
+  if (carried.length > 0) return (path) => carried.forEach(([cell, view]) => path.cells.set(cell, view));
+  for (const argument of args) {
+    useHeldView(state, argument);
+    if (argument.isMoved && argument.value.kind === "variable") moveOut(run, state, argument);
+  }
+  if (callee.name === "erase" && call.form === "function") return (path) => spendErasedIterator(path, call);
   if (!receiver) return undefined;
   const isMember = receiver.value.kind === "field" && holdsViews(receiver.type);
   const isLocal = receiver.value.kind !== "global" && (receiver.source.kind !== "this" || isMember);
@@ -98,8 +121,41 @@ export function followViews(run: Run, state: State, call: CallInstruction): ((pa
     const address = evaluate(path, result);
     const value = path.peek(address);
     const isKnown = value.kind === "literal" || path.objects.has(value.root) || path.truth(value) === false;
-    if (!isKnown && value.keeper !== object.keeper) path.cells.set(address, borrowFrom(path, object, source).derive("element", "", fresh()));
+    if (!isKnown && value.keeper !== object.keeper)
+      path.cells.set(address, borrowFrom(path, object, source).derive("element", "", fresh()));
   };
+}
+
+/** The views in a local record go along into the copy that the compiler makes of it. */
+function carriedViews(
+  state: State,
+  { form, callee, receiver, args: [original, other] }: CallInstruction,
+): [Value, Value][] {
+  const isCopy =
+    form === "construct" && !other && callee.bodies.length === 0 && original?.type.record === receiver?.type.record;
+  if (!isCopy || original?.value.kind !== "variable" || receiver?.value.kind !== "variable" || !original.type.record)
+    return [];
+  const [from, to] = [evaluate(state, original.value), evaluate(state, receiver.value)];
+  return state.cellsIn(from).flatMap((cell): [Value, Value][] => {
+    const view = state.peek(cell);
+    const cause = state.objects.get(view.root)?.invalidation?.cause;
+    const isLoan =
+      cause === "temporary" ||
+      (view.keeper.variable !== undefined && view.keeper !== from && view.passesThrough("inside"));
+    return isLoan ? [[to.field(cell.name), view]] : [];
+  });
+}
+
+/** What pointed into a moved object now points into its successor, and the views in it go along. */
+function moveOut({ program }: Run, state: State, { value, type, source }: Argument): void {
+  const address = evaluate(state, value);
+  if (address.variable?.role === "temporary") return;
+  detachLoans(state, address);
+  for (const cell of type.record ? state.cellsIn(address) : []) {
+    const view = state.peek(cell);
+    const isStale = state.objects.get(view.root)?.invalidation?.cause === "temporary";
+    if (isStale && categoryOf(program.types.field(type, cell.name)?.type ?? type) === "view") use(state, view, source);
+  }
 }
 
 /** The view into a local or a temporary that a call puts into its receiver. */
@@ -115,7 +171,11 @@ function lentAmong({ program }: Run, state: State, { receiver, args }: CallInstr
       const value = evaluate(state, argument.value);
       if (isWhole) return state.cells.get(value.field(LENT_SLOT));
       if (categoryOf(type) === "string") return value.keeper.variable && borrowFrom(state, value, source);
-      return isObject(type) && !type.isArray ? (isContainer(type) ? undefined : viewOf(program, state, argument, value)) : value;
+      return isObject(type) && !type.isArray
+        ? isContainer(type)
+          ? undefined
+          : viewOf(program, state, argument, value)
+        : value;
     })
     .find((view) => view?.keeper.variable !== undefined || (view && state.objects.get(view.root)?.invalidation));
 }

@@ -1,7 +1,8 @@
 /** The methods of standard containers: which give pointers into the contents, and which invalidate them. */
 import { CLOSURE_SLOT, ELEMENT_SLOT, type Argument, type CallInstruction } from "../../frontend/ir/ir.js";
-import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
-import { categoryOf, isObject } from "../../frontend/sema/type.js";
+import { growthOf, METHOD_ROLES } from "../../frontend/sema/standard-types.js";
+import { categoryOf, isMap, isObject } from "../../frontend/sema/type.js";
+import { spell, walk } from "../../frontend/syntax/walk.js";
 import type { Invalidation } from "../domain/events.js";
 import { exposeElements, havoc, waive } from "../domain/heap.js";
 import { borrowFrom, detachLoans, endLoans } from "../domain/loans.js";
@@ -10,8 +11,9 @@ import { use } from "../domain/validity.js";
 import { fresh, type Value } from "../domain/value.js";
 import { consume, read } from "../exec/arguments.js";
 import { evaluate } from "../exec/evaluate.js";
-import { changeContainer } from "./container-changes.js";
+import { changeContainer, elementFor, isPartOf, type Change } from "./container-changes.js";
 
+const CLEARED_SLOT = "#cleared";
 const POPPED: Record<string, string[]> = { pop_back: ["back"], pop_front: ["front"], pop: ["front", "top"] };
 
 /** Returns the method's result. */
@@ -40,6 +42,10 @@ export function callContainer(state: State, call: CallInstruction, receiver: Arg
     subject: receiver.source,
   };
   const invalidate = (isAffected: (value: Value) => boolean): unknown => endLoans(state, isAffected, change);
+  const apply = (family: Change, key?: Value): void => changeContainer(state, address, { ...change, family, key });
+  const key = category === "nodes" && args.length === 1 ? keyIn(call.args[0] as Argument, args[0] as Value) : undefined;
+  if (role === "element" && category !== "string" && category !== "nodes")
+    checkIsFilled(state, call, receiver, address);
 
   const isStored = (role === "grow" || role === "refill" || name === "operator[]") && category !== "string";
   call.args.forEach((argument, position) => {
@@ -53,6 +59,10 @@ export function callContainer(state: State, call: CallInstruction, receiver: Arg
 
   if (role === "data") return contents;
   if (role === "iterator" && categoryOf(call.callee.returns) === "scalar") return fresh();
+  if (key && (name === "find" || role === "element")) {
+    const element = elementFor(contents, key);
+    return role === "element" ? element.field("second") : element;
+  }
   if (role === "iterator")
     return args.length === 0 ? named(name.replace(/^c/, "")) : contents.derive("element", "", fresh());
   if (role === "element")
@@ -65,20 +75,25 @@ export function callContainer(state: State, call: CallInstruction, receiver: Arg
     return args.length === 0 ? state.peek(address.field(name === "empty" ? "#empty" : "#size")) : fresh();
   if (!role) return fresh();
 
-  const isContiguous = category === "vector" || category === "string";
   const [position] = args;
+  const growth = role === "grow" ? growthOf(receiver.type) : undefined;
+  const isSingle = role === "erase" && args.length === 1;
   if (name === "reserve") state.add("reserved", address);
   if (role === "swap") giveAway(state, address);
-  else if (role === "refill" || (role === "grow" && isContiguous))
-    changeContainer(state, address, change, role === "grow");
+  else if (role === "refill") apply("clear");
+  else if (growth) apply(growth);
   else if (role === "pop")
     invalidate(
       (value) =>
         (value === contents && name === "pop_front") ||
-        (POPPED[name] ?? []).some((label) => isPartOf(value, named(label))),
+        (POPPED[name] ?? []).some((label) => isPartOf(state, value, named(label))),
     );
-  else if (role === "erase" && position?.isWithin(contents) && args.length === 1)
-    invalidate((value) => isPartOf(value, position) || (value === contents && position.kind !== "offset"));
+  else if (isSingle && key) apply("erase", key);
+  else if (isSingle && position?.isWithin(contents)) {
+    invalidate((value) => isPartOf(state, value, position) || (value === contents && position.kind !== "offset"));
+    if (category === "nodes" && position.kind === "element") apply("erase", position.other);
+  }
+  if (role === "erase" && category === "vector") apply("shift");
 
   for (const cell of state.cells.keys())
     if (
@@ -93,12 +108,43 @@ export function callContainer(state: State, call: CallInstruction, receiver: Arg
   for (const value of state.facts.keys())
     if (value.isUnder(address) || value.other?.isUnder(address)) state.facts.delete(value);
   if (/^(push|emplace)/.test(name)) state.cells.set(address.field("#empty"), state.frame.values.zero);
+  if (name === "clear" && state.frame.isRoot) state.cells.set(address.field(CLEARED_SLOT), state.frame.values.zero);
   if (address.isInput) state.noteHavoc(address);
   return categoryOf(call.callee.returns) === "iterator" ? contents.derive("element", "", fresh()) : fresh();
 }
 
-function isPartOf(value: Value | undefined, element: Value): boolean {
-  return value === element || ((value?.kind === "field" || value?.kind === "inside") && isPartOf(value.base, element));
+/** A key by which the same element can be known again. A string that may be changed in between is none. */
+function keyIn({ type, address }: Argument, value: Value): Value | undefined {
+  if (
+    categoryOf(type) === "iterator" ||
+    (categoryOf(type) === "unknown" && !value.isInput && address?.kind !== "field")
+  )
+    return undefined;
+  return !isObject(type) || type.isConst || value.passesThrough("inside") ? value : undefined;
+}
+
+/** An element is asked for right after `clear`, with nothing in between that could have added one. */
+function checkIsFilled(state: State, call: CallInstruction, receiver: Argument, address: Value): void {
+  const { ir, block, isRoot } = state.frame;
+  if (!isRoot || state.cells.get(address.field(CLEARED_SLOT)) !== state.frame.values.zero) return;
+  const steps = ir.blocks[block]?.instructions ?? [];
+  const calls = steps.slice(0, steps.indexOf(call)).filter((step) => step.kind === "call");
+  const clear = calls.findLast(
+    (step) =>
+      step.form !== "standard" ||
+      (step.callee.name === "clear" && step.receiver && spell(step.receiver.source) === spell(receiver.source)),
+  );
+  // `&v[0]` is the old way to write `v.data()`.
+  let isOnlyAddress = false;
+  if (clear)
+    walk(
+      ir.body,
+      (node) => void (isOnlyAddress ||= node.kind === "unary" && node.operator === "&" && node.operand === call.source),
+    );
+  if (clear?.form !== "standard" || isOnlyAddress) return;
+  const change = { span: clear.source.span, by: "clear", subject: receiver.source, evidence: [] };
+  const invalidation: Invalidation = { ...change, cause: "container-change", basis: "model" };
+  state.journal.report({ kind: "stale-use", acquisition: undefined, invalidation, use: call.source, manner: "used" });
 }
 
 function isBorrowFromTemporary(state: State, value: Value): boolean {
@@ -121,11 +167,11 @@ function insert(
   contents: Value,
   name: string,
 ): void {
-  const element = receiver.type.args.at(receiver.type.name.endsWith("map") ? 1 : 0);
+  const element = receiver.type.args.at(isMap(receiver.type) ? 1 : 0);
   const holdsPointers = element !== undefined && ["pointer", "view"].includes(categoryOf(element));
   if (isObject(argument.type) && !argument.type.isArray) {
     const closure = state.cells.get(value.field(CLOSURE_SLOT));
-    consume(state, argument, value, name !== "operator[]");
+    consume(state, argument, value, name !== "operator[]" && name !== "try_emplace");
     if (closure && element && categoryOf(element) === "function")
       state.cells.set(contents.derive("element", "", fresh()), closure);
     return;

@@ -22,7 +22,7 @@ import { noteStatus } from "../domain/status.js";
 import type { Precondition } from "../domain/trail.js";
 import { use } from "../domain/validity.js";
 import { expressiblePrefix, fresh, MAY_BE_NULL, Value } from "../domain/value.js";
-import { changeContainer } from "../models/container-changes.js";
+import { changeContainer, isInvalidatedBy } from "../models/container-changes.js";
 import { mayKeep, mayWrite, sparesPart, type Input } from "./entrust.js";
 import { addOutgrown } from "./growth.js";
 import type { Split } from "./merge-cases.js";
@@ -165,7 +165,9 @@ class Application {
     const isDroppedAgain = invalidation?.isLastReference && this.one.references.get(value)?.kind === "drops";
     if (invalidation && (invalidation.cause === "move" || this.one.invalidates.has(value) || isDroppedAgain)) return;
     const freed = after.find(
-      (other) => other !== value && this.own(other) === target.root && target.kind !== "constant",
+      (other) =>
+        (other.kind === "inside" ? value.kind === "parameter" && other.origin !== value : other !== value) &&
+        this.reaches(other, target),
     );
     const matters =
       freed !== undefined ||
@@ -179,12 +181,12 @@ class Application {
     if (releaser && !invalidation && !releaser.isDoubtful && state.truth(target) !== false) {
       const { basis, evidence } = releaser;
       const early = {
-        cause: "release",
+        cause: freed.kind === "inside" ? "container-change" : "release",
         span: call.source.span,
         by: call.name,
         basis,
         evidence,
-        subject: source,
+        subject: freed.kind === "inside" ? plainName({ name: freed.placeName || "it", span: source.span }) : source,
       } as const;
       state.journal.report({
         kind: "stale-use",
@@ -248,7 +250,7 @@ class Application {
         subject,
         isUndecided,
       } as const;
-      return changeContainer(state, target.base as Value, change, releaser.family === "growth");
+      return changeContainer(state, target.base as Value, { ...change, ...this.changeBy(releaser) });
     }
     if (releaser.isCursor) return this.strand(target.root, { ...releaser, evidence, isUndecided }, pointer);
     const isPart = summary.definition !== undefined && value.depth > 0 && value.base?.kind !== "global";
@@ -286,6 +288,19 @@ class Application {
       isDoubtful: mayKeep,
     };
     this.invalidate(value, target, releaser);
+  }
+
+  private changeBy({ family, key }: Releaser): Pick<Releaser, "family" | "key"> {
+    return { family, key: key && this.own(key) };
+  }
+
+  /** Whether the callee's invalidation of `other` reaches `target`, as clearing a vector reaches its first element. */
+  private reaches(other: Value, target: Value): boolean {
+    if (other.kind !== "inside") return this.own(other) === target.root && target.kind !== "constant";
+    const change = this.summary.cases.find(({ invalidates }) => invalidates.has(other))?.invalidates.get(other);
+    const container = this.own(other).base as Value;
+    const hasRoom = change?.family === "growth" && this.state.trail.reserved.includes(container);
+    return change !== undefined && !hasRoom && isInvalidatedBy(this.state, container, this.changeBy(change), target);
   }
 
   private tieToStatus(value: Value, target: Value, address: Value): void {

@@ -175,7 +175,7 @@ export class Footprints {
     const { name, receiver } = call;
     if (name === "delete") return [FIRST];
     const role = METHOD_ROLES.get(name);
-    const isChange = receiver && (name === "reset" || role === "grow" || role === "refill");
+    const isChange = receiver && (name === "reset" || role === "grow" || role === "refill" || role === "erase");
     const row = receiver || this.program.models.yields(name) ? undefined : this.program.models.find(name);
     if (row)
       return row.releases && !row.releases.counted

@@ -14,6 +14,7 @@ export function releaserOf(state: State, invalidation: Invalidation): Releaser {
   return {
     name: by,
     family,
+    key: invalidation.key,
     basis: throughBody(basis),
     evidence: [{ span, note }, ...invalidation.evidence],
     takesInterior: invalidation.family === ANY_FAMILY,

@@ -121,6 +121,7 @@ export class Builder {
       cleanup: undefined,
       isFlag: false,
       isAddressTaken: false,
+      isCursor: false,
       lastBlock: this.index,
     };
     this.variables.push(variable);

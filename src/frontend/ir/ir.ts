@@ -21,6 +21,8 @@ export interface Variable {
   isFlag: boolean;
   /** It may be read through a pointer or a reference, at any time. */
   isAddressTaken?: boolean;
+  /** The hidden iterator of a loop over a range. */
+  isCursor: boolean;
   /** No block after this one reads it. */
   lastBlock: number;
 }

@@ -56,7 +56,12 @@ function lowerLocal(lowering: Lowering, declarator: Declarator): Variable {
       ? initializer.items[0]
       : (initializer ?? (args?.length === 1 ? args[0] : undefined));
   if (only && (written.reference || written.name === "auto"))
-    return declareFrom(lowering, declarator, (written.reference && lowerChoice(lowering, only)) || lower(lowering, only), only);
+    return declareFrom(
+      lowering,
+      declarator,
+      (written.reference && lowerChoice(lowering, only)) || lower(lowering, only),
+      only,
+    );
   const type = lowering.resolve(written);
   const variable = declare(lowering, declarator, type);
   const target = lvalue(addressOf(variable), type);

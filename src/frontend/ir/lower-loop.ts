@@ -1,7 +1,8 @@
-import { categoryOf, elementOf, isContainer, pointee, RAW_POINTER, UNKNOWN } from "../sema/type.js";
+import { categoryOf, elementOf, isContainer, pointee, RAW_POINTER, UNKNOWN, type Type } from "../sema/type.js";
 import type { Loop, RangeFor, Statement } from "../syntax/ast.js";
 import { spell, walk, withoutCasts } from "../syntax/walk.js";
 import { addressOf, UNKNOWN_VALUE, type Block, type LoopInfo, type Operand } from "./ir.js";
+import { shapeOf } from "./lower-call.js";
 import { lowerCondition } from "./lower-condition.js";
 import { declareFrom } from "./lower-declaration.js";
 import { lower, lvalue, valueOf } from "./lower-expression.js";
@@ -74,6 +75,17 @@ export function lowerLoop(lowering: Lowering, node: Loop): void {
   builder.finish({ kind: "jump", target: head }, after);
 }
 
+/** What the iterators of one of the project's containers give. */
+function elementOfClass({ program }: Lowering, type: Type): Type {
+  if (categoryOf(type) !== "record" || !type.record) return UNKNOWN;
+  const resultOf = (of: Type, name: string): Type => program.callees.method(of, shapeOf(name, [])).returns;
+  const iterator = resultOf(type, "begin");
+  const element =
+    iterator.pointers > 0 ? pointee(iterator) : iterator.record ? resultOf(iterator, "operator*") : UNKNOWN;
+  const isSequence = ["push_back", "append"].some((name) => type.record?.methods(name).length);
+  return element.name === "" && isSequence ? (type.args[0] ?? UNKNOWN) : element;
+}
+
 /** Holds a pointer into the range, as its hidden iterator does, so that a change to the range shows. */
 export function lowerRangeFor(lowering: Lowering, node: RangeFor): void {
   const { builder } = lowering;
@@ -81,6 +93,7 @@ export function lowerRangeFor(lowering: Lowering, node: RangeFor): void {
   const source = node.range;
   const outer = builder.scope;
   const cursor = builder.declare(builder.create(spell(source), RAW_POINTER, "local", source.span));
+  cursor.isCursor = true;
   const range = lower(lowering, source);
   if (range.temporary) builder.extend(range.temporary, spell(source));
   const isClass = range.isAddress && !range.type.isArray && categoryOf(range.type) !== "view";
@@ -112,7 +125,7 @@ export function lowerRangeFor(lowering: Lowering, node: RangeFor): void {
     ? pointee(range.type)
     : isContainer(range.type) || categoryOf(range.type) === "view"
       ? elementOf(range.type)
-      : UNKNOWN;
+      : elementOfClass(lowering, range.type);
   withTargets(lowering, after, latch, builder.scope, () =>
     inScope(lowering, node.span, () => {
       declareFrom(

@@ -22,7 +22,8 @@ export function isEmptiedByMove(program: Program, type: Type, depth = MAX_MEMBER
   const category = categoryOf(type);
   if (type.isConst || type.reference) return false;
   if (category === "unknown") return OWNER_NAME.test(type.name);
-  if (category === "record") return type.record !== undefined && depth > 0 && movesMembers(program, type.record, depth - 1);
+  if (category === "record")
+    return type.record !== undefined && depth > 0 && movesMembers(program, type.record, depth - 1);
   return isContainer(type) || isSmartPointer(type) || category === "function";
 }
 
@@ -71,17 +72,28 @@ function readIn(argument: Expression, { name, type }: Variable): Expression | un
   let found: Expression | undefined;
   const isRead = (node: Expression, parent: SyntaxNode | undefined, outer: SyntaxNode | undefined): boolean => {
     if (parent?.kind === "unary") return parent.operator === "*";
-    if (parent?.kind !== "member") return parent === undefined || parent.kind === "index" || parent.kind === "binary" || (parent.kind === "call" && parent.callee !== node);
+    if (parent?.kind !== "member")
+      return (
+        parent === undefined ||
+        parent.kind === "index" ||
+        parent.kind === "binary" ||
+        (parent.kind === "call" && parent.callee !== node)
+      );
     const isCalled = outer?.kind === "call" && outer.callee === parent;
     // A record's numbers survive a move, and its accessors mostly give those.
-    return parent.isArrow || (isCalled && (categoryOf(type) !== "record" || METHOD_ROLES.has(parent.name) || parent.name === "get"));
+    return (
+      parent.isArrow ||
+      (isCalled && (categoryOf(type) !== "record" || METHOD_ROLES.has(parent.name) || parent.name === "get"))
+    );
   };
   const visit = (root: Expression): void =>
     walk(root, (node, ancestors) => {
-      if (node.kind === "name" && node.name === name && isRead(node, ancestors.at(-1), ancestors.at(-2))) found ??= node;
+      if (node.kind === "name" && node.name === name && isRead(node, ancestors.at(-1), ancestors.at(-2)))
+        found ??= node;
       if (node.kind !== "lambda") return node.kind !== "statements";
       for (const { initializer } of node.captures) if (initializer) visit(initializer);
-      if (outerNamesOf(node).has(name) && !capturesByReference(node, name)) found ??= { kind: "name", name, scope: [], typeArguments: [], span: node.span };
+      if (outerNamesOf(node).has(name) && !capturesByReference(node, name))
+        found ??= { kind: "name", name, scope: [], typeArguments: [], span: node.span };
       return false;
     });
   visit(argument);

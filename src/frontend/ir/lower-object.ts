@@ -71,7 +71,8 @@ export function initializeFromArguments(
   const [first] = nodes;
   const category = categoryOf(target.type);
   if (first && nodes.length === 1 && category !== "status") return initialize(lowering, target, first, name);
-  if (isObject(target.type)) return construct(lowering, target, lowerArguments(lowering, nodes, isBraced(source)), source);
+  if (isObject(target.type))
+    return construct(lowering, target, lowerArguments(lowering, nodes, isBraced(source)), source);
   let value: Operand = nodes.length === 0 && category !== "unknown" ? ZERO : UNKNOWN_VALUE;
   for (const node of nodes) {
     const lowered = lower(lowering, node);

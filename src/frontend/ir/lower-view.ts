@@ -15,7 +15,13 @@ function isView(type: Type): boolean {
 }
 
 /** A view is one value, the pointer in it. Its methods read through that, or give a pointer into the same place. */
-export function lowerViewMethod(lowering: Lowering, view: Lowered, node: Call, member: Member, args: Argument[]): Lowered {
+export function lowerViewMethod(
+  lowering: Lowering,
+  view: Lowered,
+  node: Call,
+  member: Member,
+  args: Argument[],
+): Lowered {
   const { builder, program } = lowering;
   const { name, span } = member;
   const value = valueOf(view, member.object);
@@ -26,10 +32,12 @@ export function lowerViewMethod(lowering: Lowering, view: Lowered, node: Call, m
   if (isPart && !args.some(({ type }) => type.pointers > 0 && !type.isConst)) return rvalue(value, returns);
   if (REPOINTS.test(name)) lowering.assign(view.operand, UNKNOWN_VALUE, span);
   else if (!MEASURES.test(name)) builder.emit({ kind: "read", value, source: member.object });
-  for (const argument of args) builder.emit({ kind: "escape", value: argument.value, contents: isObject(argument.type), span });
+  for (const argument of args)
+    builder.emit({ kind: "escape", value: argument.value, contents: isObject(argument.type), span });
   if (!isObject(returns) || returns.reference) return NOTHING;
   const made = builder.temporary(returns, node);
-  if (returns.args.some(isView)) lowering.assign({ kind: "field", base: addressOf(made), name: LENT_SLOT }, value, span);
+  if (returns.args.some(isView))
+    lowering.assign({ kind: "field", base: addressOf(made), name: LENT_SLOT }, value, span);
   return lvalue(addressOf(made), returns, made);
 }
 
@@ -48,11 +56,15 @@ export function lowerChoice(lowering: Lowering, node: Expression): Lowered | und
   if (node.kind !== "call" || node.callee.kind !== "name" || node.callee.scope[0] !== "std") return undefined;
   const { name } = node.callee;
   if (!/^(min|max|clamp)$/.test(name) || node.args.length < 2 || node.args[0]?.kind === "list") return undefined;
-  const candidates = node.args.slice(0, name === "clamp" ? 3 : 2).map((source) => ({ source, ...lower(lowering, source) }));
+  const candidates = node.args
+    .slice(0, name === "clamp" ? 3 : 2)
+    .map((source) => ({ source, ...lower(lowering, source) }));
   for (const other of node.args.slice(candidates.length)) lower(lowering, other);
   const object = candidates.find(({ temporary, operand }) => temporary && operand.kind === "variable");
   if (object) return lvalue(object.operand, object.type);
-  const number = candidates.find(({ isAddress, type, source }) => !isAddress && categoryOf(type) === "scalar" && source.kind !== "name");
+  const number = candidates.find(
+    ({ isAddress, type, source }) => !isAddress && categoryOf(type) === "scalar" && source.kind !== "name",
+  );
   if (!number) return NOTHING;
   const temporary = lowering.builder.temporary(number.type, number.source);
   temporary.isAddressTaken = true;

@@ -5,7 +5,16 @@ import type { Type } from "../sema/type.js";
 import type { Context } from "../sema/types.js";
 import type { Block as BlockSyntax, Expression, Name, TypeName } from "../syntax/ast.js";
 import { Builder } from "./builder.js";
-import { addressOf, type Block, type FunctionIR, type Local, type Move, type Operand, type Scope, type Variable } from "./ir.js";
+import {
+  addressOf,
+  type Block,
+  type FunctionIR,
+  type Local,
+  type Move,
+  type Operand,
+  type Scope,
+  type Variable,
+} from "./ir.js";
 
 /** A lowered expression: a value, or the address of one. An object is always given by its address. */
 export interface Lowered {

@@ -6,6 +6,7 @@ import type { Program } from "./program.js";
 
 const LENGTH = /size|len|count|num|^_?n_?$/i;
 const INTEGER = /size|int|long|unsigned|^[ui]\d+$/;
+const MANAGES_MEMORY = /[=({]\s*new\b|\bdelete\s*(\[\]\s*)?\w+;|(alloc|free)\w*\(|^\s*virtual\b/m;
 const END = /end|last|limit/i;
 
 export interface Members {
@@ -35,7 +36,7 @@ export function isView({ frontEnd }: Program, { classes, fields }: Members): boo
     element !== undefined &&
     isMadeFromOthers &&
     fields.every(({ definition }) => definition.isHidden) &&
-    !classes.some(({ definition }) => /\b(new|delete|virtual)\b(?!;)|(alloc|free)\w*\(/.test(definition.text))
+    !classes.some(({ definition }) => MANAGES_MEMORY.test(definition.text))
   );
 }
 

@@ -22,18 +22,26 @@ export const STANDARD_CLASSES = table<Category>([
   ["unique", "unique_ptr auto_ptr"],
   ["shared", "shared_ptr"],
   ["string", "string wstring basic_string u8string u16string u32string"],
-  ["vector", "vector"],
+  ["vector", "vector small_vector InlinedVector fbvector"],
   ["deque", "deque queue stack"],
   [
     "nodes",
     "list forward_list map multimap set multiset unordered_map unordered_multimap unordered_set unordered_multiset",
   ],
+  ["nodes", "flat_hash_map flat_hash_set node_hash_map node_hash_set F14FastMap F14FastSet F14NodeMap F14NodeSet"],
   ["view", "string_view wstring_view basic_string_view span"],
   ["iterator", "iterator const_iterator reverse_iterator const_reverse_iterator"],
   ["optional", "optional"],
   ["function", "function"],
   ["record", "pair array thread ostringstream stringstream istringstream"],
 ]);
+
+/** What adding an element does to a container's other elements: they move, or only iterators are spoiled, or neither. */
+export function growthOf(container: Type): "growth" | "rehash" | undefined {
+  const category = categoryOf(container);
+  if (category === "vector" || category === "string" || /^(flat_hash|F14Fast)/.test(container.name)) return "growth";
+  return /^(unordered|node_hash|F14Node)/.test(container.name) ? "rehash" : undefined;
+}
 
 /** What a method does to its container or owner. */
 export type MethodRole =
@@ -57,7 +65,7 @@ export const METHOD_ROLES = table<MethodRole>([
   ["element", "operator[] at front back top"],
   [
     "grow",
-    "push_back emplace_back push_front emplace_front push emplace emplace_hint insert append resize reserve shrink_to_fit replace operator+=",
+    "push_back emplace_back push_front emplace_front push emplace emplace_hint try_emplace insert insert_or_assign rehash append resize reserve shrink_to_fit replace operator+=",
   ],
   ["refill", "clear assign operator="],
   ["erase", "erase"],

@@ -76,6 +76,10 @@ export function isContainer(type: Type): boolean {
   return CONTAINERS.has(categoryOf(type));
 }
 
+export function isMap({ name }: Type): boolean {
+  return /map$/i.test(name);
+}
+
 export function isSmartPointer(type: Type): boolean {
   return categoryOf(type) === "unique" || categoryOf(type) === "shared";
 }
@@ -94,7 +98,7 @@ export function withoutReference(type: Type): Type {
 
 export function elementOf(type: Type): Type {
   if (type.base === "string" || (type.base === "view" && type.args.length === 0)) return CHARACTER;
-  return type.name.endsWith("map") ? plainType("pair", "record", { args: type.args }) : (type.args[0] ?? UNKNOWN);
+  return isMap(type) ? plainType("pair", "record", { args: type.args }) : (type.args[0] ?? UNKNOWN);
 }
 
 /** What `*`, `->` or `[]` gives. */
@@ -102,7 +106,7 @@ export function pointee(type: Type): Type {
   if (type.isArray) return withDeclarator(type, type.pointers, "", false);
   if (type.pointers > 0) return withDeclarator(type, type.pointers - 1, "", false);
   if (type.base === "record" || type.base === "scalar") return UNKNOWN;
-  const element = type.name.endsWith("map") ? (type.args[1] ?? UNKNOWN) : elementOf(type);
+  const element = isMap(type) ? (type.args[1] ?? UNKNOWN) : elementOf(type);
   return element.isArray ? withDeclarator(element, element.pointers, element.reference, false) : element;
 }
 

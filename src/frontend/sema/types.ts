@@ -198,10 +198,13 @@ export class Types {
     if (target.name === name && target.scope.length === 0)
       return plainType(name, "record", { pointers: target.pointers });
     const outer = this.contextOf(definition, NO_BINDINGS, depth + 1);
-    const bindings = bind(
+    const own = bind(
       [...parameters, ...(outer.record ? this.headOf(outer.record).templateParameters : [])],
       resolvedArgs,
     );
+    // A member alias such as `using pointer = T*` means the `T` of the class that it is used in.
+    const isMember = outer.record !== undefined && outer.record === context.record && parameters.length === 0;
+    const bindings = isMember && scope.length === 0 ? new Map([...own, ...context.bindings]) : own;
     return this.resolve(target, { ...outer, bindings }, depth + 1);
   }
 

@@ -24,7 +24,11 @@ function describe(incident: Incident): Description | undefined {
   const isCapture = borrowedAt?.kind === "lambda";
   const at = isCapture ? borrowedAt.span : manner === "stored" ? (borrowedAt ?? use).span : use.span;
   const holder =
-    manner === "used" || manner === "kept" ? code(written(use)) : manner === "returned" ? "The returned value" : "What the caller gets back";
+    manner === "used" || manner === "kept"
+      ? code(written(use))
+      : manner === "returned"
+        ? "The returned value"
+        : "What the caller gets back";
   return {
     at,
     origin: borrowedAt?.span ?? owner?.span ?? at,
