@@ -1,5 +1,4 @@
-# The full image has a compiler, for platforms on which the parser has no prebuilt binary.
-FROM node:22-bookworm AS build
+FROM node:22-bookworm-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json .npmrc tsconfig.json ./
 COPY scripts scripts

@@ -22,7 +22,7 @@ function towards(part, other) {
 const ONLY_FACTS = { regex: "/analysis/(?!facts\\.js$)", message: "Of src/analysis, only facts.ts may be imported." };
 const NO_FILES = { regex: "^(node:)?fs($|/)", message: "The analysis reads only through a snapshot." };
 const NO_PROCESS = { regex: "^(node:)?child_process$", message: "The analysis starts no process." };
-const NO_TREE_SITTER = { regex: "^tree-sitter", message: "Only src/frontend/syntax sees tree-sitter." };
+const NO_TREE_SITTER = { regex: "^(web-)?tree-sitter", message: "Only src/frontend/syntax sees tree-sitter." };
 const NO_OTHER_RULE = {
   regex: "^\\.\\./(list\\.js$|find-faults\\.js$|[\\w-]+/)",
   message: "A rule knows no other rule. What rules share lies beside their folders, in src/faults or in src/fixes.",
@@ -90,6 +90,10 @@ export default defineConfig(
   PARTS.toSorted().map((part) => restrict([`src/${part}/**`], bansFor(part))),
   restrict(["src/index.ts"], [ONLY_FACTS, NO_TREE_SITTER]),
   restrict(["src/rules/*/**/*.ts"], [...bansFor("rules"), NO_OTHER_RULE]),
+  restrict(
+    ["src/frontend/syntax/parser-runtime.ts"],
+    bansFor("frontend/syntax").filter((ban) => ban !== NO_FILES),
+  ),
   restrict(
     ["src/frontend/index/cache.ts", "src/frontend/index/pages.ts"],
     bansFor("frontend/index").filter((ban) => ban !== NO_FILES),

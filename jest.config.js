@@ -1,5 +1,5 @@
 export default {
-  testEnvironment: "./test/support/environment.cjs",
+  setupFilesAfterEnv: ["<rootDir>/test/support/load-parser.ts"],
   testMatch: ["<rootDir>/test/**/*.test.ts"],
   extensionsToTreatAsEsm: [".ts"],
   transform: {
@@ -9,7 +9,6 @@ export default {
     ],
   },
   moduleNameMapper: {
-    "^tree-sitter$": "<rootDir>/test/support/tree-sitter.cjs",
     "^(\\.{1,2}/.*)\\.js$": "$1",
   },
   testTimeout: 60_000,

@@ -1,14 +1,18 @@
 // Bundles each entry point into dist/.
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { build } from "esbuild";
+import { installGrammars } from "./grammars.js";
 
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 
-/** The source reads its version from package.json, by a path that does not hold in dist/. */
-const inlinedVersion = {
-  name: "inlined-version",
+/** The source finds its version and the grammars by paths that do not hold in dist/. */
+const relocated = {
+  name: "relocated",
   setup(bundler) {
     bundler.onLoad({ filter: /report[\\/]version\.ts$/ }, () => ({ contents: `export const VERSION = "${version}";` }));
+    bundler.onLoad({ filter: /syntax[\\/]grammar-file\.ts$/ }, () => ({
+      contents: "export const grammarFile = (name) => new URL(`./grammars/${name}.wasm`, import.meta.url);",
+    }));
   },
 };
 
@@ -25,7 +29,7 @@ const { metafile } = await build({
   target: "node20",
   packages: "external",
   logLevel: "warning",
-  plugins: [inlinedVersion],
+  plugins: [relocated],
   outdir: "dist",
   // Keeps the service's code out of the other commands' start-up.
   splitting: true,
@@ -34,3 +38,9 @@ const { metafile } = await build({
 });
 for (const entry of readdirSync("dist", { withFileTypes: true }))
   if (entry.isFile() && !(`dist/${entry.name}` in metafile.outputs)) rmSync(`dist/${entry.name}`);
+
+mkdirSync("dist/grammars", { recursive: true });
+for (const name of installGrammars()) {
+  copyFileSync(`node_modules/${name}/${name}.wasm`, `dist/grammars/${name}.wasm`);
+  copyFileSync(`node_modules/${name}/LICENSE`, `dist/grammars/${name}.LICENSE`);
+}

@@ -8,6 +8,7 @@ import { DamagedCache, SegmentCache } from "../frontend/index/cache.js";
 import { CodeIndex } from "../frontend/index/code-index.js";
 import { KnownFiles } from "../frontend/index/known-files.js";
 import { locateLayers } from "../frontend/index/open-index.js";
+import { loadParser } from "../frontend/syntax/parser-runtime.js";
 import type { Progress, Submodule } from "./options.js";
 
 interface SessionOptions {
@@ -39,6 +40,7 @@ export class Session {
   }
 
   static async run<T>(options: SessionOptions, work: (session: Session) => Promise<T>): Promise<T> {
+    await loadParser();
     const damaged: string[] = [];
     for (;;) {
       const session = new Session(options, damaged);

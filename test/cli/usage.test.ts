@@ -85,9 +85,12 @@ test("review loads none of the libraries that it does not need", () => {
 });
 
 test("a check loads the grammar of its language alone", () => {
-  const { status, stderr } = runTenure(project.root, ["check", "io.c"], { NODE_DEBUG: "esm,module" });
-  const grammars = new Set(stderr.match(/(?<=node_modules\/)tree-sitter-\w+/g));
-  expect([status, [...grammars]]).toEqual([1, ["tree-sitter-c"]]);
+  const spy = `WebAssembly.Module = new Proxy(WebAssembly.Module, {
+    construct: (Module, [bytes]) => (console.error(Module.exports(new Module(bytes))), new Module(bytes)),
+  });`;
+  const NODE_OPTIONS = `--import=data:text/javascript,${encodeURIComponent(spy)}`;
+  const { status, stderr } = runTenure(project.root, ["check", "io.c"], { NODE_OPTIONS });
+  expect([status, stderr.match(/tree_sitter_\w+/g)]).toEqual([1, ["tree_sitter_c"]]);
 });
 
 test("help loads no analysis, which `rules` does", () => {

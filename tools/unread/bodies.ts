@@ -1,7 +1,6 @@
 /** A second opinion on where a file has statements: the grammar reads the whole file, and nothing of Tenure's is used. */
-import Parser from "tree-sitter";
-import C from "tree-sitter-c";
-import Cpp from "tree-sitter-cpp";
+import { Language, Parser, type Tree } from "web-tree-sitter";
+import { grammarFile } from "../../src/frontend/syntax/grammar-file.js";
 
 /** A function's or a lambda's body, or a statement outside any. Lines count from 1. */
 export interface Body {
@@ -25,6 +24,11 @@ const LITERAL_OR_COMMENT =
   /R"(\w*)\([^]*?\)\1"|"(?:\\[^]|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\/\*[^]*?\*\/|\/\/(?:\\\r?\n|.)*/g;
 const DIRECTIVE = /^[ \t]*#(?:\\\r?\n|.)*/gm;
 
+await Parser.init();
+const parserOf = async (name: string): Promise<Parser> =>
+  new Parser().setLanguage(await Language.load(grammarFile(name)));
+const [C, CPP] = [await parserOf("tree-sitter-c"), await parserOf("tree-sitter-cpp")];
+
 const blank = (text: string): string => text.replace(/[^\n]/g, " ");
 const squeeze = (text: string): string => text.replace(/\s+/g, "");
 
@@ -32,12 +36,10 @@ export function read(path: string, text: string): Reading {
   const bare = text
     .replace(LITERAL_OR_COMMENT, (found) => (found[0] === "/" ? blank(found) : found))
     .replace(DIRECTIVE, blank);
-  const parser = new Parser();
-  parser.setLanguage(path.endsWith(".c") ? C : Cpp);
-  const root = parser.parse(text, undefined, { bufferSize: text.length + 2 }).rootNode;
+  const tree = (path.endsWith(".c") ? C : CPP).parse(text) as Tree;
   const bodies: Body[] = [];
   let end = 0;
-  for (const node of root.descendantsOfType([...OWNERS, ...STATEMENTS])) {
+  for (const node of tree.rootNode.descendantsOfType([...OWNERS, ...STATEMENTS])) {
     const isOwner = OWNERS.includes(node.type);
     const body = isOwner ? node.childForFieldName("body") : node;
     // The grammar takes `class API Name {` and `OPEN_NAMESPACE(name) {` for functions.
@@ -50,5 +52,6 @@ export function read(path: string, text: string): Reading {
     if (code.includes(";")) bodies.push({ first: body.startPosition.row + 1, last: body.endPosition.row + 1, code });
     end = Math.max(end, body.endIndex);
   }
+  tree.delete();
   return { bodies, lines: bare.split("\n"), code: squeeze(bare) };
 }

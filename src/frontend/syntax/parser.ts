@@ -1,10 +1,10 @@
-/** The only file that sees tree-sitter. It copies the tree into plain nodes that index the token list. */
-import { createRequire } from "node:module";
-import type Parser from "tree-sitter";
+/** The only file that sees tree-sitter's nodes. It copies the tree into plain nodes that index the token list. */
+import { type Language as TreeSitterLanguage, Parser, type Tree, type TreeCursor } from "web-tree-sitter";
 import { NONE } from "../../base/core/collections.js";
 import { LimitExceeded, MAX_NESTING } from "../../base/core/limits.js";
 import { memoize } from "../../base/core/memoize.js";
 import { layOut } from "./layout.js";
+import { loadGrammar, unwind } from "./parser-runtime.js";
 import type { Token } from "./tokens.js";
 
 export type Language = "c" | "cpp";
@@ -39,7 +39,7 @@ const OPAQUE = new Set([
 ]);
 const LEAVES = new Set(["identifier", "field_identifier", "number_literal", "type_identifier", "primitive_type"]);
 
-/** What a node's type says about it. The binding gives a number much sooner than a string. */
+/** What a node's type says about it. */
 interface NodeKind {
   type: string;
   isNamed: boolean;
@@ -48,51 +48,68 @@ interface NodeKind {
 }
 
 interface Grammar {
+  language: TreeSitterLanguage;
   parser: Parser;
   kinds: Map<number, NodeKind>;
-  fields: Map<number, string | undefined>;
 }
 
 /** A grammar is loaded when first needed: each costs start-up time. */
-const grammarOf = memoize((language: Language): Grammar => {
-  const require = createRequire(import.meta.url);
-  const parser = new (require("tree-sitter") as typeof Parser)();
-  const grammar = require(language === "c" ? "tree-sitter-c" : "tree-sitter-cpp") as object;
-  // Without the node types, the binding does not generate a class for each of them.
-  parser.setLanguage({ ...grammar, nodeTypeInfo: [] });
-  return { parser, kinds: new Map(), fields: new Map() };
+const grammarOf = memoize((name: Language): Grammar => {
+  const language = loadGrammar(`tree-sitter-${name}`);
+  return { language, parser: new Parser().setLanguage(language), kinds: new Map() };
 });
+
+const abandoned: Parser[] = [];
 
 /** Undefined if the grammar rejects the tokens. */
 export function parseTokens(tokens: Token[], language: Language): ParseTree | undefined {
-  const copier = parse(tokens, language);
-  return copier.isDamaged ? undefined : copier.all();
+  return parse(tokens, language, (copier) => (copier.isDamaged ? undefined : copier.all()));
 }
 
 /** Whatever the grammar makes of the tokens. */
 export function parseAnyway(tokens: Token[], language: Language): ParseTree {
-  return parse(tokens, language).all();
+  return parse(tokens, language, (copier) => copier.all());
 }
 
-function parse(tokens: Token[], language: Language): TreeCopier {
+function parse<T>(tokens: Token[], language: Language, read: (copier: TreeCopier) => T): T {
   const grammar = grammarOf(language);
   const { text, tokenAt } = layOut(tokens, language === "cpp");
-  return new TreeCopier(grammar, grammar.parser.parse(text, undefined, { bufferSize: text.length + 2 }), tokenAt);
+  const tree = treeOf(text, grammar);
+  const cursor = tree.walk();
+  try {
+    return read(new TreeCopier(grammar, cursor, tokenAt));
+  } finally {
+    // They lie in WebAssembly's memory, and no finaliser runs until the analysis gives the event loop a turn.
+    cursor.delete();
+    tree.delete();
+  }
 }
 
-/** Each question to the cursor is a native call, and together they cost as much as the parse. */
+function treeOf(text: string, grammar: Grammar): Tree {
+  try {
+    return grammar.parser.parse(text) as Tree;
+  } catch (error) {
+    unwind();
+    // A parser that stopped halfway can be neither used nor deleted, not even by its finaliser.
+    abandoned.push(grammar.parser);
+    grammar.parser = new Parser().setLanguage(grammar.language);
+    throw error instanceof RangeError
+      ? new LimitExceeded("the code has more readings than the parser can follow")
+      : error;
+  }
+}
+
+/** Each question to the cursor is a call into WebAssembly, so none is asked that the node's kind answers. */
 class TreeCopier {
   readonly isDamaged: boolean;
   private damagedAt = -1;
-  private readonly cursor: Parser.TreeCursor;
 
   constructor(
     private readonly grammar: Grammar,
-    tree: Parser.Tree,
+    private readonly cursor: TreeCursor,
     private readonly tokenAt: number[],
   ) {
-    this.isDamaged = tree.rootNode.hasError;
-    this.cursor = tree.walk();
+    this.isDamaged = cursor.currentNode.hasError;
   }
 
   all(): ParseTree {
@@ -115,7 +132,7 @@ class TreeCopier {
     if (depth > MAX_NESTING) throw new LimitExceeded(`code nests deeper than ${MAX_NESTING}`);
     const { cursor, tokenAt } = this;
     const from = tokenAt[cursor.startIndex] ?? 0;
-    const field = this.field();
+    const field = this.grammar.language.fields[cursor.currentFieldId] ?? undefined;
     const to = (isLeaf ? from : (tokenAt[cursor.endIndex - 1] ?? from)) + 1;
     if (this.damagedAt < 0 && type === "ERROR") this.damagedAt = from;
     const children = isLeaf || isOpaque || !cursor.gotoFirstChild() ? NONE : this.children(to, depth + 1);
@@ -136,12 +153,5 @@ class TreeCopier {
     } while (cursor.gotoNextSibling());
     cursor.gotoParent();
     return children;
-  }
-
-  private field(): string | undefined {
-    const { fields } = this.grammar;
-    const id = this.cursor.currentFieldId;
-    if (!id) return undefined;
-    return fields.get(id) ?? fields.set(id, this.cursor.currentFieldName).get(id);
   }
 }

@@ -14,7 +14,7 @@ export interface Reviewers {
   close(): Promise<void>;
 }
 
-/** Processes rather than threads, so that a crash of the native parser costs one commit. */
+/** Processes rather than threads, so that a review that exhausts the memory costs one commit. */
 export function startReviewers(jobs = availableParallelism()): Reviewers {
   const pool = workerpool.pool(WORKER, { workerType: "process", maxWorkers: jobs });
   return {

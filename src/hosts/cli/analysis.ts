@@ -5,6 +5,7 @@ import type { Outcome } from "../../review/options.js";
 import type { Finding } from "../../review/report.js";
 import { plural, printable } from "../report/wording.js";
 import { type OnProgress, withProgress } from "./progress.js";
+import { tuneForShortRun } from "./short-run.js";
 
 const FORMATTERS = {
   text: async ({ report, sources, compared }) =>
@@ -31,6 +32,7 @@ export async function runAnalysis(
   flags: AnalysisFlags,
   analyse: (onProgress: OnProgress, onBusy?: () => void) => Promise<Outcome>,
 ): Promise<void> {
+  tuneForShortRun();
   const outcome = await withProgress(analyse);
   process.stdout.write(await FORMATTERS[flags.format](outcome));
   const remaining = flags.fix ? await applyFixes(outcome) : outcome.report.findings;
