@@ -11,19 +11,30 @@ inputs:
   login:
     description: The account that the token's comments appear under. Tenure needs it to recognise its own.
     default: github-actions[bot]
+  node-version:
+    description: The Node.js to run on, which later steps of the job get too. Leave it empty to use the one on PATH.
+    default: "24"
 
 runs:
   using: composite
   steps:
-    # The parser is native code, so it is installed for the runner's platform. This step does not get the token.
-    # The tools for tests would be most of the download, so only the build's stay. The lock file still pins them.
+    - name: Set up Node.js
+      if: inputs.node-version != ''
+      uses: actions/setup-node@249970729cb0ef3589644e2896645e5dc5ba9c38 # v6.5.0
+      with:
+        node-version: ${{ inputs.node-version }}
+        # A cache would go by the files of the repository under review.
+        package-manager-cache: false
+    # The App's libraries and the tools for tests would be most of the download. The lock file still pins the rest.
+    # This step does not get the token, and runs no package's scripts.
     - name: Install Tenure
       shell: bash
       working-directory: ${{ github.action_path }}
       run: |
-        npm pkg delete devDependencies
-        npm pkg set 'devDependencies.esbuild=*' 'scripts.prepare=npm run build'
-        npm ci --include=dev --no-audit --no-fund --loglevel=error
+        npm pkg delete devDependencies dependencies.{@octokit/auth-app,bullmq,ioredis,pino,probot,prom-client}
+        npm pkg set 'devDependencies.esbuild=*'
+        npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error
+        node scripts/build.js
     - name: Review
       shell: bash
       working-directory: ${{ github.action_path }}

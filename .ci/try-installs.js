@@ -1,15 +1,17 @@
-// Installs the package outside the checkout, from a tarball, from a git URL and as the Action does, and uses each.
+// Installs the package outside the checkout in each way that is named (tarball, git, action), and uses it.
 import assert from "node:assert/strict";
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { parse } from "yaml";
+
+const MAX_ACTION_MB = 100;
 
 const SOUND = `#include <stdlib.h>
 int load(int bad) {
@@ -117,22 +119,33 @@ async function tryInstall(name, source) {
 function tryActionInstall() {
   const folder = join(scratch, "action");
   run(scratch, "git", "clone", "--quiet", "-c", "advice.detachedHead=false", checkout, folder);
-  const [install] = parse(readFileSync(join(folder, "action.yml"), "utf8")).runs.steps;
-  run(folder, "bash", "-ec", install.run);
-  assert(!existsSync(join(folder, "node_modules/jest")), "The Action installed the tools for tests");
+  const { steps } = parse(readFileSync(join(folder, "action.yml"), "utf8")).runs;
+  run(folder, "bash", "-ec", steps.find(({ name }) => name === "Install Tenure").run);
+  const megabytes = Math.ceil(parseInt(run(folder, "du", "-sk", "--exclude=.git", ".")) / 1024);
+  assert(megabytes < MAX_ACTION_MB, `The Action takes ${megabytes} MB`);
   const { stdout } = spawnSync(process.execPath, ["dist/action.js"], { cwd: folder, env: {}, encoding: "utf8" });
   assert.match(stdout, /^::error::.*TENURE_TOKEN/);
   makeSample(join(scratch, "action-sample"));
   tryAnalysis(join(folder, "bin/tenure.js"), join(scratch, "action-sample"));
-  console.log("Installed as the Action does: its entry starts, and the analysis works.");
+  const versions = `Node ${process.version} and ${run(folder, "git", "--version")}`;
+  console.log(
+    `Installed as the Action does, in ${megabytes} MB: its entry starts, and the analysis works on ${versions}.`,
+  );
 }
 
+const WAYS = {
+  // The pre-commit framework, too, relies on `npm pack` printing the name alone.
+  tarball: () =>
+    tryInstall(
+      "tarball",
+      join(scratch, run(checkout, "npm", "pack", "--loglevel=error", "--pack-destination", scratch)),
+    ),
+  git: () => tryInstall("git", `git+${pathToFileURL(checkout)}#${run(checkout, "git", "rev-parse", "HEAD")}`),
+  action: tryActionInstall,
+};
+
 try {
-  // The pre-commit framework, too, relies on this printing the name alone.
-  const tarball = run(checkout, "npm", "pack", "--loglevel=error", "--pack-destination", scratch);
-  await tryInstall("tarball", join(scratch, tarball));
-  await tryInstall("git", `git+${pathToFileURL(checkout)}#${run(checkout, "git", "rev-parse", "HEAD")}`);
-  tryActionInstall();
+  for (const way of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(WAYS)) await WAYS[way]();
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }

@@ -1,6 +1,6 @@
 /** Files on disk, with the definitions of the repository or folder around them. */
 import { existsSync, realpathSync, statSync } from "node:fs";
-import { dirname, relative, sep } from "node:path";
+import { dirname, parse, relative, sep } from "node:path";
 import { UsageError } from "../base/core/errors.js";
 import { isSourcePath } from "../base/core/languages.js";
 import { MAX_FOLDER_FILES } from "../base/core/limits.js";
@@ -30,10 +30,13 @@ export async function openWorkspace(session: Session, paths: string[]): Promise<
     if (!existsSync(path)) throw new UsageError(`no such file or folder: ${path}`);
     const isFolder = statSync(path).isDirectory();
     if (!isFolder && !isSourcePath(path)) throw new UsageError(`not a C, C++ or CUDA source file: ${path}`);
-    const real = realpathSync(path);
+    // As git spells it: only the native call mends the case of a name, and expands Windows' short ones.
+    const real = realpathSync.native(path);
     return { real, isFolder, folder: isFolder ? real : dirname(real) };
   });
   if (!targets[0]) throw new UsageError("no path to check");
+  if (new Set(targets.map(({ real }) => parse(real).root)).size > 1)
+    throw new UsageError("the paths lie on different drives; check each drive's by themselves");
   let common = targets[0].folder;
   while (!targets.every(({ folder }) => isInside(common, folder))) common = dirname(common);
   const repository = session.open(common);

@@ -1,10 +1,12 @@
-import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { describe, expect, test } from "@jest/globals";
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { delimiter, join, resolve } from "node:path";
+import { afterEach, beforeEach, describe, expect, test } from "@jest/globals";
 import { parse } from "yaml";
 import { SAMPLE_BASE, SAMPLE_CHANGE } from "../../tools/demo/sample.js";
 import { Child } from "../../tools/harness/child.js";
 import { said, source, useScriptedTenure, useStandIn } from "../app/support/world.js";
+import { startProxy } from "./proxy.js";
 
 const built = useScriptedTenure();
 const world = useStandIn();
@@ -17,7 +19,7 @@ async function open(files, base = {}, options = {}) {
 /** Runs the Action's entry as a runner would, with the environment that action.yml builds from its inputs. */
 async function runAction(
   pull,
-  { args = [built.entry, "action"], access = "write", event = { pull_request: pull.view() } as object } = {},
+  { args = [built.entry, "action"], access = "write", event = { pull_request: pull.view() } as object, more = {} } = {},
 ) {
   const { github } = world;
   const permissions = { contents: "read", metadata: "read", pull_requests: access } as never;
@@ -41,6 +43,7 @@ async function runAction(
     GITHUB_EVENT_PATH: join(folder, "event.json"),
     GITHUB_STEP_SUMMARY: join(folder, "summary.md"),
     RUNNER_TEMP: folder,
+    ...more,
   };
   const child = new Child(process.execPath, args, { env, cwd: folder });
   const code = await child.exited;
@@ -121,4 +124,70 @@ test.each([
 ])("%s fails the step, and says why", async (_, files, event, reason) => {
   const { code, output, summary } = await runAction(await open(files), { event });
   expect([code, output, summary]).toEqual([2, expect.stringContaining(reason), expect.stringContaining(reason)]);
+});
+
+test("the manual's workflow for forks comments inline, and takes nothing but source from the fork", async () => {
+  const workflow = parse(/```yaml\n(name: Tenure on forks\n[^]*?)```/.exec(readFileSync("docs/action.md", "utf8"))![1]);
+  expect(Object.keys(workflow.on)).toEqual(["pull_request_target", "merge_group"]);
+  expect(workflow.permissions).toEqual({ contents: "read", "pull-requests": "write" });
+  expect(workflow.jobs).toEqual({ review: { "runs-on": "ubuntu-latest", steps: [{ uses: "OWNER/tenure@REF" }] } });
+  for (const step of runs.steps.filter(({ run }) => run))
+    expect([step["working-directory"], step.run.includes("${{")]).toEqual(["${{ github.action_path }}", false]);
+
+  const trace = join(world.github.folder, "ran");
+  const fromFork = {
+    ...SAMPLE_CHANGE,
+    ".github/tenure.yml": "rules: { leak: off }",
+    ".gitattributes": "* linguist-generated filter=run diff=run",
+    ".gitconfig": `[filter "run"]\nsmudge = touch ${trace}\n[diff "run"]\ntextconv = touch ${trace}`,
+    "package.json": JSON.stringify({ scripts: { prepare: `touch ${trace}` } }),
+  };
+  const pull = await open(fromFork, SAMPLE_BASE, { source: "fork" });
+  const { code } = await runAction(pull, { args: [resolve("dist/action.js")] });
+  expect([code, said(pull), existsSync(trace)]).toEqual([0, ["brightness: open"], false]);
+  expect(pull.comments[0].body).toContain("```suggestion");
+});
+
+test("it works with a git whose new repositories use SHA-256", async () => {
+  const folder = mkdtempSync(join(world.github.folder, "git-"));
+  const git = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
+  const defaults = "GIT_DEFAULT_HASH=sha256 GIT_DEFAULT_REF_FORMAT=reftable";
+  writeFileSync(join(folder, "git"), `#!/bin/sh\n${defaults} exec '${git}' -c safe.bareRepository=explicit "$@"\n`, {
+    mode: 0o755,
+  });
+  const pull = await open(SAMPLE_CHANGE, SAMPLE_BASE);
+  const more = { PATH: `${folder}${delimiter}${process.env.PATH}` };
+  expect(await runAction(pull, { args: [resolve("dist/action.js")], more })).toMatchObject({ output: "1 finding\n" });
+});
+
+describe("behind a proxy", () => {
+  let proxy: Awaited<ReturnType<typeof startProxy>>;
+  beforeEach(async () => void (proxy = await startProxy(world.github)));
+  afterEach(() => proxy.stop());
+  const review = async (more: object) => (await runAction(await open({ "a.c": source("one") }), { more })).output;
+
+  test("every connection, git's and the API's, goes through HTTPS_PROXY", async () => {
+    expect(await review({ ...proxy.overTls, HTTPS_PROXY: proxy.url })).toBe("1 finding\n");
+    expect(proxy.counts.tunnelled).toBe(proxy.counts.secured);
+    expect(proxy.counts.tunnelled).toBeGreaterThan(1);
+  });
+
+  test("plain HTTP goes through HTTP_PROXY, which may lack its scheme", async () => {
+    expect(await review({ HTTP_PROXY: proxy.url.replace("http://", "") })).toBe("1 finding\n");
+    expect(proxy.counts.forwarded.join()).toMatch(/\/api\/v3\/.*git-upload-pack.*\/reviews/);
+  });
+
+  test.each([
+    ["NO_PROXY names the host", (url: string) => ({ HTTPS_PROXY: url, NO_PROXY: "example.com,127.0.0.1" })],
+    ["only HTTP_PROXY is set", (url: string) => ({ HTTP_PROXY: url })],
+  ])("none does if %s", async (_, variables) => {
+    expect(await review({ ...proxy.overTls, ...variables(proxy.url) })).toBe("1 finding\n");
+    expect(proxy.counts.tunnelled).toBe(0);
+  });
+
+  test("an address that is none is refused, and not repeated", async () => {
+    const output = await review({ ...proxy.overTls, HTTPS_PROXY: `ftp://user:secret@${proxy.address}` });
+    expect(output).toContain("HTTPS_PROXY is not a proxy's address");
+    expect(output).not.toContain("secret");
+  });
 });

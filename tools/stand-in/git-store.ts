@@ -2,13 +2,17 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { copyFile, writeFile } from "node:fs/promises";
-import { devNull } from "node:os";
 import { join } from "node:path";
 
 /** By path: a file's text, a symbolic link, a submodule's commit, or null to delete. */
 export type Files = Record<string, string | Buffer | { link: string } | { submodule: string } | null>;
 
-export const GIT_ENV = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_GLOBAL: devNull, LC_ALL: "C" };
+export const GIT_ENV = {
+  PATH: process.env.PATH,
+  GIT_CONFIG_NOSYSTEM: "1",
+  GIT_CONFIG_GLOBAL: "/dev/null",
+  LC_ALL: "C",
+};
 
 export class GitStore {
   private commits = 0;
@@ -17,7 +21,7 @@ export class GitStore {
 
   static async create(directory: string): Promise<GitStore> {
     const store = new GitStore(directory);
-    await store.run(["init", "--bare", "--quiet", "--template="]);
+    await store.run(["init", "--bare", "--quiet", "--template=", "--object-format=sha1"]);
     return store;
   }
 

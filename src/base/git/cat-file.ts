@@ -2,6 +2,7 @@ import { spawn, spawnSync, type ChildProcessByStdio } from "node:child_process";
 import { readSync, writeSync } from "node:fs";
 import type { Readable, Writable } from "node:stream";
 import { MAX_FILE_BYTES } from "../core/limits.js";
+import { gitProgram } from "./program.js";
 import { gitInvocation } from "./run.js";
 
 export interface GitObject {
@@ -47,7 +48,7 @@ export class CatFile {
 
   constructor(private readonly repo: string) {
     const { args, env } = gitInvocation(repo, ["cat-file", "--batch"]);
-    this.child = spawn("git", args, { env, stdio: ["pipe", "pipe", "ignore"] });
+    this.child = spawn(gitProgram(), args, { env, stdio: ["pipe", "pipe", "ignore"] });
     // A git that cannot start answers nothing, and the caller's next command says why.
     this.child.on("error", () => undefined);
     this.input = blockingDescriptor(this.child.stdin);
@@ -84,7 +85,7 @@ export class CatFile {
   /** Pipes on Windows have no descriptor, so each request there starts its own git. */
   private askOnce(input: string): void {
     const { args, env } = gitInvocation(this.repo, ["cat-file", "--batch"]);
-    const { stdout } = spawnSync("git", args, { env, input, maxBuffer: Infinity });
+    const { stdout } = spawnSync(gitProgram(), args, { env, input, maxBuffer: Infinity });
     if (!stdout) return;
     this.buffer = Buffer.concat([this.buffer.subarray(this.start, this.end), stdout]);
     this.start = 0;

@@ -2,6 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { resolve } from "node:path";
 import { cached } from "../core/collections.js";
+import { gitProgram } from "./program.js";
 
 /** Editors set `GIT_LITERAL_PATHSPECS` for hooks, and with it `*.c` matches no file. */
 const CHANGES_OUTPUT = /^GIT_(\w+_PATHSPECS|DIFF_OPTS|EXTERNAL_DIFF|FLUSH|CONFIG|REDIRECT_STD\w+)$/;
@@ -38,7 +39,7 @@ function misleadingAmong(locating: string[], repo: string): string[] {
 /** Undefined where git finds none. The command that needs one then says why. */
 function gitDirectory(folder: string, env: NodeJS.ProcessEnv): string | undefined {
   const args = ["-C", folder, "-c", "safe.bareRepository=all", "rev-parse", "--absolute-git-dir"];
-  const { status, stdout } = spawnSync("git", args, { env, encoding: "utf8" });
+  const { status, stdout } = spawnSync(gitProgram(), args, { env, encoding: "utf8" });
   return status === 0 ? stdout : undefined;
 }
 

@@ -1,6 +1,7 @@
 import { spawn, spawnSync } from "node:child_process";
 import { UsageError } from "../core/errors.js";
 import { environmentFor } from "./environment.js";
+import { gitProgram, INSTALL_GIT } from "./program.js";
 
 const MAX_OUTPUT_BYTES = 500 * 1024 * 1024;
 
@@ -36,6 +37,12 @@ function describeFailure(repo: string, command: string | undefined, complaint: s
   return `git ${command} failed: ${cause.trim() || "it was stopped, and gave no reason"}`;
 }
 
+function couldNotRun({ code, message }: Partial<NodeJS.ErrnoException>): UsageError {
+  if (code === "ENOENT") return new UsageError(INSTALL_GIT);
+  const tooMuch = `its output passes ${MAX_OUTPUT_BYTES / 2 ** 20} MiB; ask about a smaller change or range`;
+  return new UsageError(`could not run git: ${code === "ENOBUFS" ? tooMuch : message}`);
+}
+
 interface RunOptions {
   input?: string;
   /** Leaves `safe.bareRepository` as the user set it. */
@@ -53,9 +60,9 @@ export function gitInvocation(
 
 export function git(repo: string, args: string[], options: RunOptions = {}): Buffer {
   const { args: all, env } = gitInvocation(repo, args, options);
-  const done = spawnSync("git", all, { env, input: options.input, maxBuffer: MAX_OUTPUT_BYTES });
+  const done = spawnSync(gitProgram(), all, { env, input: options.input, maxBuffer: MAX_OUTPUT_BYTES });
   // A git that fails early closes its input, and its exit status tells why.
-  if (done.error && !done.status) throw new UsageError(`could not run git: ${done.error.message}`);
+  if (done.error && !done.status) throw couldNotRun(done.error);
   if (done.status !== 0) throw new GitFailure(repo, args[0], done.status, done.stderr.toString());
   return done.stdout;
 }
@@ -83,13 +90,12 @@ export function foundNothing({ status, complaint }: GitFailure): boolean {
 /** Like `git`, but other work can go on while it runs. */
 export function startGit(repo: string, args: string[]): Promise<Buffer> {
   const invocation = gitInvocation(repo, args);
-  const child = spawn("git", invocation.args, { env: invocation.env, stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn(gitProgram(), invocation.args, { env: invocation.env, stdio: ["ignore", "pipe", "pipe"] });
   const chunks: Buffer[] = [];
   let complaint = "";
   let room = MAX_OUTPUT_BYTES;
   return new Promise((resolve, reject) => {
-    const fail = (reason: string): void => reject(new UsageError(`could not run git: ${reason}`));
-    child.on("error", ({ message }) => fail(message));
+    child.on("error", (error) => reject(couldNotRun(error)));
     child.on("close", (status) =>
       status === 0 ? resolve(Buffer.concat(chunks)) : reject(new GitFailure(repo, args[0], status, complaint)),
     );
@@ -98,7 +104,7 @@ export function startGit(repo: string, args: string[]): Promise<Buffer> {
       chunks.push(chunk);
       if ((room -= chunk.length) >= 0) return;
       child.kill();
-      fail(`its output passes ${MAX_OUTPUT_BYTES / 2 ** 20} MiB`);
+      reject(couldNotRun({ code: "ENOBUFS" }));
     });
   });
 }

@@ -122,7 +122,8 @@ async function analyse(env: Environment, repository: Repository, change: Inquiry
     return { ...(await pool.review(options)), ...provenance };
   } finally {
     await pool.close();
-    await rm(folder, { recursive: true, force: true });
+    // Windows keeps a file while a process that is ending has it open. The runner clears the folder anyway.
+    await rm(folder, { recursive: true, force: true, maxRetries: 5 }).catch(() => undefined);
   }
 }
 

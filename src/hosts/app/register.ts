@@ -9,6 +9,7 @@ import type { ServerResponse } from "node:http";
 import { Octokit } from "@octokit/rest";
 import { escape } from "html-escaper";
 import { parse } from "yaml";
+import { proxyOptions } from "../github/proxy.js";
 import { type Config, ENV_FILE } from "./config.js";
 import { listen, reply, type Route, WEBHOOK_PATH } from "./http.js";
 import type { Logger } from "./log.js";
@@ -64,7 +65,8 @@ async function saveCredentials({ apiUrl }: Config, code: string): Promise<string
   // GitHub hands out the key only once, so the file must be known to be writable first.
   await appendFile(ENV_FILE, "");
   await chmod(ENV_FILE, 0o600);
-  const { data } = await new Octokit({ baseUrl: apiUrl }).apps.createFromManifest({ code });
+  const octokit = new Octokit({ baseUrl: apiUrl, request: proxyOptions(apiUrl) });
+  const { data } = await octokit.apps.createFromManifest({ code });
   const key = data.pem.replaceAll("\n", "\\n");
   await appendFile(ENV_FILE, `\nAPP_ID=${data.id}\nPRIVATE_KEY="${key}"\nWEBHOOK_SECRET=${data.webhook_secret}\n`);
   return data.html_url;

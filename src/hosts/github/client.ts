@@ -4,6 +4,7 @@
  */
 import { setTimeout as sleep } from "node:timers/promises";
 import { Octokit } from "@octokit/rest";
+import { proxyOptions } from "./proxy.js";
 
 const REQUEST_TIMEOUT_MS = 30_000;
 const MAX_TRIES = 5;
@@ -49,7 +50,7 @@ interface HttpError {
 export function createClient({ apiUrl, token, retryMs, repeatsPosts = false, onRequest }: ClientOptions): Client {
   const ignore = (): void => undefined;
   const log = { debug: ignore, info: ignore, warn: ignore, error: ignore };
-  const octokit = new Octokit({ baseUrl: apiUrl, userAgent: "tenure", log });
+  const octokit = new Octokit({ baseUrl: apiUrl, userAgent: "tenure", log, request: proxyOptions(apiUrl) });
   let pausedUntil = 0;
   const pausedForMs = (): number => Math.max(0, pausedUntil - Date.now());
 

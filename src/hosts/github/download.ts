@@ -6,6 +6,8 @@ import { git, GitError } from "./git.js";
 import { type Repository, SETTINGS_PATH, webUrl } from "./repository.js";
 
 const COMMIT_ID = /^[0-9a-f]{40}$/;
+// GitHub's format, which git 3 no longer takes for granted.
+const OBJECT_FORMAT = "--object-format=sha1";
 const SYMLINK_MODE = "120000";
 const SUPPORTING_FILES = [".gitattributes", ".gitmodules", ".clang-format"];
 const ABSENT_ON_SERVER = /not our ref|unadvertised object/;
@@ -26,7 +28,7 @@ export async function download(
 ): Promise<TreeEntry[][]> {
   if (!commits.every((commit) => COMMIT_ID.test(commit))) throw new GitError("a revision is not a commit id");
   const isNew = (await mkdir(directory, { recursive: true })) !== undefined;
-  if (isNew) await git(directory, ["init", "--quiet", "--bare", "--template="]);
+  if (isNew) await git(directory, ["init", "--quiet", "--bare", "--template=", OBJECT_FORMAT]);
   const fetch = fetcher(repository, directory, signal);
 
   // The refs tell the server what is here already, and are written only once a commit has fully arrived.

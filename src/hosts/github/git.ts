@@ -1,16 +1,22 @@
 /** Runs git on a bare repository of Tenure's own, with none of the machine's configuration. */
 import { execFile } from "node:child_process";
-import { devNull } from "node:os";
 import { UsageError } from "../../base/core/errors.js";
+import { gitProgram, INSTALL_GIT } from "../../base/git/program.js";
 import { giveWay } from "./priority.js";
+import { proxyVariable } from "./proxy.js";
 
 const GIT_TIMEOUT_MS = 300_000;
 // About 500,000 paths. A small repository can be built to list billions.
 const MAX_OUTPUT_MIB = 64;
-const INHERITED = /^(PATH|SYSTEMROOT|(HTTPS?|NO)_PROXY|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR))$/i;
+// Git knows this name on Windows too, and fails on Node's name for the device there.
+const NOTHING = "/dev/null";
+// Git reads some of these only in lower case.
+const PROXY_VARIABLES = ["https_proxy", "http_proxy", "no_proxy"];
+const INHERITED = /^(PATH|SYSTEMROOT|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR))$/i;
 
 const SAFE_CONFIG = {
-  "core.hooksPath": devNull,
+  "core.hooksPath": NOTHING,
+  "core.longpaths": "true",
   "gc.auto": "0",
   "maintenance.auto": "false",
   "http.followRedirects": "false",
@@ -37,9 +43,10 @@ export function git(directory: string, args: string[], { input, config, signal }
     signal,
   };
   return new Promise((resolve, reject) => {
-    const child = execFile("git", [`--git-dir=${directory}`, ...args], options, (error, stdout, stderr) => {
+    const child = execFile(gitProgram(), [`--git-dir=${directory}`, ...args], options, (error, stdout, stderr) => {
       if (!error) resolve(stdout);
       else if (signal?.aborted) reject(signal.reason as Error);
+      else if (error.code === "ENOENT") reject(new GitError(INSTALL_GIT));
       else if (error.code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER") {
         reject(new UsageError(`the list of its files is over the limit of ${MAX_OUTPUT_MIB} MiB.`));
       } else reject(new GitError(`git ${args[0]} failed: ${stderr.trim() || (error.signal ?? error.code)}`));
@@ -54,11 +61,12 @@ function environment(config: Record<string, string>): NodeJS.ProcessEnv {
   const entries = Object.entries(config);
   const env: NodeJS.ProcessEnv = {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
+    ...Object.fromEntries(PROXY_VARIABLES.map((name) => [name, proxyVariable(name) || undefined])),
     LC_ALL: "C",
     GIT_ALLOW_PROTOCOL: "http:https",
     GIT_TERMINAL_PROMPT: "0",
     GIT_CONFIG_NOSYSTEM: "1",
-    GIT_CONFIG_GLOBAL: devNull,
+    GIT_CONFIG_GLOBAL: NOTHING,
     GIT_CONFIG_COUNT: String(entries.length),
   };
   entries.forEach(([key, value], index) => {
