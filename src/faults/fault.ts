@@ -5,6 +5,8 @@ import type { Definition } from "../frontend/index/definition.js";
 
 /** What a fix needs to know about a fault that no single path shows. */
 export type Detail =
+  /** Two functions, or two members, that do not agree about a field. The trace shows both. */
+  | { kind: "broken-pair" }
   /** `before` is the base's release, if the change removed one. */
   | { kind: "unreleased-field"; before?: Span }
   /** `before` is the base's statement whose loss is the fault. */

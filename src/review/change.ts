@@ -95,21 +95,6 @@ export class Change {
     };
   }
 
-  /** The changed lines of one side, apart from those in `outside`. */
-  changedLines(side: keyof Block, outside: Definition): string[] {
-    const skipped = linesOf(outside.span);
-    return this.files.flatMap((file) => {
-      const path = (side === "new" ? file.after : file.before)?.path;
-      const source = path === undefined ? undefined : (side === "new" ? this.head : this.base).index.file(path)?.source;
-      const isKept = (line: number): boolean => path !== outside.file.path || !includes(skipped, line);
-      return source
-        ? file.blocks.flatMap(({ [side]: range }) =>
-            source.lines.slice(range.first - 1, range.last).filter((_, at) => isKept(range.first + at)),
-          )
-        : [];
-    });
-  }
-
   /** The base's functions that lost a line: where moved code comes from. */
   rewrittenFunctions(): Definition[] {
     return (this.rewritten ??= this.files.flatMap((file) => {

@@ -12,6 +12,7 @@ import { causeKey } from "../rules/find-faults.js";
 import { ALL_RULES, ruleOf } from "../rules/list.js";
 import type { FunctionChange } from "../rules/rule.js";
 import type { Change } from "./change.js";
+import { dropsReleasingCall } from "./lost-releases.js";
 import type { Verdict } from "./revision.js";
 import { freesLess } from "./scope.js";
 
@@ -29,7 +30,7 @@ export interface Examined extends Pick<Analysis, "definition" | "shortfall"> {
 export function examineChange(change: Change, definition: Definition): Examined {
   const edits = change.editsOf(definition);
   const hasEdits = edits.removed !== "" || edits.added !== "";
-  const losesRelease = dropsRelease(edits);
+  const losesRelease = edits.removed !== "" && dropsReleasingCall(change, definition);
   const baseOf = (): Verdict | undefined => {
     const counterpart = change.counterpartOf(definition);
     return counterpart && change.base.examine(counterpart);
@@ -75,7 +76,6 @@ export function examineChange(change: Change, definition: Definition): Examined 
     successorOf: (span) => change.successorOf(span, definition.file.source),
     isRemoved: (span) => !change.isUntouched(span),
     isAdded: (span) => change.isAdded(span),
-    addedElsewhere: () => change.changedLines("new", definition),
     others: (side) =>
       (side === "base" ? change.rewrittenFunctions() : change.writtenFunctions()).filter(
         (other) => other !== definition && other !== base.analysis.definition,
@@ -108,22 +108,6 @@ function wordsBeside(name: string, text: string): string[] {
 /** A callee with no bodies in reach may be a virtual method, and any namesake one of its overrides. */
 function isUnchanged(change: Change, { name, bodies }: Callee): boolean {
   return bodies.length > 0 ? bodies.every(({ span }) => change.isUntouched(span)) : !change.touchesFunction(name);
-}
-
-/** Whether some release-like line is removed more often than it is added. */
-function dropsRelease({ removed, added }: { removed: string; added: string }): boolean {
-  const isRelease = (word: string): boolean => suggestsRelease(word) || /(_put|_drop|_clear|_exit)$/.test(word);
-  const releases = (text: string): string[] =>
-    text
-      .split("\n")
-      .flatMap((line) =>
-        (line.match(/\w+(?=\s*\()|\bdelete\b/g) ?? []).some(isRelease) ? [line.replace(/\s+/g, "")] : [],
-      );
-  const before = groupBy(releases(removed), (line) => line);
-  // In a new file, every function has the whole file as its added text.
-  if (before.size === 0) return false;
-  const after = groupBy(releases(added), (line) => line);
-  return [...before].some(([line, copies]) => copies.length > (after.get(line)?.length ?? 0));
 }
 
 function squeezed(span: Span): string {

@@ -1,5 +1,15 @@
 /** Which functions a change puts in question: those it touches, and the users of what has changed its meaning. */
-import { contractOf, demandOf, Level, usesOf, type Summary } from "../analysis/facts.js";
+import {
+  contractOf,
+  demandOf,
+  fieldsIn,
+  Level,
+  registrationsIn,
+  usersNear,
+  usesOf,
+  type Summary,
+} from "../analysis/facts.js";
+import { isDefined, uniqueBy } from "../base/core/collections.js";
 import type { Definition } from "../frontend/index/definition.js";
 import type { ClassInfo } from "../frontend/sema/class-info.js";
 import { callersOf, mentions } from "../frontend/sema/mentions.js";
@@ -16,6 +26,8 @@ export interface Reached {
 }
 
 const MAX_CALLER_FILES = 12;
+/** A field whose name more files use is followed only in the changed file and in its type's. */
+const MAX_USER_FILES = 4;
 const MAX_CALLERS = 20;
 /** Untouched functions analysed for one review. */
 const MAX_REACHED = 80;
@@ -169,6 +181,82 @@ function usersOfChangedFields(change: Change, record: ClassInfo): Definition[] {
     : methodsOf(change, record.definition).filter((method) => fields.some(({ name }) => mentions(method, name)));
 }
 
+/** The types whose objects a function ends: its own class for a destructor, or those of the parameters that it frees. */
+function recordsEndedBy({ analyzer, program: { frontEnd, types } }: Revision, definition: Definition): ClassInfo[] {
+  if (definition.name.startsWith("~")) return [types.contextOf(definition).record].filter(isDefined);
+  const { parameters } = analyzer.footprints.frees(definition);
+  const ir = parameters.size > 0 ? analyzer.lowerCallee(definition) : undefined;
+  if (!ir || typeof ir === "string") return [];
+  // A callback gets its object as a `void *`, and gives it a type of its own.
+  const given = frontEnd
+    .signature(definition)
+    .parameters.flatMap((_, at) =>
+      parameters.has(at) ? [ir.parameters[at + Number(ir.hasReceiver)]?.type.record] : [],
+    );
+  return given.includes(undefined)
+    ? fieldsIn(ir)
+        .flatMap(({ record }) => record ?? [])
+        .slice(0, 1)
+    : given.filter(isDefined);
+}
+
+/** A type that gets a finisher starts to end, and so the functions that fill a field which it leaves alone start to leak. */
+function fillersLeftAlone(change: Change, finisher: Definition): Definition[] {
+  const { base, head } = change;
+  const before = change.counterpartOf(finisher);
+  if (before && (before.name.startsWith("~") || base.analyzer.footprints.frees(before).parameters.size > 0)) return [];
+  return recordsEndedBy(head, finisher).flatMap((record) =>
+    record.fields
+      .filter((field) => !mentions(finisher, field.name) && head.program.types.declarationOf(field).type.pointers > 0)
+      .flatMap(({ name }) => {
+        const isFilled = new RegExp(`\\b${name}\\s*(=\\s*(new\\b|(\\([^()]*\\)\\s*)?[\\w:<>]+\\s*\\()|[({]\\s*new\\b)`);
+        const users = usersNear(head.program, { name, record }, finisher, MAX_USER_FILES);
+        return users.filter(({ text }) => isFilled.test(text));
+      }),
+  );
+}
+
+/** A finisher that names other fields than it did may have stopped cancelling one, or started to cancel its sibling. */
+function startersLeftAlone(change: Change, finisher: Definition): Definition[] {
+  const { analyzer, program } = change.head;
+  const before = change.counterpartOf(finisher);
+  const starts = (user: Definition, field: string): boolean => {
+    const ir = mayRegister(user, field) ? analyzer.lowerCallee(user) : undefined;
+    return typeof ir === "object" && registrationsIn(ir).some(({ name }) => name === field);
+  };
+  return recordsEndedBy(change.head, finisher)
+    .filter(({ fields }) => !before || fields.some(({ name }) => mentions(before, name) !== mentions(finisher, name)))
+    .flatMap((record) =>
+      record.fields
+        .filter(({ name }) => !mentions(finisher, name))
+        .flatMap(({ name }) => usersNear(program, { name, record }, finisher, 0).filter((user) => starts(user, name))),
+    );
+}
+
+/** Spares a parse unless one statement holds the field, and its holder again as an argument. */
+function mayRegister({ text }: Definition, field: string): boolean {
+  return new RegExp(`\\b(\\w+)->${field}\\b[^;]*[,(]\\s*\\1\\s*[,)]|\\b${field}\\b[^;]*(\\bthis\\b|\\[[&=])`).test(
+    text,
+  );
+}
+
+/** A function that starts to release a field trusts it, and so the others that release it must now clear it. */
+function otherReleasers(change: Change, definition: Definition): Definition[] {
+  const { base, head } = change;
+  const before = change.counterpartOf(definition);
+  const olds = before ? freedBy(base, before) : [];
+  const names = freedBy(head, definition).filter(
+    (place) => typeof place === "string" && !olds.includes(place) && mentions(definition, place),
+  );
+  const uses = names.length > 0 ? usesOf(head.analyzer, definition, ({ name }) => names.includes(name)) : [];
+  const released = uniqueBy(uses?.filter(({ kind }) => kind === "release") ?? [], ({ field }) => field.name);
+  return released.flatMap(({ field }) =>
+    usersNear(head.program, field, definition, MAX_USER_FILES).filter((user) =>
+      freedBy(head, user).includes(field.name),
+    ),
+  );
+}
+
 function methodsOf(change: Change, record: Definition): Definition[] {
   return record.children.flatMap((member) =>
     member.kind === "function"
@@ -205,6 +293,12 @@ export function reachedFunctions(
         ? callers(definition)
         : [],
     );
+  for (const definition of touched)
+    add(definition, () => [
+      ...otherReleasers(change, definition),
+      ...fillersLeftAlone(change, definition),
+      ...startersLeftAlone(change, definition),
+    ]);
   const { types } = change.head.program;
   for (const destructor of touched.filter(({ name }) => name.startsWith("~")))
     add(destructor, () => {

@@ -14,7 +14,7 @@ import type { FunctionChange } from "./rule.js";
 
 /** What one version does with a field. The versions' classes are different objects, so its name stands for it. */
 export function usesOfField({ passes }: Analysis, { name }: Field): FieldUse[] {
-  return passes.flatMap(({ analyzer, ir }) => usesIn(analyzer, ir, (field) => field.name === name));
+  return passes.flatMap(({ analyzer, ir }) => usesIn(analyzer, ir, (field) => field.name === name && !field.isGlobal));
 }
 
 /** Whether the change alters what another function does with the field: that may take it over, or stop filling it. */

@@ -30,6 +30,6 @@ const allLeftSet = memoize(({ definition, passes }: Analysis): Fault[] =>
   ),
 );
 
-export function faultsLeftSet(rule: string): (analysis: Analysis) => Fault[] {
-  return (analysis) => allLeftSet(analysis).filter((fault) => fault.rule === rule);
+export function faultsLeftSet(rule: string, analysis: Analysis): Fault[] {
+  return allLeftSet(analysis).filter((fault) => fault.rule === rule);
 }

@@ -41,6 +41,4 @@ export interface FunctionChange {
   isAdded: (span: Span) => boolean;
   /** The other functions in which the change removed lines from the base, or wrote lines in the head. */
   others: (side: "base" | "head") => Definition[];
-  /** The lines that the whole change adds outside this function. */
-  addedElsewhere: () => string[];
 }

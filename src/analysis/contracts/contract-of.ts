@@ -6,6 +6,7 @@ import { irOf } from "../../frontend/ir/ir-of.js";
 import type { FunctionIR } from "../../frontend/ir/ir.js";
 import { lowerLambdaBody } from "../../frontend/ir/lower-function.js";
 import type { ClassInfo } from "../../frontend/sema/class-info.js";
+import { isHeader } from "../../frontend/sema/includes.js";
 import { mentions } from "../../frontend/sema/mentions.js";
 import type { Program } from "../../frontend/sema/program.js";
 import { query } from "../../queries/query.js";
@@ -16,7 +17,7 @@ import { usesIn, type FieldRelease, type FieldUse, type Wanted } from "./field-u
 
 /** A field that more files or functions use has too common a name, or too wide a life, to judge. */
 const MAX_FILES = 30;
-const MAX_USERS = 60;
+export const MAX_USERS = 60;
 
 export type FieldContract =
   /** "owns": some function releases it for good. "shares": it goes where something else may release it. */
@@ -123,7 +124,7 @@ export class RecordContract {
   }
 
   /** The functions and macros that name a field: the destructor, then the shortest. Undefined if there are too many. */
-  private usersOf(field: string): Definition[] | undefined {
+  usersOf(field: string): Definition[] | undefined {
     const cost = ({ name, span }: Definition): number => (name.startsWith("~") ? 0 : span.end - span.start);
     return this.filesUsing(field)
       ?.flatMap((file) => file.definitions("function", "lambda", "macro").filter((user) => mentions(user, field)))
@@ -131,8 +132,12 @@ export class RecordContract {
   }
 
   /** Undefined if `user` cannot be read. */
-  private usesBy(user: Definition | undefined, field: string): FieldUse[] | undefined {
-    return usesOf(this.analyzer, user, ({ name, record }) => name === field && (record ?? this.record) === this.record);
+  usesBy(user: Definition | undefined, field: string): FieldUse[] | undefined {
+    return usesOf(
+      this.analyzer,
+      user,
+      ({ name, record, isGlobal }) => name === field && !isGlobal && (record ?? this.record) === this.record,
+    );
   }
 
   private filesUsing(field: string): IndexedFile[] | undefined {
@@ -141,8 +146,18 @@ export class RecordContract {
     const methods = family.flatMap((member) =>
       member.children.flatMap(({ kind, name }) => (kind === "prototype" ? index.qualified(member.name, name) : [])),
     );
-    const files = new Set([...[...family, ...methods].map(({ file }) => file), ...index.filesUsingField(field)]);
+    const own = [...family, ...methods].map(({ file }) => file);
+    const files = new Set([...own, ...this.inSight(field, index.filesUsingField(field))]);
     return files.size > MAX_FILES ? undefined : [...files];
+  }
+
+  /** A name that is too common is mostly that of other types' fields, in files which cannot get at this one. */
+  private inSight(field: string, files: IndexedFile[]): IndexedFile[] {
+    const { definition } = this.record;
+    const [member] = this.record.named(field);
+    const isPrivate = member?.isHidden === true && !mentions(definition, "friend");
+    const isLocal = !isHeader(definition.file.path);
+    return files.length > MAX_FILES / 2 && (isPrivate || isLocal) ? [] : files;
   }
 
   /** Zero unless the function frees the struct that it is given, or several fields, or one that it leaves dangling. */

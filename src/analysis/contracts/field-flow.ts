@@ -9,6 +9,8 @@ import { isContainer } from "../../frontend/sema/type.js";
 export interface Field {
   name: string;
   record?: ClassInfo | undefined;
+  /** It is no field but a declared global. */
+  isGlobal?: boolean;
 }
 
 /** For `T** rows`, these are `&rows`, `rows` and `rows[i]`. The value of a container is its storage. */
@@ -33,7 +35,7 @@ export function flowsIn(steps: Instruction[]): (operand: Operand) => Flow[] {
           : [{ field: operand, level: "address" }];
       // A method whose class is out of reach takes its members for globals.
       case "global":
-        return operand.isDeclared ? [] : [{ field: operand, level: "address" }];
+        return [{ field: { name: operand.name, isGlobal: operand.isDeclared }, level: "address" }];
       case "element":
       case "inside":
       case "offset":

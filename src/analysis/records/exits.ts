@@ -21,8 +21,9 @@ export interface Dangling {
 export function exitsOf(state: State, at: Span, isThrow = false): Exit[] {
   if (!state.frame.isRoot || state.witnessOf) return [];
   const matters =
-    state.cells.some((_, address) => address.isOutside) ||
-    state.objects.some(({ invalidation }, value) => invalidation !== undefined && value.isOutside);
+    state.cells.some(
+      (_, address) => address.isOutside || (address.kind === "field" && address.root.kind === "fresh"),
+    ) || state.objects.some(({ invalidation }, value) => invalidation !== undefined && value.isOutside);
   return matters ? [{ state: state.clone(), at, isThrow }] : [];
 }
 

@@ -14,7 +14,7 @@ const MAX_FILES = 30;
 
 /** Undefined for a field whose class is not known. A global has no record. */
 export function fieldAt(program: Program, ir: FunctionIR, { kind, name, base }: Value): Field | undefined {
-  if (kind === "global") return { name };
+  if (kind === "global") return { name, isGlobal: true };
   const holder = base && typeOf(program, ir, base);
   const declared = holder && program.types.field(holder, name)?.record;
   // The holder may have come as a `void *`.
@@ -57,18 +57,30 @@ export function operandsOf(step: Instruction): Operand[] {
   }
 }
 
-/** Outermost first. */
+/** The field or global at an address. */
+export function placeOf(address: Operand): Field | undefined {
+  if (address.kind === "global") return address.isDeclared ? { name: address.name, isGlobal: true } : undefined;
+  return address.kind === "field" && address.record ? address : undefined;
+}
+
+/** Outermost first, and last the global that they lie in. */
 export function fieldsOf(operand: Operand): Field[] {
   if (operand.kind === "load") return fieldsOf(operand.address);
+  if (operand.kind === "global") return [{ name: operand.name, isGlobal: operand.isDeclared }];
   if (operand.kind === "not") return fieldsOf(operand.operand);
   if (operand.kind === "binary") return [...fieldsOf(operand.left), ...fieldsOf(operand.right)];
   return "base" in operand ? [...(operand.kind === "field" ? [operand] : []), ...fieldsOf(operand.base)] : [];
 }
 
 /** The functions that name a field or global, from the file of `near` outwards. The list may be incomplete. */
-export function usersNear({ index }: Program, { name, record }: Field, near: Definition): Definition[] {
+export function usersNear(
+  { index }: Program,
+  { name, record }: Field,
+  near: Definition,
+  maxFiles = MAX_FILES,
+): Definition[] {
   const others = index.filesUsingField(name);
-  const files = [near.file, ...(record ? [record.definition.file] : []), ...(others.length > MAX_FILES ? [] : others)];
+  const files = [near.file, ...(record ? [record.definition.file] : []), ...(others.length > maxFiles ? [] : others)];
   return uniqueBy(files, ({ path }) => path).flatMap((file) => file.functions().filter((user) => mentions(user, name)));
 }
 

@@ -17,6 +17,8 @@ import { fieldAt, sameField, usersNear } from "./places.js";
 
 /** Bodies that are summarised to find the reader of one field. */
 const MAX_CANDIDATES = 5;
+/** A field whose name more files use has its finisher looked for only beside the writer and the type. */
+const MAX_FINISHER_FILES = 6;
 const MAX_PARAMETERS = 4;
 
 export interface Reader {
@@ -32,13 +34,10 @@ type Translation = (value: Value) => Value | undefined;
 
 /** The reader that would meet what `state` leaves at `address`. One that ends the holder comes first. */
 export function readerOf(analyzer: Analyzer, state: State, address: Value, field: Field): Reader | undefined {
-  const { program, footprints } = analyzer;
+  const { program } = analyzer;
   const writer = state.frame.ir.definition;
   const destructor = field.record && contractOf(analyzer, field.record).destructor;
-  const rank = (user: Definition): number => {
-    const { parameters, replaced, abandoned } = footprints.frees(user);
-    return replaced.has(field.name) || abandoned.has(field.name) ? 1 + Number(parameters.size > 0) : 0;
-  };
+  const rank = (user: Definition): number => rankOf(analyzer, user, field);
   const users = usersNear(program, field, writer).filter((user) => user !== writer && user !== destructor);
   const candidates = [
     ...(destructor?.kind === "function" ? [destructor] : []),
@@ -51,6 +50,30 @@ export function readerOf(analyzer: Analyzer, state: State, address: Value, field
     if (reader && (!found || reader.endsHolder || (reader.releases && !found.releases))) found = reader;
   }
   return found;
+}
+
+/** Like `readerOf`, but only for one that ends the holder and releases the field. */
+export function finisherOf(analyzer: Analyzer, state: State, address: Value, field: Field): Reader | undefined {
+  const writer = state.frame.ir.definition;
+  const destructor = field.record && contractOf(analyzer, field.record).destructor;
+  const users = (): Definition[] =>
+    usersNear(analyzer.program, field, writer, MAX_FINISHER_FILES).filter(
+      (user) => rankOf(analyzer, user, field) === 2,
+    );
+  for (const candidate of (destructor ? [destructor] : users()).slice(0, MAX_CANDIDATES)) {
+    const reader =
+      candidate.kind === "function" && candidate !== writer
+        ? asReader(analyzer, candidate, state, address, field)
+        : undefined;
+    if (reader?.endsHolder) return reader;
+  }
+  return undefined;
+}
+
+/** 1 if it may free the field, and 2 if it may free an argument too. */
+function rankOf({ footprints }: Analyzer, user: Definition, { name }: Field): number {
+  const { parameters, replaced, abandoned } = footprints.frees(user);
+  return replaced.has(name) || abandoned.has(name) ? 1 + Number(parameters.size > 0) : 0;
 }
 
 export function asReader(

@@ -9,6 +9,7 @@ import type { Program } from "../../frontend/sema/program.js";
 import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
 import { query, sameMembers } from "../../queries/query.js";
 import { heapVerbOf } from "../contracts/heap-twins.js";
+import { suggestsRelease } from "../contracts/naming.js";
 import { sketchOf, type Place, type Sketch, type SketchedCall, type Term } from "./sketch.js";
 
 export interface Frees {
@@ -91,6 +92,17 @@ export class Footprints {
 
   frees(definition: Definition, reach = REACH): Frees {
     return Footprints.frees(this.program, definition, reach);
+  }
+
+  /** Its calls that may end what they are given, each spelled with its arguments. A footprint misses a drop of a reference. */
+  releasingCalls(definition: Definition): string[] {
+    const mayRelease = (call: SketchedCall): boolean =>
+      suggestsRelease(call.name) ||
+      /_(put|drop|clear|exit)$/.test(call.name) ||
+      this.freesOfCall(call, definition, REACH).some(({ parameters }) => parameters.size > 0);
+    return sketchOfBody(definition)
+      .calls.filter(mayRelease)
+      .map((call) => JSON.stringify(call));
   }
 
   /** Whether what it returns may be a new object. */

@@ -13,9 +13,9 @@ import {
   releaseStep,
   written,
 } from "../../faults/wording.js";
-import { faultsLeftSet } from "../left-set.js";
 import type { Description, Rule } from "../rule.js";
 import { droppedReset } from "./dropped-reset.js";
+import { doubleFreesOfTypes } from "./of-types.js";
 
 export const doubleFree = {
   id: "double-free",
@@ -23,7 +23,7 @@ export const doubleFree = {
   level: "error",
   summary: "Memory is released twice",
   describe,
-  inspect: faultsLeftSet("double-free"),
+  inspect: doubleFreesOfTypes,
   comparisons: [droppedReset],
   fix: () => import("./fix.js"),
 } as const satisfies Rule;

@@ -1,10 +1,11 @@
 /**
- * Reports a field that owns an object which nothing releases at the end of its holder's life.
+ * Reports a field that owns an object which nothing releases at the end of its holder's life, or that is overwritten.
  * Misses fields whose names are too common to trace through the repository.
  */
 import type { Rule } from "../rule.js";
 import { droppedFieldRelease } from "./dropped-release.js";
 import { droppedTeardown } from "./dropped-teardown.js";
+import { overwrittenFields } from "./overwritten.js";
 import { droppedSmartPointer, unreleasedFields } from "./unreleased.js";
 
 export const fieldLeak = {
@@ -12,6 +13,6 @@ export const fieldLeak = {
   kind: "leak",
   level: "warning",
   summary: "An owning field is never released, or is overwritten",
-  inspect: unreleasedFields,
+  inspect: (analysis) => [...unreleasedFields(analysis), ...overwrittenFields(analysis)],
   comparisons: [droppedFieldRelease, droppedSmartPointer, droppedTeardown],
 } as const satisfies Rule;

@@ -3,6 +3,7 @@ import {
   contractOf,
   isHandedOver,
   usesIn,
+  variableIn,
   type Acquisition,
   type Analysis,
   type Evidence,
@@ -15,6 +16,7 @@ import { uniqueBy } from "../../base/core/collections.js";
 import { ANY_FAMILY } from "../../base/core/model.js";
 import type { Fault } from "../../faults/fault.js";
 import { acquisitionStep, code, optional } from "../../faults/wording.js";
+import { instructionsOf, type Instruction, type Operand } from "../../frontend/ir/ir.js";
 import type { ClassInfo } from "../../frontend/sema/class-info.js";
 import { mentions } from "../../frontend/sema/mentions.js";
 import { categoryOf } from "../../frontend/sema/type.js";
@@ -22,7 +24,7 @@ import { calleeName } from "../../frontend/syntax/walk.js";
 import { directReleases } from "../fields.js";
 import type { Comparison } from "../rule.js";
 
-type Store = Pick<FieldFill, "field" | "span"> & { acquisition: Acquisition; isElement?: boolean };
+type Store = Pick<FieldFill, "field" | "span"> & Pick<FieldStore, "acquisition" | "isElement"> & Partial<FieldStore>;
 
 /** A class whose static method gives out the one instance lives as long as the process, so what it keeps is not lost. */
 function isSingleton({ program: { frontEnd } }: Pass, { definition, name }: ClassInfo): boolean {
@@ -34,14 +36,32 @@ function isSingleton({ program: { frontEnd } }: Pass, { definition, name }: Clas
   });
 }
 
-function neverReleased(pass: Pass, { field: { record, name }, acquisition, span, isElement = false }: Store): Fault[] {
+/** Whether the field lies in a local struct that is neither copied nor returned, and so ends with the function. */
+function isInLocal({ ir }: Pass, { target }: Store): boolean {
+  const local = target?.base.kind === "variable" ? target.base.variable : undefined;
+  const isLocal = (operand: Operand): boolean => variableIn(operand) === local;
+  const isTaken = (step: Instruction): boolean =>
+    step.kind === "call"
+      ? step.args.some(({ value }) => isLocal(value)) && (step.form !== "function" || step.callee.bodies.length === 0)
+      : (step.kind === "assign" || step.kind === "escape") && isLocal(step.value);
+  return local?.role === "local" && ir.definition.name !== "main" && !instructionsOf(ir).some(isTaken);
+}
+
+function neverReleased(pass: Pass, store: Store): Fault[] {
+  const {
+    field: { record, name },
+    acquisition,
+    span,
+    isElement = false,
+  } = store;
   if (!record) return [];
   const contract = contractOf(pass.analyzer, record);
   const { role } = contract.field(name, isElement);
   if (role !== "borrows" && role !== "replaces") return [];
   const finisher = contract.finisher(name);
   // Nothing shows that a struct without a finisher ever ends.
-  if (!finisher && !(pass.ir.hasReceiver && pass.ir.definition.owner === record.name)) return [];
+  if (!finisher && !(pass.ir.hasReceiver && pass.ir.definition.owner === record.name) && !isInLocal(pass, store))
+    return [];
   const culprit =
     finisher?.kind === "function"
       ? `${code(finisher.name)} does not release it${role === "replaces" ? "" : ", nor does anything else"}`

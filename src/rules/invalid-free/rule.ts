@@ -3,8 +3,9 @@
  * Also the drop of a reference that the function has only borrowed, or has given up already.
  * Misses a pointer that a callee has advanced.
  */
-import type { Incident } from "../../analysis/facts.js";
+import { literalsOwned, type Incident } from "../../analysis/facts.js";
 import { acquisitionStep, capitalized, code, onLine, optional, releasedPhrase, written } from "../../faults/wording.js";
+import { faultsOfPairs } from "../pairs.js";
 import type { Description, Rule } from "../rule.js";
 import { releasedUnset } from "./unset.js";
 
@@ -14,7 +15,13 @@ export const invalidFree = {
   level: "error",
   summary: "What is released is not the start of a heap block",
   describe,
-  inspect: releasedUnset,
+  inspect: (analysis) => [
+    ...releasedUnset(analysis),
+    ...faultsOfPairs("invalid-free", analysis, [
+      literalsOwned,
+      (field, finisher) => `${field} gets a string literal, which ${finisher} will release.`,
+    ]),
+  ],
   fix: () => import("./fix.js"),
 } as const satisfies Rule;
 

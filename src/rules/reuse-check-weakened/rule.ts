@@ -3,7 +3,7 @@
  * kinds. Such code allocates nothing, so this rule alone is led by names, and misses tests with other names.
  */
 import { wordsOf, type Pass } from "../../analysis/facts.js";
-import { textOf } from "../../base/core/source.js";
+import { textOf, type Span } from "../../base/core/source.js";
 import type { Fault } from "../../faults/fault.js";
 import { code } from "../../faults/wording.js";
 import type { Definition } from "../../frontend/index/definition.js";
@@ -78,6 +78,19 @@ function requirements({ syntax }: Pass): Requirement[] {
   return found;
 }
 
+/** Whether the change has another function read a property, as one does that takes a comparison over. */
+function readsAnew({ program }: Pass, other: Definition, accessor: string, isAdded: (span: Span) => boolean): boolean {
+  if (!other.text.includes(accessor)) return false;
+  const body = program.frontEnd.syntax(other)?.body;
+  let isRead = body === undefined;
+  if (body)
+    walk(body, (node) => {
+      isRead ||= (node.kind === "member" || node.kind === "name") && node.name === accessor && isAdded(node.span);
+      return !isRead;
+    });
+  return isRead;
+}
+
 const comparison: Comparison = {
   isConcerned: ({
     head: {
@@ -91,7 +104,7 @@ const comparison: Comparison = {
     /^_?bool$/i.test(pass.syntax.signature.returns.name) &&
     [removed, added].some((text) => /[=!<>]=|[<>] /.test(text)) &&
     speaksOfReuse(pass, definition),
-  compare({ base, head, successorOf, addedElsewhere }) {
+  compare({ base, head, successorOf, others, isAdded }) {
     const [old, pass] = [base.passes[0], head.passes[0]];
     if (!old || !pass) return [];
     const [before, after] = [requirements(old), requirements(pass)];
@@ -133,7 +146,7 @@ const comparison: Comparison = {
       const hasMoved =
         accessor === "" ||
         (comparison.left.kind !== "name" &&
-          (text.includes(accessor) || addedElsewhere().some((line) => line.includes(accessor))));
+          (text.includes(accessor) || others("head").some((other) => readsAnew(pass, other, accessor, isAdded))));
       return !hasMoved && after.length < before.length && !after.some((now) => now.property === property);
     });
     return lost

@@ -5,8 +5,8 @@
 import type { Incident } from "../../analysis/facts.js";
 import { describeOutlived } from "../../faults/loans.js";
 import { acquisitionStep, code, onLine, optional, releaseStep, written } from "../../faults/wording.js";
-import { faultsLeftSet } from "../left-set.js";
 import type { Description, Rule } from "../rule.js";
+import { droppedUnlink, usesOfTypes } from "./of-types.js";
 
 export const useAfterFree = {
   id: "use-after-free",
@@ -14,7 +14,8 @@ export const useAfterFree = {
   level: "error",
   summary: "Memory is used after its release",
   describe,
-  inspect: faultsLeftSet("use-after-free"),
+  inspect: usesOfTypes,
+  comparisons: [droppedUnlink],
   fix: () => import("./fix.js"),
 } as const satisfies Rule;
 

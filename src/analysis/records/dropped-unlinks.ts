@@ -1,0 +1,81 @@
+/** An object that the base took out of its list before it released it, and the head only releases. */
+import type { Span } from "../../base/core/source.js";
+import type { Definition } from "../../frontend/index/definition.js";
+import { instructionsOf, type Instruction } from "../../frontend/ir/ir.js";
+import type { Pass } from "../analyze.js";
+import { linkFields, linksOf, mayUnlink, rootOf } from "./links.js";
+import type { Pair } from "./pair.js";
+import { operandsOf } from "./places.js";
+import { mayReach, names } from "./reach.js";
+import { isUnlinkedAround, wholeReleases } from "./still-linked.js";
+
+interface Edit {
+  isRemoved: (span: Span) => boolean;
+  successorOf: (span: Span) => Span;
+  /** The other functions that the change touches, on both sides. */
+  others: Definition[];
+}
+
+function spanOf(step: Instruction): Span | undefined {
+  return step.kind === "assign" ? step.span : step.kind === "call" ? step.source.span : undefined;
+}
+
+export function droppedUnlinks(old: Pass, pass: Pass, { isRemoved, successorOf, others }: Edit): Pair[] {
+  const releases = wholeReleases(pass);
+  return wholeReleases(old).flatMap(({ step: end, span, variable, record }): Pair[] => {
+    const release = releases.find(
+      (one) =>
+        one.variable.name === variable.name &&
+        one.span.start >= successorOf(span).start &&
+        one.span.end <= successorOf(span).end,
+    );
+    if (!release || isRemoved(span)) return [];
+    const links = linksOf(old.analyzer, old.ir, variable).map(({ step }) => step);
+    const removed = instructionsOf(old.ir).filter((step) => {
+      const at = spanOf(step);
+      return (
+        at &&
+        at.start < span.start &&
+        isRemoved(at) &&
+        step !== end &&
+        !links.includes(step) &&
+        operandsOf(step).some((operand) => rootOf(operand) === variable)
+      );
+    });
+    for (const field of removed.length > 0 ? linkFields(pass.program, release.record) : []) {
+      const unlink = removed.find(
+        (step) => isUnlink(old, step, field) && mayUnlink(old.analyzer, step, variable, [field]),
+      );
+      const gap = unlink && spanOf(unlink);
+      const callee = unlink?.kind === "call" ? unlink.callee.name : field;
+      // The list may have gone, or its upkeep may have moved.
+      const isChangedElsewhere = others.some(
+        (other) => names(pass.analyzer, other, field) || names(pass.analyzer, other, callee),
+      );
+      if (
+        !gap ||
+        record.name !== release.record.name ||
+        isChangedElsewhere ||
+        isUnlinkedAround(pass, release.variable, [field])
+      )
+        continue;
+      const steps = [
+        { span: successorOf(gap), note: "It used to be unlinked here" },
+        { span: release.span, note: "It is released" },
+      ];
+      return [{ at: release.span, subject: variable.name, other: field, steps }];
+    }
+    return [];
+  });
+}
+
+/** It writes somewhere other than the object, which a step that only reads or sets up the link does not. */
+function isUnlink({ analyzer }: Pass, step: Instruction, field: string): boolean {
+  if (step.kind === "assign")
+    return step.value.kind === "load" && step.value.address.kind === "field" && step.value.address.name === field;
+  if (step.kind !== "call") return false;
+  const { callee, isIgnored } = step;
+  const isRemoval = ({ name }: { name: string }): boolean =>
+    /remove|unlink|del(ete)?(_|$)|erase|detach|unregister/i.test(name);
+  return isIgnored && (isRemoval(callee) || mayReach(analyzer, callee.bodies, isRemoval));
+}

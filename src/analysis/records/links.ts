@@ -1,0 +1,231 @@
+/** The steps that put an object into a list or a table, and those that may take it out again. */
+import { isDefined } from "../../base/core/collections.js";
+import type { Span } from "../../base/core/source.js";
+import type { Definition } from "../../frontend/index/definition.js";
+import {
+  callsOf,
+  instructionsOf,
+  type Block,
+  type CallInstruction,
+  type FunctionIR,
+  type Instruction,
+  type Operand,
+  type Variable,
+} from "../../frontend/ir/ir.js";
+import type { ClassInfo } from "../../frontend/sema/class-info.js";
+import type { Program } from "../../frontend/sema/program.js";
+import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
+import { isContainer, type Type } from "../../frontend/sema/type.js";
+import { spell } from "../../frontend/syntax/walk.js";
+import type { Analyzer } from "../analyzer.js";
+import { suggestsKeeping } from "../contracts/naming.js";
+import { variableIn } from "../contracts/release-hints.js";
+import { demandAt, Level } from "../domain/demand.js";
+import { fieldsIn, fieldsOf, operandsOf, typeOfField } from "./places.js";
+import { mayReach, names, takesRecord } from "./reach.js";
+
+/** The macros of `<sys/queue.h>` end with the element and its link field. */
+const QUEUE_INSERT = /^(S?LIST|S?TAILQ|SIMPLEQ|CIRCLEQ)_INSERT_/;
+const QUEUE_ENTRY = /\b(?:S?LIST|S?TAILQ|SIMPLEQ|CIRCLEQ)_ENTRY\s*\([^()]*\)\s*(\w+)/g;
+
+export interface Link {
+  step: Instruction;
+  /** Where the object is linked, which may be in a callee of `step`. */
+  span: Span;
+  /** The field or global that is the list, and the object's own link field. Code that names none of them cannot unlink it. */
+  names: string[];
+  /** The variable through which the list is reached, unless that is a global. */
+  holder: Variable | undefined;
+}
+
+/** The fields by which an object can be a member of a list: a pointer to its own type, or a node that has one. */
+export function linkFields(program: Program, record: ClassInfo): string[] {
+  const isChain = (type: Type | undefined, of: ClassInfo): boolean => type?.record === of && type.pointers > 0;
+  const isNode = ({ record: node, pointers }: Type): boolean =>
+    pointers === 0 &&
+    node !== undefined &&
+    node.fields.length <= 4 &&
+    node.fields.some(({ name }) => isChain(typeOfField(program, { name, record: node }), node));
+  const declared = record.fields.flatMap(({ name }) => {
+    const type = typeOfField(program, { name, record });
+    return isChain(type, record) || (type && isNode(type)) ? [name] : [];
+  });
+  return [...declared, ...[...record.definition.text.matchAll(QUEUE_ENTRY)].map(([, name = ""]) => name)];
+}
+
+function isValueOf(operand: Operand, variable: Variable): boolean {
+  return operand.kind === "load" && variableIn(operand) === variable;
+}
+
+export function rootOf(operand: Operand): Variable | undefined {
+  if (operand.kind === "variable") return operand.variable;
+  return operand.kind === "load" ? rootOf(operand.address) : "base" in operand ? rootOf(operand.base) : undefined;
+}
+
+/** The steps of one function that link what `variable` points to. */
+export function linksOf(analyzer: Analyzer, ir: FunctionIR, variable: Variable, depth = 0): Link[] {
+  const { record } = variable.type;
+  if (!record || variable.type.pointers !== 1) return [];
+  const own = linkFields(analyzer.program, record);
+  const steps = instructionsOf(ir);
+  const into = (step: Instruction, span: Span, list: Operand | undefined, field?: string): Link[] => {
+    const [head] = list && rootOf(list) !== variable ? fieldsOf(list).filter(({ name }) => !own.includes(name)) : [];
+    const outer = list && fieldsOf(list).find((one) => one.isGlobal ?? one.record);
+    return head && list
+      ? [{ step, span, names: [...new Set([outer?.name, head.name, field].filter(isDefined))], holder: rootOf(list) }]
+      : [];
+  };
+  const nodeIn = (value: Operand): string | undefined =>
+    value.kind === "field" && isValueOf(value.base, variable) && own.includes(value.name) ? value.name : undefined;
+  return steps.flatMap((step): Link[] => {
+    if (step.kind === "assign") {
+      if (!isValueOf(step.value, variable) || step.target.kind === "variable") return [];
+      const slot = step.target.kind === "load" ? variableIn(step.target) : undefined;
+      const table = callsOf(ir).find(({ result }) => slot && variableIn(result) === slot)?.receiver;
+      if (table) return holdsRaw(table.type) ? into(step, step.span, table.value) : [];
+      // As in `node->next = head; head = node;`.
+      const chain = steps
+        .flatMap((other) =>
+          other.kind === "assign" && rootOf(other.target) === variable ? fieldsOf(other.target) : [],
+        )
+        .find(({ name }) => own.includes(name));
+      return chain ? into(step, step.span, step.target, chain.name) : [];
+    }
+    if (step.kind !== "call") return [];
+    const { args, receiver, callee, source } = step;
+    if (
+      variableIn(step.result) &&
+      steps.some(
+        (one) =>
+          one.kind === "assign" &&
+          variableIn(one.target) === variable &&
+          one.target.kind === "variable" &&
+          variableIn(one.value) === variableIn(step.result),
+      )
+    )
+      return depth === 0 ? linkedResult(analyzer, step, own) : [];
+    const position = args.findIndex(({ value }) => isValueOf(value, variable) || nodeIn(value));
+    const given = args[position];
+    const last = args.at(-1);
+    if (!given || !last) return [];
+    if (QUEUE_INSERT.test(callee.name))
+      return given === args.at(-2) ? into(step, source.span, args[0]?.value, spell(last.source)) : [];
+    if (receiver && isContainer(receiver.type))
+      return METHOD_ROLES.get(callee.name) === "grow" && holdsRaw(receiver.type)
+        ? into(step, source.span, receiver.value)
+        : [];
+    // Where the result is looked at, the release may be for a refusal.
+    if (!step.isIgnored || callee.model) return [];
+    const node = nodeIn(given.value);
+    const list = args.find((other) => other !== given && other.type.record && fieldsOf(other.value).length > 0);
+    if (list && (node ?? suggestsKeeping(callee.name)) && keeps(analyzer, step, position))
+      return into(step, source.span, list.value, node);
+    return depth === 0 && !node ? linkedArgument(analyzer, step, position) : [];
+  });
+}
+
+function holdsRaw({ args }: Type): boolean {
+  return args.some(({ pointers }) => pointers > 0);
+}
+
+/** A removal is given the same two arguments, and stores only the node's neighbours. */
+function keeps(analyzer: Analyzer, { callee, receiver }: CallInstruction, index: number): boolean {
+  const position = index + Number(receiver !== undefined);
+  const cases = analyzer.summaryOf(callee.bodies, demandAt(position, Level.fate))?.cases ?? [];
+  const given = analyzer.values.parameter(position);
+  return cases.some(({ stores }) => stores.includes(given)) && !cases.some(({ invalidates }) => invalidates.has(given));
+}
+
+function onlyBody(analyzer: Analyzer, { callee: { bodies } }: CallInstruction): FunctionIR | undefined {
+  const [body, other] = bodies;
+  const ir = body && !other ? analyzer.lowerCallee(body) : undefined;
+  return typeof ir === "string" ? undefined : ir;
+}
+
+/** The callee's own variables mean nothing to its caller. */
+function through(call: CallInstruction, inner: FunctionIR, link: Link): Link {
+  const inputs = [call.receiver, ...call.args].filter(isDefined);
+  const input = link.holder && inputs[inner.parameters.indexOf(link.holder)];
+  return { ...link, step: call, holder: input && rootOf(input.value) };
+}
+
+function linkedArgument(analyzer: Analyzer, call: CallInstruction, index: number): Link[] {
+  const inner = suggestsKeeping(call.callee.name) ? onlyBody(analyzer, call) : undefined;
+  const parameter = inner?.parameters[index + Number(inner.hasReceiver)];
+  if (!inner || !parameter) return [];
+  const isEnd = ({ terminator }: Block): boolean => terminator.kind === "return";
+  return linksOf(analyzer, inner, parameter, 1)
+    .filter((link) => isOnEveryWay(inner, link.step, isEnd))
+    .map((link) => through(call, inner, link));
+}
+
+/** The result of a maker that links what it makes, or of a search that changes nothing. */
+function linkedResult(analyzer: Analyzer, call: CallInstruction, own: string[]): Link[] {
+  const [body] = call.callee.bodies;
+  const inner =
+    body && (own.some((name) => names(analyzer, body, name)) || analyzer.footprints.allocates(body))
+      ? onlyBody(analyzer, call)
+      : undefined;
+  if (!inner) return [];
+  const links = linksOfResult(analyzer, inner);
+  if (links.length > 0) return links.map((link) => through(call, inner, link));
+  const walked = fieldsIn(inner).find(
+    ({ name, record }) => own.includes(name) && record === call.callee.returns.record,
+  );
+  const isChange = (step: Instruction): boolean =>
+    step.kind === "call"
+      ? !step.callee.model || step.callee.model.allocates !== undefined
+      : step.kind === "new" || (step.kind === "assign" && step.target.kind !== "variable");
+  const isSearch = walked && inner.blocks.some(({ turnOf }) => turnOf) && !instructionsOf(inner).some(isChange);
+  const heads = fieldsIn(inner)
+    .filter(({ record }) => record !== call.callee.returns.record)
+    .map(({ name }) => name);
+  return isSearch && heads.length > 0
+    ? [{ step: call, span: inner.definition.nameSpan, names: [...new Set([...heads, walked.name])], holder: undefined }]
+    : [];
+}
+
+/** The links that every object which the function returns has been through. */
+export function linksOfResult(analyzer: Analyzer, ir: FunctionIR): Link[] {
+  const returned = (step: Instruction): Variable | undefined =>
+    step.kind === "assign" && step.target.kind === "variable" && step.target.variable === ir.result
+      ? variableIn(step.value)
+      : undefined;
+  const [made, ...others] = new Set(instructionsOf(ir).map(returned).filter(isDefined));
+  if (made?.role !== "local" || others.length > 0) return [];
+  return linksOf(analyzer, ir, made, 1).filter((link) =>
+    isOnEveryWay(ir, link.step, ({ instructions }) => instructions.some(returned)),
+  );
+}
+
+function isOnEveryWay({ blocks: [entry] }: FunctionIR, step: Instruction, isEnd: (block: Block) => boolean): boolean {
+  const open = new Set(entry ? [entry] : []);
+  for (const block of open) {
+    const { instructions, terminator } = block;
+    if (instructions.includes(step)) continue;
+    if (isEnd(block)) return false;
+    if (terminator.kind === "jump") open.add(terminator.target);
+    if (terminator.kind === "branch") open.add(terminator.whenTrue).add(terminator.whenFalse);
+  }
+  return true;
+}
+
+/** Whether a step changes, or gives away, one of these fields or globals, itself or in a callee. */
+export function mayUnlink(analyzer: Analyzer, step: Instruction, variable: Variable, list: string[]): boolean {
+  const isNamed = (operand: Operand): boolean => fieldsOf(operand).some(({ name }) => list.includes(name));
+  const reaches = (bodies: Definition[]): boolean =>
+    mayReach(analyzer, bodies, (body) => list.some((name) => names(analyzer, body, name)), takesRecord);
+  if (step.kind === "assign") return step.target.kind !== "variable" && operandsOf(step).some(isNamed);
+  if (step.kind === "delete") {
+    const { record } = step.pointer.type;
+    return reaches((record && analyzer.program.callees.destructorOf(record)?.bodies) ?? []);
+  }
+  if (step.kind !== "call" || step.callee.model) return false;
+  const { args, callee, form } = step;
+  if (form === "standard")
+    return operandsOf(step).some(isNamed) && !["measure", "iterator"].includes(METHOD_ROLES.get(callee.name) ?? "");
+  if (operandsOf(step).some(isNamed) || args.some(({ source }) => list.includes(spell(source)))) return true;
+  return callee.bodies.length > 0
+    ? reaches(callee.bodies)
+    : operandsOf(step).some((operand) => isValueOf(operand, variable));
+}

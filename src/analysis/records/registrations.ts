@@ -1,0 +1,123 @@
+/** A timer, watch or listener that gets its holder as its context, and that the finisher does not cancel though it cancels a sibling. */
+import { textOf, type Span } from "../../base/core/source.js";
+import type { Definition } from "../../frontend/index/definition.js";
+import {
+  callsOf,
+  instructionsOf,
+  type Argument,
+  type CallInstruction,
+  type FunctionIR,
+  type Operand,
+} from "../../frontend/ir/ir.js";
+import type { ClassInfo } from "../../frontend/sema/class-info.js";
+import { callersOf } from "../../frontend/sema/mentions.js";
+import { categoryOf } from "../../frontend/sema/type.js";
+import type { Pass } from "../analyze.js";
+import type { Analyzer } from "../analyzer.js";
+import { contractOf } from "../contracts/contract-of.js";
+import { variableIn } from "../contracts/release-hints.js";
+import type { Pair } from "./pair.js";
+import { fieldsOf, typeOfField, usersNear } from "./places.js";
+import { mayReach, names, takesRecord } from "./reach.js";
+
+const MAX_CALLER_FILES = 8;
+/** Functions that are read for the start of one sibling. */
+const MAX_STARTERS = 6;
+
+export interface Registration {
+  record: ClassInfo;
+  /** The field that is the registration, or holds its handle. */
+  name: string;
+  starter: string;
+  at: Span;
+}
+
+/** As in `timer_start(&c->idle, on_idle, c)` and `c->watch = watch_add(fd, on_data, c)`. */
+export function registrationsIn(ir: FunctionIR): Registration[] {
+  const assignments = instructionsOf(ir).filter((step) => step.kind === "assign");
+  return callsOf(ir).flatMap(({ args, result, callee, source }) => {
+    const isCallback = ({ value, type, source: given }: Argument): boolean =>
+      given.kind === "lambda" || (value.kind === "symbol" && value.isPositive) || categoryOf(type) === "function";
+    if (!args.some(isCallback)) return [];
+    const handle = variableIn(result);
+    const stored = assignments.flatMap(({ target, value }) => (handle && variableIn(value) === handle ? [target] : []));
+    const isContext = (holder: Operand): boolean =>
+      args.some(({ value, source: given }) =>
+        given.kind === "lambda"
+          ? variableIn(holder)?.name === "this" && /^\[([&=]\s*[,\]]|[^\]]*\bthis\b)/.test(textOf(given.span))
+          : value.kind === "load" && variableIn(value) !== undefined && variableIn(value) === variableIn(holder),
+      );
+    return [...stored, ...args.map(({ value }) => value)].flatMap((place) =>
+      place.kind === "field" && place.record && place.base.kind === "load" && isContext(place.base)
+        ? [{ record: place.record, name: place.name, starter: callee.name, at: source.span }]
+        : [],
+    );
+  });
+}
+
+export function registrationsLeft({ analyzer, program, ir }: Pass): Pair[] {
+  return registrationsIn(ir).flatMap((registration): Pair[] => {
+    const { record, name, at, starter } = registration;
+    const type = typeOfField(program, registration);
+    // An object of a class cancels itself, or else is no handle.
+    const isPlain = type && (type.pointers > 0 || type.base === "scalar" || !ir.isCpp);
+    const finisher = isPlain ? contractOf(analyzer, record).finisher(name) : undefined;
+    const body =
+      finisher?.kind === "function" && !names(analyzer, finisher, name) ? analyzer.lowerCallee(finisher) : undefined;
+    if (!finisher || !body || typeof body === "string") return [];
+    const cancel = callsOf(body).flatMap((call) => {
+      const sibling = siblingGiven(analyzer, call, registration, ir.definition);
+      return sibling ? [{ sibling, span: call.source.span }] : [];
+    })[0];
+    const end = cancel && endOf(analyzer, body, record);
+    if (!cancel || !end || mayBeCancelled(analyzer, finisher, name, ir.definition)) return [];
+    const steps = [
+      { span: at, note: `\`${starter}\` registers \`${name}\`, with the object as its context` },
+      {
+        span: cancel.span,
+        note: `\`${finisher.name}\` cancels \`${cancel.sibling}\`, which is registered in the same way`,
+      },
+      { span: end, note: `The object ends with \`${name}\` still registered` },
+    ];
+    return [{ at, subject: name, other: finisher.name, steps }];
+  });
+}
+
+/** The field that `call` is given, if the same function registers that one too. */
+function siblingGiven(
+  analyzer: Analyzer,
+  { args }: CallInstruction,
+  { record, starter }: Registration,
+  near: Definition,
+): string | undefined {
+  const isStartedAlike = (name: string): boolean =>
+    usersNear(analyzer.program, { name, record }, near)
+      .filter(({ text }) => text.includes(starter))
+      .slice(0, MAX_STARTERS)
+      .some((user) => {
+        const body = analyzer.lowerCallee(user);
+        return (
+          typeof body !== "string" &&
+          registrationsIn(body).some((one) => one.record === record && one.name === name && one.starter === starter)
+        );
+      });
+  return args
+    .flatMap(({ value }) => fieldsOf(value).slice(0, 1))
+    .find((field) => field.record === record && isStartedAlike(field.name))?.name;
+}
+
+/** Where the finisher gives up the object's own memory. */
+function endOf({ footprints }: Analyzer, ir: FunctionIR, record: ClassInfo): Span | undefined {
+  if (ir.definition.name.startsWith("~")) return ir.definition.nameSpan;
+  if (footprints.frees(ir.definition).parameters.size === 0) return undefined;
+  return callsOf(ir).findLast(({ args }) => args.some(({ value, type }) => variableIn(value) && type.record === record))
+    ?.source.span;
+}
+
+/** The finisher's callees may cancel it, and so may whoever calls the finisher. */
+function mayBeCancelled(analyzer: Analyzer, finisher: Definition, name: string, starter: Definition): boolean {
+  const callers = callersOf(analyzer.program, finisher.name, MAX_CALLER_FILES).filter((caller) => caller !== starter);
+  const cancels = (body: Definition): boolean => body !== starter && names(analyzer, body, name);
+  const allCancel = callers.length > 0 && callers.every((caller) => mayReach(analyzer, [caller], cancels, takesRecord));
+  return allCancel || mayReach(analyzer, [finisher], cancels, takesRecord);
+}

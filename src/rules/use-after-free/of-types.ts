@@ -1,0 +1,60 @@
+/** Uses after a release that lie in another function: through a field, a list, a timer or a member's destructor. */
+import {
+  cursorsLeftBehind,
+  droppedUnlinks,
+  membersOutOfOrder,
+  registrationsLeft,
+  releasedWhileLinked,
+  type Analysis,
+} from "../../analysis/facts.js";
+import type { Fault } from "../../faults/fault.js";
+import { faultsLeftSet } from "../left-set.js";
+import { faultOfPair, faultsOfPairs } from "../pairs.js";
+import type { Comparison } from "../rule.js";
+
+const RULE = "use-after-free";
+
+export function usesOfTypes(analysis: Analysis): Fault[] {
+  return [
+    ...faultsLeftSet(RULE, analysis),
+    ...faultsOfPairs(
+      RULE,
+      analysis,
+      [releasedWhileLinked, (object, list) => `${object} is released while it is still in ${list}.`],
+      [
+        registrationsLeft,
+        (field, finisher) => `${field} is registered here, but ${finisher} ends the object without cancelling it.`,
+      ],
+      [cursorsLeftBehind, (cursor, field) => `${cursor} still points into what ${field} gives up here.`],
+      [membersOutOfOrder, (user, used) => `${used} is destroyed before ${user}, whose destructor still uses it.`],
+    ),
+  ];
+}
+
+export const droppedUnlink: Comparison = {
+  isConcerned: ({ removed, head }) => removed !== "" && head.passes.some(({ releases }) => releases.length > 0),
+  compare({
+    base: {
+      passes: [old],
+    },
+    head: {
+      passes: [pass],
+    },
+    isRemoved,
+    successorOf,
+    others,
+  }) {
+    if (!old || !pass) return [];
+    return droppedUnlinks(old, pass, { isRemoved, successorOf, others: [...others("base"), ...others("head")] }).map(
+      (pair) => ({
+        ...faultOfPair(
+          RULE,
+          pass,
+          pair,
+          (object, link) => `${object} is released, but no longer taken out of its list (${link}) first.`,
+        ),
+        restsOn: ["base"],
+      }),
+    );
+  },
+};
