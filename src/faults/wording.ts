@@ -29,8 +29,13 @@ export function nameOf({ holder, argument, part }: Acquisition): string {
   return argument ? filledBy(argument, part) : holder ? written(holder) : "";
 }
 
+/** A macro's own variable means nothing to the author, though fingerprints go by it. */
+function shownNameOf(acquisition: Acquisition): string {
+  return nameOf({ ...acquisition, holder: acquisition.writtenHolder ?? acquisition.holder });
+}
+
 export function objectPhrase(acquisition: Acquisition): string {
-  const name = nameOf(acquisition);
+  const name = shownNameOf(acquisition);
   const { part, by, source } = acquisition;
   if (part?.startsWith("#")) return `what ${code(name || by)} holds`;
   if (part && name !== part)
@@ -48,7 +53,7 @@ export function capitalized(sentence: string): string {
 
 export function acquisitionStep(acquisition: Acquisition): Evidence {
   const { by, source } = acquisition;
-  const name = nameOf(acquisition);
+  const name = shownNameOf(acquisition);
   const maker = source.span.macro ?? by;
   if (by === "release")
     return { span: source.span, note: `\`release()\` gives up ownership${name && ` to ${code(name)}`}` };

@@ -1,4 +1,5 @@
 /** Values that are computed from others, each in one normal form. */
+import { DISTANCE } from "../../frontend/ir/ir.js";
 import { ANY, NONZERO } from "./range.js";
 import { compareValues, fresh, type Value, type ValueTable } from "./value.js";
 
@@ -23,12 +24,17 @@ export function answerTo(values: ValueTable, query: string, args: Value[]): Valu
 export function offset(values: ValueTable, base: Value, by: Value): Value {
   if (by === values.zero) return base;
   if (base.kind === "constant") return fresh();
+  // `cursor += moved - old` carries a cursor over to the block that has replaced its own.
+  if (by.kind === "answer" && by.name === DISTANCE && by.other?.root === base.root && by.base)
+    return by.base.root.derive("offset", "", fresh());
   if (base.kind !== "offset" || !base.base || !base.other) return base.derive("offset", "", by);
   return offset(values, base.base, combine(values, "+", base.other, by));
 }
 
 /** Comparisons are put in terms of `==` and `<`, so that one test written two ways is one value. */
 export function combine(values: ValueTable, operator: string, left: Value, right: Value): Value {
+  // A distance is a number, which keeps neither of its ends alive.
+  if (operator === DISTANCE) return left.root === right.root ? fresh() : left.derive("answer", DISTANCE, right);
   if (operator === "!=") return not(combine(values, "==", left, right));
   if (operator === ">") return combine(values, "<", right, left);
   if (operator === ">=") return not(combine(values, "<", left, right));

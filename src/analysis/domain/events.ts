@@ -25,6 +25,8 @@ export interface Acquisition {
   type?: Type | undefined;
   /** The first place that the author stored it in. */
   holder?: Expression | undefined;
+  /** The first such place that is no macro's own. */
+  writtenHolder?: Expression | undefined;
   /** The argument that received it, when it is not the call's result. */
   argument?: Expression | undefined;
   /** The field of `holder` or `argument` that holds it, when it is part of a struct. */
@@ -126,6 +128,8 @@ export const WAIVER_REASONS = {
   counted: "a reference to it is dropped",
   replaced: "a callee puts something else in its place",
   exception: "a call in a `try` may throw",
+  retested: "it was acquired under a test that now seems to come out the other way",
+  "positive-failure": "the path needs a failure to be positive, which the clean-up rules out",
   empty: "a test of its size says that there is none",
 } as const;
 
@@ -144,6 +148,8 @@ const INDIRECT: readonly WaiverReason[] = [
   "counted",
   "replaced",
   "exception",
+  "retested",
+  "positive-failure",
   "empty",
 ];
 

@@ -102,6 +102,7 @@ export function havocShared(state: State): void {
 /** Only the cells that hold an invalid object, other than `spared`, are forgotten: tests of a global flag stay correlated. */
 export function havocGlobals(state: State, spared: readonly Value[]): void {
   if (!state.trail.hasHavockedGlobals) state.note({ hasHavockedGlobals: true });
+  state.noteOutdated(({ origin }) => origin.kind === "global");
   const { objects, cells } = state;
   const stale = objects.keys().filter((value) => objects.get(value)?.invalidation && !spared.includes(value));
   if (stale.length === 0) return;

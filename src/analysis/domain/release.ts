@@ -10,7 +10,6 @@ import { invalidated } from "./object-state.js";
 import { releaseLender } from "./open-loans.js";
 import { truthOf } from "./range.js";
 import type { State } from "./state.js";
-import { ANY_FIELD } from "./trail.js";
 import { retire } from "./validity.js";
 import { fresh, type Value } from "./value.js";
 
@@ -131,10 +130,9 @@ function namesItsCell(root: Value, { pointer, part }: Release): boolean {
 
 /** Whether the cell that an object was fetched from may since have been written under another name. */
 function mayBeUnlinked(state: State, root: Value): boolean {
-  const { havocked, writtenFields } = state.trail;
+  const { havocked, outdated } = state.trail;
   return (
-    mayBeReplaced(state, root) ||
-    writtenFields.some((name) => name === root.placeName || name === ANY_FIELD) ||
+    outdated.includes(root) ||
     havocked.some((pointer) => pointer.liesAt(root)) ||
     // As `*node->previous = node->next` does.
     state.cells.some((_, address) => address.depth > root.depth && address.liesAt(root))

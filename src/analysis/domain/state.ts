@@ -8,7 +8,7 @@ import { NOTHING_OBSERVED } from "./observed.js";
 import { allBut, ANY, between, intersect, NONZERO, NULL, POSITIVE, sameRange, truthOf, type Range } from "./range.js";
 import { without } from "./references.js";
 import { Table } from "./table.js";
-import { EMPTY_TRAIL, withHavocked, withWritten, type Trail } from "./trail.js";
+import { ANY_FIELD, EMPTY_TRAIL, withHavocked, withWritten, type Trail } from "./trail.js";
 import { fresh, MAY_BE_NULL, type Value } from "./value.js";
 
 const TRUE = between(1, 1);
@@ -60,7 +60,15 @@ export class State {
     if (havocked !== this.trail.havocked) this.note({ havocked });
   }
 
+  /** Notes the locals' copies of cells that may now hold something else. */
+  noteOutdated(mayBeWritten: (copy: Value) => boolean): void {
+    this.cells.forEach((copy, { kind }) => {
+      if (kind === "variable" && copy.kind === "content" && mayBeWritten(copy)) this.add("outdated", copy);
+    });
+  }
+
   noteWritten(names: readonly string[]): void {
+    if (names.length > 0) this.noteOutdated(({ placeName }) => names[0] === ANY_FIELD || names.includes(placeName));
     const writtenFields = withWritten(this.trail.writtenFields, names);
     if (writtenFields !== this.trail.writtenFields) this.note({ writtenFields });
   }
@@ -213,6 +221,9 @@ export class State {
       // A handle that equals a named constant is that library's invalid handle.
       if (b.kind === "symbol") this.objects.delete(a);
       if (a.kind === "symbol") this.objects.delete(b);
+      // A released pointer that equals a live one, or null, is how the author checks that it is still good.
+      const [stale, other] = [a, b].filter((value) => this.objects.get(value)?.invalidation?.cause === "release");
+      if (stale && !other && this.frame.isRoot) this.objects.delete(stale);
       return this.constrain(a, right) && this.constrain(b, left);
     }
     if (right.min === right.max) return this.constrain(a, allBut(right.min));

@@ -37,6 +37,12 @@ export interface Trail {
   reserved: readonly Value[];
   /** Callees that were given a buffer and a size, and may have made room in it. */
   reservers: readonly Definition[];
+  /** The same calls, with those that hand the room out, and their arguments. */
+  ensured: readonly { call: CallInstruction; args: readonly Value[] }[];
+  /** What locals had copied from a global or a field by the time that other code may have written there. */
+  outdated: readonly Value[];
+  /** How its tests of fields came out, for those that the function makes again. */
+  fieldTests: readonly { test: string; holds: boolean; at: number }[];
   /** Where pointers into containers were taken, latest last. */
   loans: readonly { value: Value; source: Expression }[];
   /** What is lent to work that has not been waited for. */
@@ -69,6 +75,9 @@ export const EMPTY_TRAIL: Trail = {
   exposed: [],
   reserved: [],
   reservers: [],
+  ensured: [],
+  outdated: [],
+  fieldTests: [],
   loans: [],
   deferred: [],
   filled: [],
@@ -112,6 +121,10 @@ export function joinTrails(a: Trail, b: Trail): Trail {
     exposed: union(a.exposed, b.exposed),
     reserved: union(a.reserved, b.reserved),
     reservers: union(a.reservers, b.reservers),
+    ensured: union(a.ensured, b.ensured),
+    outdated: union(a.outdated, b.outdated),
+    fieldTests:
+      a.fieldTests === b.fieldTests ? a.fieldTests : a.fieldTests.filter((test) => b.fieldTests.includes(test)),
     loans: union(a.loans, b.loans),
     deferred: joinLoans(a.deferred, b.deferred),
     filled: union(a.filled, b.filled),

@@ -219,10 +219,17 @@ export function isExpressible(value: Value): boolean {
   const { kind, base, other, name } = value;
   if (kind === "constant" || kind === "parameter" || kind === "symbol") return true;
   if (kind === "global") return !name.startsWith("?");
-  if (!base || value.depth > MAX_SUMMARY_DEPTH || kind === "answer" || kind === "offset") return false;
+  if (kind === "answer") return comparesText(value);
+  if (!base || value.depth > MAX_SUMMARY_DEPTH || kind === "offset") return false;
   // An element at a loop's counter, or at one of a container's own positions, is no particular one to the caller.
   if (kind === "element" && (name !== "" || !other?.isInput)) return false;
   return isExpressible(base) && (!other || isExpressible(other));
+}
+
+/** As `strcmp(command, "quit")` does. Other answers may change between the callee's question and the caller's. */
+function comparesText({ base, other }: Value): boolean {
+  const kinds = [base?.other?.kind, other?.kind];
+  return base?.base?.name.endsWith("cmp()") === true && kinds.includes("parameter") && kinds.includes("literal");
 }
 
 /** The nearest value that a caller can work out, and from which `value` is reached. */

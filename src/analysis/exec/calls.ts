@@ -20,7 +20,7 @@ import { callsCount } from "./counts.js";
 import { deferWork } from "./deferred-work.js";
 import { disposedBy, markDisposed } from "./disposals.js";
 import { evaluate } from "./evaluate.js";
-import { handOver, lentPartsOf, presumeExit } from "./hand-over.js";
+import { endsOutOfReach, forgetRewritten, handOver, lentPartsOf, presumeExit } from "./hand-over.js";
 import { followMoves } from "./moves.js";
 import { endPresumedParts, presumeOwner } from "./presumed.js";
 import { noteSharing, runCountCall } from "./references.js";
@@ -66,7 +66,8 @@ function applyContract(run: Run, state: State, call: CallInstruction): State[] |
   noteSharing(state, call, contract, inputs);
   const disposed = isRow(contract) ? undefined : disposedBy(run, state, call, contract, inputs);
   for (const input of inputs) handOver(state, call, input, input.handling as Handling);
-  if (contract.refusal === "out-of-reach") presumeExit(state, call);
+  if (contract.refusal === "out-of-reach" || (call.endsBranch && endsOutOfReach(run, call.callee)))
+    presumeExit(state, call);
   if (summary.cases.length === 0) return summary.alwaysThrows ? "throws" : [];
 
   const result = call.result && evaluate(state, call.result);
@@ -111,6 +112,7 @@ function enterProjectCode(run: Run, state: State, call: CallInstruction, inputs:
   if (state.frame.isRoot && suggestsRelease(call.callee.name)) noteDisposal(state, call, inputs);
   if (state.frame.isRoot) noteReserver(run, state, call, inputs);
   if (state.objects.size === 0) return;
+  forgetRewritten(state, call, inputs);
   for (const { value, source, argument, parameter, isByReference } of inputs) {
     const cause = argument === call.receiver ? undefined : state.objects.get(value.root)?.invalidation?.cause;
     // Whoever is given the address of a moved-from object is about to fill it.
@@ -133,11 +135,13 @@ function enterProjectCode(run: Run, state: State, call: CallInstruction, inputs:
   });
 }
 
-function noteReserver({ footprints }: Run, state: State, { callee }: CallInstruction, inputs: Bound[]): void {
+function noteReserver({ footprints }: Run, state: State, call: CallInstruction, inputs: Bound[]): void {
   const [, size, other] = inputs;
+  if (!size?.parameter || other || categoryOf(size.parameter) !== "scalar") return;
+  const growing = call.callee.bodies.filter((body) => footprints.frees(body).replaced.size > 0);
+  if (growing.length > 0) state.add("ensured", { call, args: inputs.map(({ value }) => value) });
   // One that returns a pointer hands the room out.
-  if (callee.returns.pointers > 0 || !size?.parameter || other || categoryOf(size.parameter) !== "scalar") return;
-  for (const body of callee.bodies) if (footprints.frees(body).replaced.size > 0) state.add("reservers", body);
+  if (call.callee.returns.pointers === 0) for (const body of growing) state.add("reservers", body);
 }
 
 /** An object that was constructed around a temporary is of no use once that has gone. */

@@ -1,10 +1,13 @@
 /** What a call does to the arguments that its cases do not describe. */
 import { contains } from "../../base/core/source.js";
-import { HELD_SLOT, type CallInstruction } from "../../frontend/ir/ir.js";
+import type { Definition } from "../../frontend/index/definition.js";
+import { irOf } from "../../frontend/ir/ir-of.js";
+import { callsOf, HELD_SLOT, type CallInstruction } from "../../frontend/ir/ir.js";
+import type { Callee } from "../../frontend/sema/callees.js";
 import { isContainer, isObject, type Type } from "../../frontend/sema/type.js";
 import type { Contract, Handling } from "../contracts/contract.js";
 import { isSeenToTake } from "../contracts/from-declaration.js";
-import { sharesPrefix, suggestsRelease, suggestsTransfer } from "../contracts/naming.js";
+import { sharesPrefix, suggestsFailure, suggestsRelease, suggestsTransfer } from "../contracts/naming.js";
 import { havoc, waive } from "../domain/heap.js";
 import { detachLoans } from "../domain/loans.js";
 import { amended, isOwed } from "../domain/object-state.js";
@@ -13,7 +16,9 @@ import { fresh, type Value } from "../domain/value.js";
 import { mayKeep, mayWrite } from "../summary/entrust.js";
 import { consume, read, type Bound } from "./arguments.js";
 import { evaluate } from "./evaluate.js";
+import type { Run } from "./run.js";
 
+const MAX_WRAPPER_BYTES = 700;
 const COPIES_MEMORY = /^(__builtin_)?(w?mem(p?cpy|move|set)(_s)?|bzero|bcopy|qsort)$|Mem(cpy|set)/;
 
 export function handOver(state: State, call: CallInstruction, input: Bound, handling: Handling): void {
@@ -120,5 +125,26 @@ export function presumeExit(state: State, call: CallInstruction): void {
     if (invalidation?.cause !== "release" || !contains(endsBranch, invalidation.span)) return;
     state.objects.set(value, amended(object, { invalidation: { ...invalidation, presumedExit: call } }));
     state.journal.presumedExits.add(call);
+  });
+}
+
+/** A wrapper that is named for giving up, and whose last step is a call that is out of reach. */
+export function endsOutOfReach({ program }: Run, { name, bodies }: Callee): boolean {
+  const endsSo = (body: Definition): boolean => {
+    const ir = body.span.end - body.span.start < MAX_WRAPPER_BYTES ? irOf(program, body).ir : undefined;
+    const last = ir && callsOf(ir).at(-1)?.callee;
+    return last !== undefined && last.bodies.length === 0 && !last.model;
+  };
+  return suggestsFailure(name) && bodies.length > 0 && bodies.every(endsSo);
+}
+
+/** A callee that is not given a holder may still reach it, as through a global. It is seen to set a field of that name. */
+export function forgetRewritten(state: State, { callee }: CallInstruction, inputs: Bound[]): void {
+  state.objects.forEach(({ invalidation }, { kind, base: cell }) => {
+    if (invalidation?.cause !== "release" || kind !== "content" || cell?.kind !== "field" || state.cells.has(cell))
+      return;
+    const isSet = ({ text }: Definition): boolean =>
+      text.includes(`>${cell.name} = `) || text.includes(`.${cell.name} = `);
+    if (!inputs.some(({ value }) => cell.liesAt(value)) && callee.bodies.some(isSet)) state.cells.set(cell, fresh());
   });
 }

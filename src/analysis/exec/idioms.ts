@@ -1,13 +1,23 @@
 /** What the shape of the author's code says about ownership, on the paths that the author did not write down. */
 import { isDefined } from "../../base/core/collections.js";
 import { memoize } from "../../base/core/memoize.js";
-import type { Instruction, LoopInfo, Scope, Variable } from "../../frontend/ir/ir.js";
+import {
+  instructionsOf,
+  type Block,
+  type FunctionIR,
+  type Instruction,
+  type LoopInfo,
+  type Operand,
+  type Scope,
+  type Variable,
+} from "../../frontend/ir/ir.js";
 import type { Expression, If, Statement } from "../../frontend/syntax/ast.js";
 import { calleeName, spell, walk, withoutCasts } from "../../frontend/syntax/walk.js";
 import { suggestsKeeping, suggestsRelease, suggestsStatus } from "../contracts/naming.js";
-import { waive } from "../domain/heap.js";
+import { waive, waiveObligation } from "../domain/heap.js";
 import { amended, isOwed } from "../domain/object-state.js";
 import type { State } from "../domain/state.js";
+import type { Value } from "../domain/value.js";
 
 type NoElse = Extract<Instruction, { kind: "no-else" }>;
 
@@ -67,7 +77,9 @@ const namesHandedOnIn = memoize((node: Statement): Set<string> => {
   walk(node, (item, ancestors) => {
     if (item.kind === "call") {
       const name = calleeName(item.callee);
-      if (suggestsKeeping(name) || suggestsRelease(name)) given.push(...item.args.map(wholeOf));
+      // As the context in `unregister(device, on_done, context)` is.
+      const hasCallback = item.args.some((argument) => /(_cb|callback|_done|handler|_fn)(_|$)/i.test(nameOf(argument)));
+      if (suggestsKeeping(name) || suggestsRelease(name) || hasCallback) given.push(...item.args.map(wholeOf));
     } else if (item.kind === "assign" && item.target.kind !== "name") given.push(item.value);
     else if (item.kind === "name" && ancestors.some(({ kind }) => kind === "lambda")) given.push(item);
   });
@@ -107,4 +119,48 @@ function testsStatus(condition: Expression): boolean {
     (node) => void (found ||= (node.kind === "name" || node.kind === "member") && suggestsStatus(node.name)),
   );
   return found;
+}
+
+/**
+ * Code that is not followed may seem to have changed a field between two tests of it. What was acquired because the
+ * first test held, and is released if the second does, is not lost where the two disagree.
+ */
+export function noteRepeatedTest(state: State, { terminator }: Block, holds: boolean): void {
+  if (terminator.kind !== "branch" || !terminator.source || !terminator.subjects.some(({ tests }) => tests > 1)) return;
+  const { condition, source } = terminator;
+  if (!loadsField(condition)) return;
+  const test = spell(source);
+  const earlier = state.trail.fieldTests.find((known) => known.test === test && known.at < source.span.start);
+  if (!earlier) return state.add("fieldTests", { test, holds, at: source.span.start });
+  if (earlier.holds === holds || isAssignedIn(state.frame.ir).has(loadsField(condition) ?? "")) return;
+  state.objects.forEach(({ obligation, acquisition }, value) => {
+    if (obligation === "owed" && (acquisition?.source.span.start ?? 0) > earlier.at)
+      waiveObligation(state, value, "retested");
+  });
+}
+
+function loadsField(operand: Operand): string | undefined {
+  if (operand.kind === "not") return loadsField(operand.operand);
+  if (operand.kind === "binary") return operand.right.kind === "constant" ? loadsField(operand.left) : undefined;
+  return operand.kind === "load" && operand.address.kind === "field" ? operand.address.name : undefined;
+}
+
+const isAssignedIn = memoize(
+  (ir: FunctionIR) =>
+    new Set(
+      instructionsOf(ir).flatMap((step) =>
+        step.kind === "assign" && step.target.kind === "field" ? [step.target.name] : [],
+      ),
+    ),
+);
+
+/** With `if (status) goto out; ... out: if (status < 0) undo();`, the author knows that a failure is never positive. */
+export function excusePositiveFailure(state: State, condition: Value): void {
+  const { name, base: status, other } = condition;
+  if (name !== "<" || other !== state.frame.values.zero || status?.kind !== "fresh") return;
+  const { min, max } = state.rangeOf(status);
+  if (min !== 1 || max !== Infinity) return;
+  state.objects.forEach(({ obligation, jumps }, value) => {
+    if (obligation === "owed" && jumps.every(isDefined)) waiveObligation(state, value, "positive-failure");
+  });
 }

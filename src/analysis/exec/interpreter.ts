@@ -28,7 +28,7 @@ import type { Case } from "../summary/summary.js";
 import { noteFilledFields, runCall } from "./calls.js";
 import { loweredFields, returnsCount, testsCount } from "./counts.js";
 import { evaluate } from "./evaluate.js";
-import { skipLoop } from "./idioms.js";
+import { excusePositiveFailure, noteRepeatedTest, skipLoop } from "./idioms.js";
 import { endVariables } from "./lifetimes.js";
 import { noteCountStep, noteHeldReferences } from "./references.js";
 import type { Run } from "./run.js";
@@ -298,6 +298,7 @@ class Interpreter {
         if (last > index) this.retest(condition, last);
         const truth = state.truth(condition);
         if (truth !== undefined) run.observer?.take(state, block, truth, false);
+        if (truth === false && state.frame.isRoot) excusePositiveFailure(state, condition);
         if (truth !== undefined || state.isDead)
           return this.send(state, truth ? terminator.whenTrue : terminator.whenFalse);
         doubtStatus(state, condition);
@@ -329,7 +330,11 @@ class Interpreter {
   /** False if the path cannot take this side of the test. */
   private take(path: State, condition: Value, holds: boolean, block: Block): boolean {
     if (!path.assume(condition, holds)) return false;
-    if (path.frame.isRoot) doubtUntested(path, condition, block);
+    if (path.frame.isRoot) {
+      doubtUntested(path, condition, block);
+      noteRepeatedTest(path, block, holds);
+      excusePositiveFailure(path, condition);
+    }
     this.run.observer?.take(path, block, holds, true);
     return true;
   }

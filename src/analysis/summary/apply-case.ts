@@ -433,6 +433,7 @@ class Application {
         basis: throughBody(inner.basis),
         evidence: [{ span: inner.source.span, note }, ...inner.evidence].slice(0, MAX_EVIDENCE),
         holder: undefined,
+        writtenHolder: undefined,
         argument,
         part,
         isEmptiedOnFailure: cases.some(({ invalidates, writes }) =>

@@ -4,10 +4,7 @@
  */
 import { cached } from "../../base/core/collections.js";
 import { memoize } from "../../base/core/memoize.js";
-import { contains } from "../../base/core/source.js";
-import type { Definition } from "../../frontend/index/definition.js";
 import { Level } from "../domain/demand.js";
-import type { Evidence } from "../domain/events.js";
 import { Journal } from "../domain/journal.js";
 import { intersect } from "../domain/range.js";
 import type { State } from "../domain/state.js";
@@ -15,6 +12,7 @@ import type { Value } from "../domain/value.js";
 import { applyCase, type Invocation } from "./apply-case.js";
 import { hingesOnLostFact, isToldUnseen } from "./hinges.js";
 import { outcomesOf, rangesOf } from "./merge-cases.js";
+import { hasRoom } from "./room.js";
 import { UNKNOWN_RESULT, type Case, type Summary } from "./summary.js";
 import { mayHold, translate } from "./translate.js";
 
@@ -37,7 +35,7 @@ export function applySummary(state: State, summary: Summary, call: Invocation): 
   const witnesses =
     summary.definition && call.instruction && !state.witnessOf ? witnessesOf(state, fitting, outcomes, call) : [];
   if (call.instruction && !state.witnessOf && state.frame.isRoot)
-    witnesses.push(...growthWitnesses(state, outcomes, witnesses, call));
+    witnesses.push(...growthWitnesses(state, fitting, outcomes, witnesses, call));
   const paths = outcomes.map((one, at): [State, Case] => [at < outcomes.length - 1 ? state.clone() : state, one]);
   for (const [path, one] of [...paths, ...witnesses]) applyCase(path, summary, one, call);
   return [...paths, ...witnesses].map(([path]) => path);
@@ -59,7 +57,8 @@ function witnessesOf(state: State, cases: Case[], outcomes: Case[], call: Invoca
         .map((range) => intersect(range, one.result.range) !== undefined)
         .join()}`;
       if (isDecided || isDoubtful || (takesInterior && value.depth > 0) || covered.has(key)) continue;
-      if ((value.depth > 0 && hasMadeRoom(state, evidence)) || isToldUnseen(call, one, value)) continue;
+      if ((value.depth > 0 && hasRoom(state, call, cases, one, value, evidence)) || isToldUnseen(call, one, value))
+        continue;
       const target = translate(state, call.inputs, value);
       if (!mayBeReached(state, one, value, target) || hingesOnLostFact(state, call.inputs, cases, one, value)) continue;
       covered.add(key);
@@ -71,14 +70,26 @@ function witnessesOf(state: State, cases: Case[], outcomes: Case[], call: Invoca
 }
 
 /** For the blocks that a local points into, and that the call may move although no case is left to say so. */
-function growthWitnesses(state: State, outcomes: Case[], others: [State, Case][], call: Invocation): [State, Case][] {
+function growthWitnesses(
+  state: State,
+  cases: Case[],
+  outcomes: Case[],
+  others: [State, Case][],
+  call: Invocation,
+): [State, Case][] {
   const covered = new Set(others.map(([{ witnessOf }]) => witnessOf));
   const witnesses: [State, Case][] = [];
   for (const one of outcomes)
     for (const { block, releaser } of one.outgrows) {
       const { root } = translate(state, call.inputs, block);
       const isHeld = state.cells.some((held, cell) => held.root === root && cell.root.kind === "variable");
-      if (!isHeld || covered.has(root) || one.invalidates.has(block) || hasMadeRoom(state, releaser.evidence)) continue;
+      if (
+        !isHeld ||
+        covered.has(root) ||
+        one.invalidates.has(block) ||
+        hasRoom(state, call, cases, one, block, releaser.evidence)
+      )
+        continue;
       covered.add(root);
       const cursor = { ...releaser, isCursor: true };
       const moved = new Map(one.outgrows.map(({ block }) => [block.base as Value, UNKNOWN_RESULT]));
@@ -95,13 +106,6 @@ function witnessFor(state: State, object: Value): State {
   witness.witnessOf = object;
   witness.journal = new Journal(state.journal.incidents);
   return witness;
-}
-
-/** After `reserve(buffer, 2)`, an `append` that grows the buffer only through `reserve` is meant not to. */
-function hasMadeRoom({ trail }: State, [own, ...inner]: readonly Evidence[]): boolean {
-  const holds = ({ span }: Definition, step: Evidence | undefined): boolean =>
-    step !== undefined && contains(span, step.span);
-  return trail.reservers.some((body) => !holds(body, own) && inner.some((step) => holds(body, step)));
 }
 
 /** Whether the caller, or its caller, could still use what the case invalidates. */

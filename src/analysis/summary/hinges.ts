@@ -2,12 +2,12 @@
 import { isObject } from "../../frontend/sema/type.js";
 import { dependsOn } from "../domain/arithmetic.js";
 import { mayBeReplaced } from "../domain/heap.js";
-import { intersect, POSITIVE, sameRange, type Range } from "../domain/range.js";
+import { ANY, intersect, NONZERO, NULL, POSITIVE, sameRange, type Range } from "../domain/range.js";
 import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
 import type { Invocation } from "./apply-case.js";
 import type { Input } from "./entrust.js";
-import { isAbsent, type Case } from "./summary.js";
+import { INERT, isAbsent, type Case } from "./summary.js";
 import { translate } from "./translate.js";
 
 /**
@@ -36,7 +36,7 @@ export function hingesOnLostFact(
       .flat()
       .some(
         ([subject, range]) =>
-          isSum(translate(state, inputs, subject)) || (!isSize(range) && dependsOn(subject, isLost)),
+          isUnsolved(translate(state, inputs, subject)) || (!isSize(range) && dependsOn(subject, isLost)),
       )
   );
 }
@@ -56,9 +56,14 @@ function isGrowth({ writes }: Case, { kind, base }: Value): boolean {
   return kind === "inside" || (base !== undefined && writes.get(base)?.kind === "owner");
 }
 
-/** Sums are not solved, but `resize(block, size + 1)` hardly asks for no bytes. */
-function isSum({ kind, name }: Value): boolean {
-  return kind === "binary" && (name === "+" || name === "*");
+/**
+ * Sums are not solved, but `resize(block, size + 1)` hardly asks for no bytes, and `at == count - 1` is a loop's last turn.
+ * Nor are texts compared, though a caller that spells one out knows what it says.
+ */
+function isUnsolved(value: Value | undefined): boolean {
+  if (value?.kind === "answer") return value.other?.kind === "literal" && value.base?.other?.kind === "literal";
+  if (value?.kind !== "binary" && value?.kind !== "not") return false;
+  return ["+", "-", "*"].includes(value.name) || isUnsolved(value.base) || isUnsolved(value.other);
 }
 
 /** `if (buffer->room > 0) free(buffer->bytes)` asks whether there is a block, and not who owns it. */
@@ -79,15 +84,17 @@ function isObscure(state: State, value: Value): boolean {
 
 /** `if (!exiting) free(block)` is a release that a global switch can turn off. No caller relies on that. */
 export function withoutSwitchedOff(cases: Case[]): Case[] {
-  const freeing = cases.filter(({ invalidates }) => invalidates.size > 0);
-  const [only] = freeing;
-  const [block] = only?.invalidates.keys() ?? [];
-  if (!only || freeing.length > 1 || only.invalidates.size > 1 || block?.kind !== "parameter") return cases;
+  const isIdle = ({ invalidates, retains, writes, havocs, requires, result }: Case): boolean =>
+    invalidates.size + retains.size + writes.size + havocs.length + requires.length === 0 && result.range === ANY;
+  const [only, other] = cases.filter((one) => !isIdle(one));
+  const [block, second] = only?.invalidates.keys() ?? [];
+  if (!only || other || second || block?.kind !== "parameter" || only.isWitness || only.counts) return cases;
   const isSwitch = ({ kind, base }: Value): boolean => kind === "content" && base?.kind === "global";
-  const isOff = ({ condition, retains, writes, havocs, requires }: Case): boolean =>
-    retains.size + writes.size + havocs.length + requires.length === 0 &&
-    [...condition].some(([value, range]) => isSwitch(value) && !intersect(range, only.condition.get(value) ?? range));
-  if (only.isWitness || only.counts || !cases.some(isOff)) return cases;
-  const condition = new Map([...only.condition].filter(([value]) => !isSwitch(value)));
-  return cases.filter((one) => !isOff(one)).map((one) => (one === only ? { ...one, condition } : one));
+  const tested = [...only.condition.keys()].filter((value) => value !== block);
+  if (tested.length === 0 || !tested.every(isSwitch)) return cases;
+  const isTested = only.condition.has(block);
+  return [
+    { ...only, condition: new Map(isTested ? [[block, NONZERO]] : []) },
+    ...(isTested ? [{ ...INERT, condition: new Map([[block, NULL]]) }] : []),
+  ];
 }

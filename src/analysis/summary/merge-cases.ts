@@ -177,11 +177,25 @@ function commonWrites(cases: Case[], retains: Set<Value>): Map<Value, Result> {
     const merged = mergeResults(results, retains);
     // An out-parameter that is filled only sometimes goes with a count or a flag, which is not followed.
     const isSometimes =
-      merged.kind === "owner" && address.kind === "parameter" && results.some((result) => result?.kind !== "owner");
+      merged.kind === "owner" &&
+      results.some((result) => result?.kind !== "owner") &&
+      (address.kind === "parameter" || goesWithFlag(cases, address));
     common.set(address, isSometimes ? { ...merged, isUncertain: true } : merged);
     if (merged.kind !== "owner" && results.includes(undefined)) retains.add(address.content);
   }
   return common;
+}
+
+/** As `text` does with `is_detached`, which only the cases that fill it set. */
+function goesWithFlag(cases: Case[], address: Value): boolean {
+  const filling = cases.filter(({ writes }) => writes.get(address)?.kind === "owner");
+  const sets = ({ writes }: Case, flag: Value): boolean => {
+    const range = writes.get(flag)?.range;
+    return range?.min === 1 && range.max === 1;
+  };
+  return [...(filling[0]?.writes.keys() ?? [])].some(
+    (flag) => flag.base === address.base && cases.every((one) => sets(one, flag) === filling.includes(one)),
+  );
 }
 
 /** Undefined stands for a case that leaves the old value in place. */

@@ -205,6 +205,9 @@ export interface FunctionIR {
   isCpp: boolean;
 }
 
+/** The operator that subtracts one pointer from another. */
+export const DISTANCE = "distance";
+
 export const ZERO: Operand = { kind: "constant", value: 0 };
 export const UNKNOWN_VALUE: Operand = { kind: "unknown" };
 

@@ -16,7 +16,16 @@ import {
 } from "../sema/type.js";
 import type { Assignment, Binary, Expression, Member, Name } from "../syntax/ast.js";
 import { Intrinsic } from "../syntax/intrinsics.js";
-import { addressOf, OWNED_SLOT, SHARED_SLOT, UNKNOWN_VALUE, ZERO, type Operand, type Variable } from "./ir.js";
+import {
+  DISTANCE,
+  addressOf,
+  OWNED_SLOT,
+  SHARED_SLOT,
+  UNKNOWN_VALUE,
+  ZERO,
+  type Operand,
+  type Variable,
+} from "./ir.js";
 import { argumentOf, callOperator, lowerCall } from "./lower-call.js";
 import { lowerConditional, lowerLogical } from "./lower-condition.js";
 import { lowerLambda } from "./lower-function.js";
@@ -261,7 +270,7 @@ function arithmetic(operator: string, left: Lowered, leftValue: Operand, right: 
     return rvalue({ kind: "offset", base: rightValue, by: leftValue }, decayed(right.type));
   const isDistance = operator === "-" && isPointerLike(right.type);
   return rvalue(
-    isDistance ? UNKNOWN_VALUE : { kind: "binary", operator, left: leftValue, right: rightValue },
+    { kind: "binary", operator: isDistance ? DISTANCE : operator, left: leftValue, right: rightValue },
     left.type.name === "" ? UNKNOWN : INTEGER,
   );
 }

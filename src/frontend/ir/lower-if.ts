@@ -1,3 +1,4 @@
+import type { Span } from "../../base/core/source.js";
 import type { If, Statement } from "../syntax/ast.js";
 import { withoutCasts } from "../syntax/walk.js";
 import { lowerCondition } from "./lower-condition.js";
@@ -23,10 +24,15 @@ export function lowerIf(lowering: Lowering, node: If, earlier: If[] = []): void 
 
 function lowerBranch(lowering: Lowering, node: Statement): void {
   lowerBody(lowering, node);
+  markEndOfBranch(lowering, node, node.span);
+}
+
+/** `node` has just been lowered, and nothing follows it in `branch`. */
+export function markEndOfBranch(lowering: Lowering, node: Statement, branch: Span): void {
   let last: Statement | undefined = node;
   while (last?.kind === "block") last = last.statements.findLast(({ kind }) => kind !== "empty");
   const call = last?.kind === "expression" ? lowering.builder.latestCall(withoutCasts(last.expression)) : undefined;
-  if (call) call.endsBranch = node.span;
+  if (call) call.endsBranch = branch;
 }
 
 /** After a longer arm, the path that skips it is not worth a block of its own. */

@@ -17,7 +17,7 @@ import {
 import { argumentOf, receiverOf } from "./lower-call.js";
 import { lowerDeclaration } from "./lower-declaration.js";
 import { lower, lowerForEffect, lvalue, movedFrom, NOTHING, rvalue, valueOf } from "./lower-expression.js";
-import { lowerIf } from "./lower-if.js";
+import { lowerIf, markEndOfBranch } from "./lower-if.js";
 import { lowerLoop, lowerRangeFor } from "./lower-loop.js";
 import { initialize, initializeFrom } from "./lower-object.js";
 import type { JumpTarget, Lowered, Lowering } from "./lowering.js";
@@ -47,7 +47,10 @@ export function lowerStatement(lowering: Lowering, node: Statement): void {
   switch (node.kind) {
     case "block":
       return inScope(lowering, node.span, () =>
-        node.statements.forEach((statement) => lowerStatement(lowering, statement)),
+        node.statements.forEach((statement, at) => {
+          lowerStatement(lowering, statement);
+          if (node.statements[at + 1]?.kind === "break") markEndOfBranch(lowering, statement, node.span);
+        }),
       );
     case "expression":
       fullExpression(lowering, node.expression);

@@ -256,8 +256,8 @@ function splitAt(tokens: Token[], operator: string): Token[][] {
   return parts;
 }
 
-/** `#ifndef X` with `#define X` next. */
+/** `#ifndef X`, or `#if !(defined(X) && X == 1)`, with `#define X` next. */
 function isGuard(arm: Definition): boolean {
   const { file, start, end } = arm.span;
-  return /^#\s*if(?:ndef|\s*!\s*defined)[\s(]+(\w+)[^#]*#\s*define\s+\1\b/.test(file.text.slice(start, end + 300));
+  return /^#\s*if(?:ndef|\s*![\s(]*defined)[\s(]+(\w+)[^#]*#\s*define\s+\1\b/.test(file.text.slice(start, end + 300));
 }
