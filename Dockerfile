@@ -16,6 +16,7 @@ COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 COPY package.json app.yml ./
 COPY bin bin
+COPY docs/rules docs/rules
 ENV NODE_ENV=production HOST=0.0.0.0 PORT=3000 TENURE_CACHE_DIR=/var/cache/tenure
 USER node
 EXPOSE 3000

@@ -11,7 +11,7 @@ import { openWorkspace } from "./workspace.js";
 /** Finds every lifetime fault in whole files or folders. */
 export function check(options: CheckOptions): Promise<Outcome> {
   return Session.run(options, async (session) => {
-    const { root, policy, revision, files } = await openWorkspace(session, options.paths);
+    const { root, policy, revision, files } = await openWorkspace(session, options.paths, options.config);
     const read = (path: string): SourceFile | undefined => revision.index.file(path)?.source;
     const skipped = files.flatMap((path) => unreadable(path, read(path)));
     const readable = files.filter((path) => !skipped.some((skip) => skip.path === path));
@@ -48,6 +48,7 @@ export function check(options: CheckOptions): Promise<Outcome> {
     return {
       report,
       analyzed: verdicts.flatMap(({ definition, shortfall }) => (shortfall ? [] : [rangeOf(definition)])),
+      checked: files,
       settings: policy.settings,
       root,
       sources: sourcesOf(report, read),

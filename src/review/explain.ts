@@ -1,124 +1,65 @@
-/** Shows how Tenure reads one function: its IR, what it believes of the callees, and what became of each object. */
-import {
-  REFUSALS,
-  showRange,
-  showValue,
-  WAIVER_REASONS,
-  type Acquisition,
-  type Case,
-  type Pass,
-  type Result,
-  type Summary,
-  type Value,
-} from "../analysis/facts.js";
-import { uniqueBy } from "../base/core/collections.js";
+/** Says how Tenure reads one function: plainly first, and then in the engine's own terms. */
 import { UsageError } from "../base/core/errors.js";
 import type { Location } from "../base/core/report.js";
 import { displayText, lastLineOf, lineOf } from "../base/core/source.js";
-import type { Fault } from "../faults/fault.js";
-import { objectPhrase } from "../faults/wording.js";
-import { printFunction } from "../frontend/ir/print.js";
+import { code } from "../faults/wording.js";
+import type { Policy } from "./config/policy.js";
+import { describeVerdict } from "./explain-engine.js";
+import { type Account, accountsOf } from "./explain-pointers.js";
+import { admit } from "./findings.js";
 import type { Progress } from "./options.js";
 import type { Verdict } from "./revision.js";
 import { Session } from "./session.js";
 import { openWorkspace } from "./workspace.js";
 
-export function explain({ path, line }: Location, onProgress?: (progress: Progress) => void): Promise<string> {
-  return Session.run({ onProgress }, async (session) => {
-    const { revision, files } = await openWorkspace(session, [path]);
+export { describeVerdict };
+
+export interface ExplainOptions {
+  config?: string;
+  /** Leaves out the IR, the callees' summaries and the rest of the engine's view. */
+  isBrief?: boolean;
+  onProgress?: (progress: Progress) => void;
+}
+
+export function explain({ path, line }: Location, options: ExplainOptions = {}): Promise<string> {
+  return Session.run(options, async (session) => {
+    const { revision, files, policy } = await openWorkspace(session, [path], options.config);
     const functions = revision.index.file(files[0] ?? "")?.functions() ?? [];
     const definition = functions.find(({ span }) => lineOf(span) <= line && line <= lastLineOf(span));
-    if (!definition) throw new UsageError(`no function at ${path}:${line}`);
-    return displayText(describeVerdict(revision.examine(definition)));
+    if (!definition) throw new UsageError(`no function at ${path}:${line}; give a line inside a function's body`);
+    const verdict = revision.examine(definition);
+    const paragraphs = [opening(verdict, policy), ...accountsOf(verdict).map(paragraphOf)];
+    const hasLessons = paragraphs.some((lines) => lines.some((text) => text.startsWith(ROW)));
+    const closing = hasLessons ? [[`Such rows go under \`functions:\` in ${policy.path}.`]] : [];
+    const plain = [...paragraphs, ...closing].map((lines) => `${lines.join("\n")}\n`).join("\n");
+    return displayText(options.isBrief ? plain : `${plain}\n${describeVerdict(verdict)}`);
   });
 }
 
-function section(title: string, lines: string[]): string[] {
-  return lines.length === 0 ? [] : [`${title}:`, ...lines.map((line) => `  ${line}`), ""];
-}
+const ROW = "    - ";
 
-export function describeVerdict({ analysis, faults }: Verdict): string {
-  const passes = analysis.passes.flatMap((pass) => [
-    ...section("IR", printFunction(pass.ir).split("\n")),
-    ...section(
-      "Summaries",
-      uniqueBy(
-        pass.contracts.map(([, { summary }]) => summary),
-        (summary) => summary,
-      ).flatMap(describeSummary),
-    ),
-    ...section("Not followed", [...new Set(pass.contracts.flatMap(describeRefusal))]),
-    ...section(
-      "Objects",
-      pass.acquisitions.map((acquisition) => describeFate(pass, acquisition, faults)),
-    ),
-    ...section(
-      "Assumptions",
-      [...pass.presumedExits].map(
-        ({ callee, source }) =>
-          `line ${lineOf(source.span)}: \`${callee.name}\` is out of reach and ends a branch that releases memory, so it may never return`,
-      ),
-    ),
-  ]);
-  const findings = faults.map(({ rule, at, message }) => `line ${lineOf(at)}: ${rule}: ${message}`);
+function opening({ analysis: { definition, shortfall }, faults }: Verdict, policy: Policy): string[] {
+  const name = code(definition.qualifiedName);
+  const admitted = admit(faults, policy).admitted.flat();
+  const findings = faults.map((fault) => {
+    const isOff = policy.settings.rules[fault.rule] === "off";
+    const hidden = isOff ? " The configuration turns this rule off." : " A comment in the source silences this.";
+    const isSilenced = isOff || admit([fault], policy).suppressed > 0;
+    return `  Line ${lineOf(fault.at)}: ${fault.message} [${fault.rule}]${isSilenced ? hidden : ""}`;
+  });
+  const exclusion = policy.whyExcluded(definition.file.path);
   return [
-    ...passes,
-    ...section("Not analysed in full", analysis.shortfall ? [analysis.shortfall] : []),
-    ...section("Findings", findings.length > 0 ? findings : ["none"]),
-  ].join("\n");
-}
-
-function describeRefusal([{ callee, source }, { refusal }]: Pass["contracts"][number]): string[] {
-  return refusal ? [`line ${lineOf(source.span)}: \`${callee.name}\`: ${REFUSALS[refusal]}`] : [];
-}
-
-function describeSummary({ definition, parameterNames, cases }: Summary): string[] {
-  if (!definition) return [];
-  const show = (value: Value): string => showValue(value, parameterNames);
-  const showResult = (result: Result): string =>
-    result.kind === "owner"
-      ? `an owner (${result.acquisition.family})`
-      : result.kind === "input"
-        ? show(result.value)
-        : result.kind === "into"
-          ? `part of ${show(result.address.content)}`
-          : showRange(result.range);
-  const showCase = ({ condition, requires, invalidates, retains, writes, result }: Case): string => {
-    const tests = [...condition].filter(([{ kind }]) => kind === "parameter" || kind === "content");
-    const effects = [
-      `returns ${showResult(result)}`,
-      ...new Set(requires.map(({ value }) => `uses ${show(value)}`)),
-      ...[...invalidates.keys()].map((value) => `invalidates ${show(value)}`),
-      ...[...retains].map((value) => `may keep ${show(value)}`),
-      ...[...writes].map(([address, written]) => `sets ${show(address.content)} to ${showResult(written)}`),
-    ].join(", ");
-    const when = tests.map(([value, range]) => `${show(value)} is ${showRange(range)}`).join(", ");
-    return when ? `if ${when}: ${effects}` : effects;
-  };
-  return [
-    `${definition.qualifiedName} (${definition.file.path}:${lineOf(definition.nameSpan)})`,
-    ...(cases.length === 0 ? ["never returns"] : [...new Set(cases.map(showCase))]).map((line) => `  ${line}`),
+    faults.length > 0 ? `In ${name}, Tenure finds:` : `Tenure finds no fault in ${name}.`,
+    ...new Set(findings),
+    ...(admitted[0] ? [`To silence one, write \`// tenure-ignore ${admitted[0].rule}: the reason\` on its line.`] : []),
+    ...(shortfall ? [`It was not analysed in full: ${shortfall}.`] : []),
+    ...(exclusion ? [`A review passes over this file, which is ${exclusion}.`] : []),
   ];
 }
 
-function describeFate({ releases, waivers, losses }: Pass, acquisition: Acquisition, faults: Fault[]): string {
-  const fates = [
-    ...releases
-      .filter((event) => event.acquisition === acquisition)
-      .map(({ release }) => `released on line ${lineOf(release.source.span)}`),
-    ...waivers
-      .filter((waiver) => waiver.acquisition === acquisition)
-      .map(({ at, reason }) => `let go on line ${lineOf(at)}, where ${WAIVER_REASONS[reason]}`),
-    ...losses
-      .filter(({ lost, doubt }) => doubt && lost.acquisition === acquisition)
-      .flatMap(({ lentTo, doubt }) =>
-        lentTo.length > 0
-          ? lentTo.map(({ callee }) => `given to \`${callee.name}\`, which may keep it`)
-          : [doubt === "uncertain" ? "made only sometimes" : "overwritten only on a later turn of a loop"],
-      ),
-    ...faults
-      .filter(({ cause }) => "acquisition" in cause && cause.acquisition === acquisition)
-      .map(({ rule, at }) => `reported as ${rule} on line ${lineOf(at)}`),
+function paragraphOf({ sentences, lessons }: Account): string[] {
+  return [
+    sentences.join(" "),
+    ...lessons.flatMap(({ condition, rows }) => [`  ${condition}:`, ...rows.map((row) => ROW + row)]),
   ];
-  return `line ${lineOf(acquisition.source.span)}: ${objectPhrase(acquisition)}: ${[...new Set(fates)].join("; ") || "returned, or held by an owner"}`;
 }

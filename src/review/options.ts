@@ -10,6 +10,8 @@ export interface Progress {
 }
 
 interface CommonOptions {
+  /** A file to read the settings from, in place of `.github/tenure.yml`. */
+  config?: string;
   /** Where the disposable index lives. Defaults to `TENURE_CACHE_DIR`, then the user's cache folder. */
   cacheDir?: string;
   /** Called synchronously from the analysis: timers do not run meanwhile. */
@@ -28,7 +30,10 @@ export interface Submodule {
 export interface ReviewOptions extends CommonOptions {
   /** A git directory, bare or not. Nothing is written into it, and a missing blob is never fetched. */
   repo: string;
-  /** Defaults to the merge base with the default branch, or with `staged` to HEAD. Configuration is read from it. */
+  /**
+   * Defaults to the merge base with the default branch, or with `staged` to HEAD. Configuration is read from it.
+   * `A..B` and `A...B` name the head too, as they do for `git diff`.
+   */
   base?: string;
   /** Defaults to the working tree. */
   head?: string;
@@ -72,6 +77,8 @@ export interface Outcome {
   /** Absent in `check`. */
   compared?: Compared;
   fates?: Fates;
+  /** In `check`, the files that it was asked about. */
+  checked?: string[];
   /** The functions that `coverage.analyzed` counts. */
   analyzed: Lines[];
   settings: Settings;

@@ -33,4 +33,6 @@ export interface Report {
   configurationProblems: Step[];
   /** Present when no base was found, so that only uncommitted edits were reviewed. It gives the cause and the remedy. */
   missingBase?: string;
+  /** Present with `--baseline`: how many findings it took out of `findings`, and its entries whose faults are gone. */
+  baseline?: { accepted: number; unneeded: { fingerprint: string; rule: string; path: string; function: string }[] };
 }

@@ -37,7 +37,7 @@ async function reviewIn(session: Session, memory: Memory, options: FollowUpOptio
     together([
       readDiff(repository, base, head),
       session.locateIndex(repository, base, options.submodules, memory.files),
-      loadPolicy(readSettings),
+      loadPolicy(readSettings, options.config),
       import("./review-change.js"),
     ]),
   );

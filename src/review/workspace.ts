@@ -25,7 +25,7 @@ function isInside(folder: string, path: string): boolean {
   return relative(folder, path).split(sep)[0] !== "..";
 }
 
-export async function openWorkspace(session: Session, paths: string[]): Promise<Workspace> {
+export async function openWorkspace(session: Session, paths: string[], config?: string): Promise<Workspace> {
   const targets = paths.map((path) => {
     if (!existsSync(path)) throw new UsageError(`no such file or folder: ${path}`);
     const isFolder = statSync(path).isDirectory();
@@ -41,7 +41,7 @@ export async function openWorkspace(session: Session, paths: string[]): Promise<
   while (!targets.every(({ folder }) => isInside(common, folder))) common = dirname(common);
   const repository = session.open(common);
   const root = repository.workTree ?? common;
-  const policy = await loadPolicy((path) => readDiskFile(root, path));
+  const policy = await loadPolicy((path) => readDiskFile(root, path), config);
   const local = (path: string): string => relative(root, path).split(sep).join("/");
 
   const inRepository = repository.workTree === null ? undefined : repository.currentTree();

@@ -57,6 +57,6 @@ test("shows names that are not ASCII as they were written", async () => {
 });
 
 test("refuses a line outside every function, and a file that does not exist", async () => {
-  await expect(explainLine(`int count;\n${leaky()}`, 1)).rejects.toThrow(/^no function at .*main\.c:1$/);
+  await expect(explainLine(`int count;\n${leaky()}`, 1)).rejects.toThrow(/^no function at .*main\.c:1; /);
   await expect(explain({ path: join(folderOf(), "absent.c"), line: 1 })).rejects.toBeInstanceOf(UsageError);
 });

@@ -48,3 +48,17 @@ test("a fix takes the file's line ends, and a deletion takes the line's end with
 test("code in a message is neither a link nor a placeholder", () => {
   expect(resultOf({ ...LEAK, message: "`f[i](1)` and `T{0}`" }).message.text).toBe("`f\\[i\\](1)` and `T{{0}}`");
 });
+
+test("every rule has a weakness, a severity and its page as help", () => {
+  const { rules } = logOf(makeReport([])).runs[0].tool.driver;
+  for (const { id, properties, help } of rules) {
+    expect(properties.tags).toEqual(
+      expect.arrayContaining(["security", expect.stringMatching(/^external\/cwe\/cwe-\d+$/)]),
+    );
+    expect(properties["security-severity"]).toMatch(/^[1-9]\.\d$/);
+    expect(help.markdown).toMatch(new RegExp(`^## What it finds[^]*## Bad[^]*tenure-ignore ${id}:`));
+    expect(help.markdown).not.toMatch(/\]\([\w./-]+\.md/);
+    expect(help.text).not.toContain("```");
+  }
+  expect(rules.find(({ id }) => id === "use-after-free").properties.tags).toContain("external/cwe/cwe-416");
+});

@@ -17,25 +17,29 @@ export function findDefaultBase(repository: Repository, head: string): DefaultBa
   const commit = repository.findCommit(head);
   if (!commit) return undefined;
   const exists = (name: string): boolean => repository.findCommit(name) !== undefined;
-  const mergeBase = (branch: string): string | undefined =>
-    askGit(repository.path, ["merge-base", "--end-of-options", branch, commit], foundNothing);
-
   const known = ON_ORIGIN.find(exists) ?? otherKnownBranches(repository).find(exists);
-  if (known) {
-    const base = mergeBase(known);
-    if (base) return { commit: base, branch: known };
-    throw new UsageError(
-      isShallow(repository)
-        ? `this shallow clone ends before ${head} meets ${known}; run \`git fetch --unshallow\`, or pass --base`
-        : `${head} has no merge base with ${known}; pass --base`,
-    );
-  }
+  if (known) return { commit: mergeBaseOf(repository, known, head, "pass --base"), branch: known };
   for (const branch of likelyBranches(repository, head).filter(exists)) {
-    const base = mergeBase(branch);
+    const base = findMergeBase(repository, branch, commit);
     // A guess that leaves nothing to review may be the very branch that holds the work.
     if (base && base !== commit) return { commit: base, branch };
   }
   return undefined;
+}
+
+/** `remedy` is for the error where there is none. */
+export function mergeBaseOf(repository: Repository, branch: string, head: string, remedy: string): string {
+  const base = findMergeBase(repository, branch, head);
+  if (base) return base;
+  throw new UsageError(
+    isShallow(repository)
+      ? `this shallow clone ends before ${head} meets ${branch}; run \`git fetch --unshallow\`, or ${remedy}`
+      : `${head} has no merge base with ${branch}; ${remedy}`,
+  );
+}
+
+function findMergeBase({ path }: Repository, branch: string, head: string): string | undefined {
+  return askGit(path, ["merge-base", "--end-of-options", branch, head], foundNothing);
 }
 
 /** The cause and the remedy, where `findDefaultBase` found nothing. */

@@ -2,8 +2,8 @@
 import { type Command, Option } from "commander";
 import { now } from "../../base/core/clock.js";
 import type { Outcome } from "../../review/options.js";
-import type { Finding } from "../../review/report.js";
-import { plural, printable } from "../report/wording.js";
+import type { Finding, Report } from "../../review/report.js";
+import { caveats, place, plural, printable, tally } from "../report/wording.js";
 import { type OnProgress, withProgress } from "./progress.js";
 import { tuneForShortRun } from "./short-run.js";
 
@@ -13,9 +13,22 @@ const FORMATTERS = {
   json: ({ report }) => `${JSON.stringify(report, null, 2)}\n`,
   sarif: async ({ report, sources }) => (await import("../report/sarif.js")).formatSarif(report, sources),
   github: async ({ report }) => (await import("../report/annotations.js")).formatAnnotations(report),
+  gitlab: async ({ report }) => withAsides(report, (await import("../report/gitlab.js")).formatGitlab(report)),
+  rdjson: async ({ report, sources }) =>
+    withAsides(report, (await import("../report/rdjson.js")).formatRdjson(report, sources)),
 } satisfies Record<string, (outcome: Outcome) => string | Promise<string>>;
 
+/** For each value of `--fail-on`, the levels that fail. */
+const FAILING = { note: ["note", "warning", "error"], warning: ["warning", "error"], error: ["error"], never: [] };
+
+export const CONFIG_OPTION = [
+  "--config <file>",
+  "read the settings from this file, in place of .github/tenure.yml",
+] as const;
+
 export interface AnalysisFlags {
+  failOn: keyof typeof FAILING;
+  config?: string;
   format: keyof typeof FORMATTERS;
   fix?: true;
   timings?: true;
@@ -24,6 +37,12 @@ export interface AnalysisFlags {
 export function addAnalysisFlags(command: Command): Command {
   return command
     .addOption(new Option("--format <format>", "what to print").choices(Object.keys(FORMATTERS)).default("text"))
+    .addOption(
+      new Option("--fail-on <level>", "the lowest level that exits with 1")
+        .choices(Object.keys(FAILING))
+        .default("warning"),
+    )
+    .option(...CONFIG_OPTION)
     .addOption(new Option("--fix", "write the fixes into the working tree").conflicts(["head", "staged"]))
     .option("--timings", "print the time of each stage to standard error");
 }
@@ -37,8 +56,18 @@ export async function runAnalysis(
   process.stdout.write(await FORMATTERS[flags.format](outcome));
   const remaining = flags.fix ? await applyFixes(outcome) : outcome.report.findings;
   if (flags.timings) process.stderr.write(formatTimings(outcome.timings));
-  process.exitCode = remaining.some(({ level }) => level !== "note") ? 1 : 0;
+  const failing: string[] = FAILING[flags.failOn];
+  process.exitCode = remaining.some(({ level }) => failing.includes(level)) ? 1 : 0;
   exitOnceWritten();
+}
+
+/** For a format that has room for findings only. The rest goes to standard error. */
+function withAsides(report: Report, output: string): string {
+  const problems = report.configurationProblems.map((problem) =>
+    printable(`${place(problem)}: configuration: ${problem.note}`),
+  );
+  process.stderr.write([...problems, ...caveats(report), tally(report), ""].join("\n"));
+  return output;
 }
 
 /** Left alone, Node would take its heap apart and wait for the optimiser. A pipe must first take all the output. */

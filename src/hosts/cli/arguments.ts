@@ -1,6 +1,5 @@
 /** Parsers of flags' values. */
 import { InvalidArgumentError } from "commander";
-import type { Location } from "../../base/core/report.js";
 
 export function positiveInteger(text: string): number {
   if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("Give a whole number from 1 to 999999999.");
@@ -14,11 +13,4 @@ export function isoDay(text: string): string {
     throw new InvalidArgumentError("Give a day as YYYY-MM-DD.");
   }
   return text;
-}
-
-/** Also takes `FILE:LINE:COLUMN` and a final colon, as copied from a compiler's message. */
-export function fileAndLine(text: string): Location {
-  const [, path, line] = /^(.+?):([1-9]\d*)(?::\d+)?:?$/s.exec(text) ?? [];
-  if (!path) throw new InvalidArgumentError("Give a file and a line, such as src/io.c:42.");
-  return { path, line: Number(line) };
 }

@@ -1,15 +1,15 @@
 /** The commands and their flags. Each action imports its own code, so that no command pays for another's start-up. */
 import { Command, Option } from "commander";
-import type { Location } from "../../base/core/report.js";
-import type { ReviewOptions } from "../../review/options.js";
+import { UsageError } from "../../base/core/errors.js";
+import type { Outcome, ReviewOptions } from "../../review/options.js";
 import { VERSION } from "../report/version.js";
-import { printable } from "../report/wording.js";
-import { type AnalysisFlags, addAnalysisFlags, runAnalysis } from "./analysis.js";
-import { fileAndLine, isoDay, positiveInteger } from "./arguments.js";
+import { type AnalysisFlags, addAnalysisFlags, CONFIG_OPTION, runAnalysis } from "./analysis.js";
+import { isoDay, positiveInteger } from "./arguments.js";
 import type { BacktestFlags } from "./backtest.js";
-import { withProgress } from "./progress.js";
+import type { ExplainFlags } from "./explain.js";
 
 type ReviewFlags = AnalysisFlags & Pick<ReviewOptions, "repo" | "base" | "head" | "staged">;
+type CheckFlags = AnalysisFlags & { baseline?: string; updateBaseline?: true };
 
 const DEFAULT_BACKTEST_COMMITS = 200;
 
@@ -17,11 +17,13 @@ const EPILOGUE = `
 Examples:
   tenure review                             this branch and its uncommitted edits
   tenure review --base HEAD~1 --head HEAD   the last commit
+  tenure review --base main...topic         a branch, since it left main
   tenure review --staged                    what is about to be committed
   tenure check src/io.c                     every fault in a file, old or new
+  tenure explain src/io.c:42                why Tenure spoke there, or did not
   tenure backtest --last 500                what Tenure would have said in the past
 
-Exit codes: 0 nothing above a note, 1 a warning or an error, 2 could not run.`;
+Exit codes: 0 passed, 1 a finding reaches --fail-on (by default a warning), 2 could not run.`;
 
 export function createProgram(): Command {
   const program = new Command("tenure")
@@ -37,13 +39,11 @@ export function createProgram(): Command {
 
   program
     .command("explain")
-    .description("show how Tenure reads the function at a line")
-    .argument("<file:line>", "a line of the function", fileAndLine)
-    .action(async (location: Location) => {
-      const { explain } = await import("../../review/explain.js");
-      const lines = (await withProgress((onProgress) => explain(location, onProgress))).trimEnd().split(/\r?\n/);
-      process.stdout.write(`${lines.map(printable).join("\n")}\n`);
-    });
+    .description("say what Tenure believes about a function's pointers, or what a rule finds")
+    .argument("<file:line|rule>", "a line of the function, or a rule's id")
+    .option("--ir", "also show the function's IR, and the summaries of its callees")
+    .option(...CONFIG_OPTION)
+    .action(async (subject: string, flags: ExplainFlags) => (await import("./explain.js")).runExplain(subject, flags));
 
   program
     .command("rules")
@@ -68,13 +68,20 @@ function addReview(program: Command): void {
     .command("review")
     .description("report the faults that a change introduces")
     .option("--repo <dir>", "a git directory, bare or not", ".")
-    .option("--base <rev>", "the revision before the change (default: the merge base with the default branch)")
+    .option(
+      "--base <rev>",
+      "the revision before the change, or A..B or A...B (default: the merge base with the default branch)",
+    )
     .option("--head <rev>", "the revision after the change (default: the working tree)")
     .addOption(new Option("--staged", "review what is staged, against HEAD").conflicts("head"));
   addAnalysisFlags(command).action(async (flags: ReviewFlags) => {
-    const { repo, base, head, staged } = flags;
+    const { repo, base, head, staged, config } = flags;
+    if (flags.fix && base && /^[^{]*\.\./.test(base))
+      throw new UsageError(
+        `--fix writes into the working tree, and ${base} names another head; give --base one revision`,
+      );
     const { review } = await import("../../review/review.js");
-    await runAnalysis(flags, (onProgress, onBusy) => review({ repo, base, head, staged, onProgress, onBusy }));
+    await runAnalysis(flags, (onProgress, onBusy) => review({ repo, base, head, staged, config, onProgress, onBusy }));
   });
 }
 
@@ -82,11 +89,32 @@ function addCheck(program: Command): void {
   const command = program
     .command("check")
     .description("report every fault in whole files or folders")
-    .argument("<path...>");
-  addAnalysisFlags(command).action(async (paths: string[], flags: AnalysisFlags) => {
+    .argument("<path...>")
+    .option("--baseline <file>", "leave out the findings that this file accepts")
+    .addOption(
+      new Option("--update-baseline", "accept every finding, and drop the entries that are no longer needed").conflicts(
+        "fix",
+      ),
+    );
+  addAnalysisFlags(command).action(async (paths: string[], flags: CheckFlags) => {
     const { check } = await import("../../review/check.js");
-    await runAnalysis(flags, (onProgress, onBusy) => check({ paths, onProgress, onBusy }));
+    const sift = await baselineStep(flags);
+    await runAnalysis(flags, async (onProgress, onBusy) =>
+      sift(await check({ paths, config: flags.config, onProgress, onBusy })),
+    );
   });
+}
+
+/** The file is read now, so that a mistake in it shows before a long analysis. */
+async function baselineStep({
+  baseline: path,
+  updateBaseline: isUpdating,
+}: CheckFlags): Promise<(outcome: Outcome) => Outcome> {
+  if (path === undefined && isUpdating) throw new UsageError("--update-baseline needs --baseline FILE");
+  if (path === undefined) return (outcome) => outcome;
+  const { applyBaseline, readBaseline, updateBaseline } = await import("./baseline.js");
+  const entries = readBaseline(path, isUpdating === true);
+  return (outcome) => applyBaseline(outcome, isUpdating ? updateBaseline(path, outcome, entries) : entries);
 }
 
 function addBacktest(program: Command): void {

@@ -4,8 +4,10 @@ import { groupBy } from "../../base/core/collections.js";
 import type { Edit, Fix, Location, Skip, Step } from "../../base/core/report.js";
 import type { Finding, Report } from "../../review/report.js";
 import { RULE_IDS, RULES } from "../../rules/list.js";
+import { rulePage } from "./rule-page.js";
 import { VERSION } from "./version.js";
-import { unreviewedWork } from "./wording.js";
+import { weaknessOf } from "./weaknesses.js";
+import { unneededEntries, unreviewedWork } from "./wording.js";
 
 const SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
@@ -18,6 +20,7 @@ export function formatSarif(report: Report, sources: Map<string, Buffer>): strin
         toolConfigurationNotifications: report.configurationProblems.map((step) => notification("warning", step)),
         toolExecutionNotifications: [
           ...unreviewedWork(report).map((text) => ({ level: "warning" as const, message: message(text) })),
+          ...unneededEntries(report).map((text) => ({ level: "note" as const, message: message(text) })),
           ...report.coverage.skipped.map(skipNotification),
         ],
       },
@@ -30,14 +33,19 @@ export function formatSarif(report: Report, sources: Map<string, Buffer>): strin
 
 function descriptor(id: Finding["rule"]): Sarif.ReportingDescriptor {
   const { summary, level, kind } = RULES[id];
-  const text = `${summary}.`;
+  const { cwes, severity } = weaknessOf(kind);
+  const page = rulePage(id);
   return {
     id,
     shortDescription: { text: summary },
-    fullDescription: { text },
-    help: { text: `${text} To silence one finding, write \`// tenure-ignore ${id}: reason\` on its line or above it.` },
+    fullDescription: { text: `${summary}.` },
+    help: { text: page.replace(/^(## |```.*\n)/gm, ""), markdown: page },
     defaultConfiguration: { level },
-    properties: { tags: ["memory-safety", kind] },
+    properties: {
+      // Code scanning reads the severity only from a rule that has the tag `security`.
+      tags: ["memory-safety", kind, "security", ...cwes.map((cwe) => `external/cwe/cwe-${cwe}`)],
+      "security-severity": severity,
+    },
   };
 }
 

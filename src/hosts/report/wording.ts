@@ -1,6 +1,6 @@
 /** Sentences that more than one format shares. */
 import type { Location, Skip } from "../../base/core/report.js";
-import type { Report } from "../../review/report.js";
+import type { Finding, Report } from "../../review/report.js";
 
 // A large change can skip hundreds of functions. The JSON lists them all.
 const MAX_LISTED_SKIPS = 10;
@@ -18,6 +18,12 @@ export function place({ path, line }: Location): string {
   return `${path}:${line}`;
 }
 
+/** For a format that shows a finding at its anchor alone. */
+export function messageAtAnchor(finding: Finding): string {
+  const isApart = place(finding.anchor ?? finding) !== place(finding);
+  return isApart ? `${finding.message} The fault is at ${place(finding)}.` : finding.message;
+}
+
 /** To follow a skip's reason. Its place already gives the first line. */
 export function extentOf({ line, endLine }: Skip): string {
   return endLine > line ? ` (lines ${line} to ${endLine})` : "";
@@ -27,8 +33,15 @@ export function unreviewedWork({ missingBase }: Pick<Report, "missingBase">): st
   return missingBase ? [`Only uncommitted edits were reviewed, and no committed work: ${missingBase}.`] : [];
 }
 
+export function unneededEntries({ baseline }: Pick<Report, "baseline">): string[] {
+  return (baseline?.unneeded ?? []).map(
+    (entry) => `${entry.path}: the baseline's entry for ${entry.rule} in \`${entry.function}\` is no longer needed.`,
+  );
+}
+
 /** What was passed over or silenced, a line each. Whole files come first, since their causes are the user's to mend. */
-export function caveats({ coverage, suppressed, missingBase }: Report): string[] {
+export function caveats({ coverage, suppressed, missingBase, baseline }: Report): string[] {
+  const unneeded = unneededEntries({ baseline });
   const skips = coverage.skipped.toSorted((a, b) => Number("function" in a) - Number("function" in b));
   const unlisted = skips.length - MAX_LISTED_SKIPS;
   return [
@@ -41,15 +54,21 @@ export function caveats({ coverage, suppressed, missingBase }: Report): string[]
           `${place(skip)}: skipped${skip.function ? ` \`${skip.function}\`` : ""}: ${skip.reason}${extentOf(skip)}`,
       ),
     ...(unlisted > 0 ? [`${unlisted} more skipped; --format json lists them.`] : []),
+    ...unneeded.slice(0, MAX_LISTED_SKIPS),
+    ...(unneeded.length > 0 ? [`--update-baseline drops what is not needed: ${unneeded.length} in all.`] : []),
   ].map(printable);
 }
 
-export function tally({ findings, coverage, suppressed }: Report): string {
+export function tally({ findings, coverage, suppressed, baseline }: Report): string {
   const counts = (["error", "warning", "note"] as const).flatMap((level) => {
     const amount = findings.filter((finding) => finding.level === level).length;
     return amount > 0 ? [plural(amount, level)] : [];
   });
   const found = counts.join(", ") || "No findings";
-  const silenced = suppressed.count > 0 ? ` (${suppressed.count} suppressed)` : "";
+  const hidden = [
+    ...(suppressed.count > 0 ? [`${suppressed.count} suppressed`] : []),
+    ...(baseline?.accepted ? [`${baseline.accepted} in the baseline`] : []),
+  ];
+  const silenced = hidden.length > 0 ? ` (${hidden.join(", ")})` : "";
   return `${found}${silenced}. Analysed ${coverage.analyzed} of ${plural(coverage.functions, "function")}.`;
 }

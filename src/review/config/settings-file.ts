@@ -11,7 +11,7 @@ export interface ParsedSettings {
 }
 
 // Room for thousands of function rows.
-const MAX_KIB = 256;
+export const MAX_KIB = 256;
 
 /** A mistake costs only the entry that holds it. A file that cannot be read at all gives the defaults. */
 export function parseSettings(bytes: Buffer): ParsedSettings {

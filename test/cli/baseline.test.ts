@@ -1,0 +1,65 @@
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "@jest/globals";
+import { Project, runTenure } from "./project.js";
+import { LEAKY, MENDED, places } from "./samples.js";
+
+const BASELINE = ["--baseline", "accepted.json"];
+const pathsIn = (entries) => entries.map(({ path }) => path);
+
+test("old faults pass, a new one fails, and entries are judged only where silence means something", () => {
+  const project = new Project(
+    Object.fromEntries(["kept", "mended", "gone", "damaged", "sub/unasked"].map((name) => [`${name}.c`, LEAKY])),
+  );
+  const adopted = project.tenure("check", ".", ...BASELINE, "--update-baseline");
+  expect([adopted.status, adopted.stdout]).toEqual([0, expect.stringContaining("No findings (5 in the baseline)")]);
+
+  rmSync(join(project.root, "gone.c"));
+  project.write({
+    "kept.c": `\n\n${LEAKY}`,
+    "mended.c": MENDED,
+    "damaged.c": LEAKY.replace("buf[0] = 0", "= = ="),
+    "new.c": LEAKY,
+  });
+  const asked = ["check", "kept.c", "mended.c", "damaged.c", "new.c", ...BASELINE];
+  const { status, stdout } = project.tenure(...asked, "--format", "json");
+  const report = JSON.parse(stdout);
+  expect([status, places(report), report.baseline.accepted]).toEqual([1, ["leak new.c:7"], 1]);
+  expect(pathsIn(report.baseline.unneeded)).toEqual(["gone.c", "mended.c"]);
+
+  const fromBelow = runTenure(join(project.root, "sub"), ["check", ".", "--baseline", "../accepted.json"]);
+  expect([fromBelow.status, fromBelow.stdout]).toEqual([
+    0,
+    expect.stringContaining("gone.c: the baseline's entry for leak in `load` is no longer needed."),
+  ]);
+
+  project.tenure(...asked, "--update-baseline");
+  expect(pathsIn(JSON.parse(project.read("accepted.json").toString()).findings)).toEqual([
+    "damaged.c",
+    "kept.c",
+    "new.c",
+    "sub/unasked.c",
+  ]);
+});
+
+test.each([
+  ["source", LEAKY, "is not a baseline"],
+  ["a conflict", "{\n<<<<<<< HEAD\n", "merge conflict"],
+  ["UTF-16", Buffer.from('{"version":1}', "utf16le"), "must be UTF-8"],
+  ["a bad entry", '{"version":1,"findings":[{"fingerprint":7}]}', "findings.0.fingerprint"],
+])("a file of %s is refused, and not overwritten", (_, contents, cause) => {
+  const project = new Project({ "a.c": LEAKY, "accepted.json": contents });
+  const { status, stderr } = project.tenure("check", ".", ...BASELINE, "--update-baseline");
+  expect([status, stderr, project.read("accepted.json")]).toEqual([
+    2,
+    expect.stringContaining(cause),
+    Buffer.from(contents),
+  ]);
+});
+
+test("a baseline that is not there is an error, and is not made unasked", () => {
+  const project = new Project({ "a.c": LEAKY });
+  const { status, stderr } = project.tenure("check", ".", ...BASELINE);
+  expect([status, stderr]).toEqual([2, expect.stringContaining("add --update-baseline")]);
+  expect(existsSync(join(project.root, "accepted.json"))).toBe(false);
+});
