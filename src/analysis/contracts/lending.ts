@@ -41,7 +41,9 @@ export function lendingOf(
   depth = MAX_DEPTH,
 ): Storage | undefined {
   if (!isMethod || depth === 0 || givesUpStorage(name)) return undefined;
-  const all = bodies.map((body) => lentBy(program, body, depth - 1));
+  // An overload for temporaries gives a copy, where those beside it give a reference.
+  const referring = bodies.filter((body) => program.frontEnd.signature(body).returns.reference === "&");
+  const all = (referring.length > 0 ? referring : bodies).map((body) => lentBy(program, body, depth - 1));
   return all.includes(undefined) ? undefined : weakest(all);
 }
 
@@ -68,7 +70,8 @@ function weakest(all: (Storage | undefined)[]): Storage | undefined {
 const lentBy = query("lending", (program: Program, body: Definition, depth: number): Storage | undefined => {
   const ir = smallBodyOf(program, body);
   const writesField = (step: Instruction): boolean => step.kind === "assign" && step.target.kind === "field";
-  if (!ir?.hasReceiver || instructionsOf(ir).some(writesField)) return undefined;
+  const givesCopy = ir && ir.result.type.name !== "" && !givesAddress(ir.result.type);
+  if (!ir?.hasReceiver || givesCopy || instructionsOf(ir).some(writesField)) return undefined;
   return new Origins(program, ir, depth).ofVariable(ir.result);
 });
 
@@ -136,7 +139,8 @@ export class Origins {
 
   private ofCall({ receiver, callee, form, args }: CallInstruction): Storage | undefined {
     if (callee.name.endsWith("launder") && args[0]) return this.of(args[0].value);
-    const outer = receiver && givesAddress(callee.returns) ? this.of(receiver.value) : undefined;
+    const mayGiveAddress = givesAddress(callee.returns) || callee.returns.name === "";
+    const outer = receiver && mayGiveAddress ? this.of(receiver.value) : undefined;
     if (!receiver || !outer) return undefined;
     if (form !== "standard") {
       const inner = lendingOf(this.program, callee, this.depth);

@@ -32,7 +32,8 @@ export function isIdle(program: Program, call: CallInstruction, depth = MAX_IDLE
   if (isWaiter(call) || words.some((word) => MAY_RUN_WORK.test(word)) || callee.name === "operator()") return false;
   if (callee.model || callee.name === "operator->") return true;
   if (form === "standard") return !/^(clear|erase|pop\w*|reset|swap|operator=)$/.test(callee.name);
-  if (form === "construct" && callee.bodies.length === 0 && receiver?.value.kind === "variable") return true;
+  const made = form === "construct" && receiver?.value.kind === "variable" ? receiver.value.variable : undefined;
+  if (made && (callee.bodies.length === 0 || made.role === "result")) return true;
   if (words.some((word) => WAKES.test(word)) || (suggestsQuery(callee.name) && words.length <= 2)) return true;
   return depth > 0 && callee.bodies.length > 0 && callee.bodies.every((body) => isIdleBody(program, body, depth - 1));
 }

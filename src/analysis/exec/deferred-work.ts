@@ -183,7 +183,7 @@ function isAbandoned(
   const { ir } = run;
   if (ir.isCoroutine || (ir.definition.name === "main" && !ir.isLambda && departure === "return")) return false;
   const locals = new Set(instructionsOf(ir).flatMap((step) => (step.kind === "end" ? step.variables : [])));
-  if ([...locals].some((one) => isGuard(run, one, loan))) return false;
+  if (loan.manner !== "continuation" && [...locals].some((one) => isGuard(run, one, loan))) return false;
   const later = instructionsAfter(ir, loan.call, lender);
   if (later.some(maySpin)) return false;
   const closers = later.filter((step) => step.kind === "call" && mayClose(run, step, loan)) as CallInstruction[];

@@ -144,8 +144,9 @@ export function lowerReturn(lowering: Lowering, node: Expression | undefined, sp
     const value = lower(lowering, node, isObject(target.type) && !result.type.reference ? target : undefined);
     // Returning a local by name moves it.
     const moved = local && "variable" in local && !local.variable.type.reference ? movedFrom(value) : value;
-    if (result.type.reference)
-      lowering.assign(target.operand, value.isAddress ? value.operand : UNKNOWN_VALUE, node.span);
+    // An `auto` of a class out of reach may convert to a reference to something else.
+    const isPlaceKnown = value.isAddress && !(value.type.name === "" && value.operand.kind === "variable");
+    if (result.type.reference) lowering.assign(target.operand, isPlaceKnown ? value.operand : UNKNOWN_VALUE, node.span);
     else if (
       categoryOf(result.type) === "unknown" &&
       !isObject(value.type) &&

@@ -16,11 +16,13 @@ export interface ClassHead {
   templateParameters: string[];
 }
 
-interface WrittenName {
+export interface WrittenName {
   name: string;
   qualifier: string | undefined;
   /** The name is a standard class's too, so only a header that the file itself includes can mean another. */
   mustBeIncluded: boolean;
+  /** It is written with template arguments, which a namesake that is no template cannot take. */
+  isTemplate: boolean;
 }
 
 /** With its static ones, such as `npos`. */
@@ -33,10 +35,12 @@ export function isType({ kind }: Definition): boolean {
 /** The type that a name means in a file, outside any class. */
 export const typeSeenFrom = query(
   "type",
-  ({ index, includes, frontEnd }: Program, from: IndexedFile, { name, qualifier, mustBeIncluded }: WrittenName) => {
-    const all = index
+  ({ index, includes, frontEnd }: Program, from: IndexedFile, { name, qualifier, mustBeIncluded, isTemplate }: WrittenName) => {
+    const namesakes = index
       .globals(name)
       .filter((candidate) => isType(candidate) && (candidate.file === from || isHeader(candidate.file.path)));
+    const templates = isTemplate && namesakes.length > 1 ? namesakes.filter(({ text }) => text.startsWith("template")) : [];
+    const all = templates.length > 0 ? templates : namesakes;
     const isNested = ({ parent }: Definition): boolean => parent?.kind === "class";
     const inScope = qualifier ? all.filter(({ parent }) => parent?.name === qualifier) : [];
     const visible =
@@ -60,7 +64,7 @@ export const typeSeenFrom = query(
         )[0] ?? chosen)
       : chosen;
   },
-  { key: (_, { name, qualifier = "", mustBeIncluded }) => `${qualifier} ${name} ${mustBeIncluded}`, isSame: Object.is },
+  { key: (_, { name, qualifier = "", mustBeIncluded, isTemplate }) => `${qualifier} ${name} ${mustBeIncluded} ${isTemplate}`, isSame: Object.is },
 );
 
 export const headOf = query("class head", ({ frontEnd }: Program, { definition }: ClassInfo): ClassHead => {
@@ -121,7 +125,7 @@ function membersOf(program: Program, record: ClassInfo): Members | undefined {
   const [base, other] = headOf(program, record).bases;
   if (!base) return { classes: [record], fields: fieldsOf(record) };
   if (other || fieldsOf(record).length > 0) return undefined;
-  const written = { name: base.name, qualifier: base.scope.at(-1), mustBeIncluded: false };
+  const written = { name: base.name, qualifier: base.scope.at(-1), mustBeIncluded: false, isTemplate: base.args.length > 0 };
   const found = typeSeenFrom(program, record.definition.file, written);
   const holder = found?.kind === "class" ? program.types.classOf(found) : undefined;
   const isPlain = holder && holder.fields.length <= MAX_VIEW_FIELDS && headOf(program, holder).bases.length === 0;

@@ -18,6 +18,7 @@ import {
   isType,
   typeSeenFrom,
   type ClassHead,
+  type WrittenName,
 } from "./type-declarations.js";
 import { plainType, UNKNOWN, withDeclarator, type Context, type Type } from "./type.js";
 
@@ -181,7 +182,8 @@ export class Types {
       standard === "shared" ||
       scope[0] === "std" ||
       (standard === "iterator" && STANDARD_CLASSES.has(scope.at(-1) ?? ""));
-    const definition = isStandard ? undefined : this.find(name, scope.at(-1), context, standard !== undefined, depth);
+    const written = { name, qualifier: scope.at(-1), mustBeIncluded: standard !== undefined, isTemplate: args.length > 0 };
+    const definition = isStandard ? undefined : this.find(written, context, depth);
     if (!definition) {
       const isHandle = !isCpp || (args.length === 0 && (name.endsWith("_t") || isShouted(name)));
       const base =
@@ -208,13 +210,8 @@ export class Types {
     return this.resolve(target, { ...outer, bindings }, depth + 1);
   }
 
-  private find(
-    name: string,
-    qualifier: string | undefined,
-    context: Context,
-    mustBeIncluded: boolean,
-    depth: number,
-  ): Definition | undefined {
+  private find(written: WrittenName, context: Context, depth: number): Definition | undefined {
+    const { name, qualifier } = written;
     for (
       let record = qualifier ? undefined : context.record;
       record;
@@ -227,7 +224,7 @@ export class Types {
       if (member) return member;
       if (record.definition.parent?.kind !== "class") break;
     }
-    return typeSeenFrom(this.program, context.file, { name, qualifier, mustBeIncluded });
+    return typeSeenFrom(this.program, context.file, written);
   }
 }
 
