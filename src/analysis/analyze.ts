@@ -15,6 +15,7 @@ import { isHandOver, type Acquisition } from "./domain/events.js";
 import type { Incident } from "./domain/incident.js";
 import type { Journal } from "./domain/journal.js";
 import type { Watcher } from "./exec/run.js";
+import { strandedFields } from "./self-loans.js";
 import { isIdleCheck } from "./idle-checks.js";
 import { keptReferences, releasedSlots, settledLosses, type Precedent } from "./settle.js";
 import type { Case } from "./summary/summary.js";
@@ -100,7 +101,7 @@ function followAll(analyzer: Analyzer, definition: Definition, precedent: Preced
       },
       exits: interpretation.exits,
       isComplete: shortfall === undefined,
-      incidents: [...journal.incidents, ...lost, ...releasedSlots(interpretation)],
+      incidents: [...journal.incidents, ...lost, ...releasedSlots(interpretation), ...strandedFields(program, ir)],
       acquisitions: run.frame.acquisitions,
       contracts: run.contracts.all().map(([call, { presumedOwner, ...contract }]) => [call, contract]),
       presumptions: run.contracts.presumptions,

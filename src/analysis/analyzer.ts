@@ -118,7 +118,11 @@ export class Analyzer {
 
   private compute(definition: Definition, demand: Demand, depth: number): Known {
     const ir = this.lowerCallee(definition);
-    if (typeof ir === "string") return { summary: ir, height: 0, depth, cost: 0 };
+    return typeof ir === "string" ? { summary: ir, height: 0, depth, cost: 0 } : this.follow(ir, demand, depth);
+  }
+
+  private follow(ir: FunctionIR, demand: Demand, depth: number): Known {
+    const { definition } = ir;
     const reader = new BodyReader(this, definition, depth, MAX_SUMMARY_COST, false);
     const { cases, throws, wasCutShort, shortfall } = this.interpret(ir, demand, reader, undefined);
     const returns = cases.some(({ isWitness }) => !isWitness);
@@ -154,6 +158,7 @@ export class Analyzer {
       frame: new Frame(ir, values, demand),
       contracts,
       footprints,
+      summarize: (lambda, wanted) => this.follow(lambda, wanted, MAX_CALL_DEPTH - 1).summary,
       watch: review?.watch,
       observer,
       suppose: review?.suppose,

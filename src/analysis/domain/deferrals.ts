@@ -1,5 +1,6 @@
 /** Work that goes on after its call returns has a loan on what it was given. Ending the lender during the loan is the fault. */
 import type { Basis } from "../../base/core/basis.js";
+import type { Span } from "../../base/core/source.js";
 import type { CallInstruction } from "../../frontend/ir/ir.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
 import type { Evidence } from "./events.js";
@@ -19,10 +20,15 @@ export interface OpenLoan extends Deferral {
   call: CallInstruction;
   /** The argument that lent it, or the lambda that captured it. */
   source: Expression;
-  /** "stored" work waits to be called. "running" work has started. A "continuation" runs when its future is ready. */
-  manner: "stored" | "running" | "continuation";
+  /**
+   * "stored" work waits to be called, and "running" work has started. A "continuation" runs when its future is ready, and
+   * a "coroutine" when it is resumed. Tasks are "abandoned" when an exception from one ends the wait for the others.
+   */
+  manner: "stored" | "running" | "continuation" | "coroutine" | "abandoned";
   /** What keeps the work, and takes it along when it ends. */
   holder: Value | undefined;
+  /** The next use of the local that holds a coroutine. */
+  resumedAt?: Span | undefined;
   /** Some of the paths that were joined into this one do not have it. */
   isJoined: boolean;
 }

@@ -36,7 +36,19 @@ interface Invalid {
   invalidation: Invalidation;
 }
 
+/** The field `field` points into the field `lender`, and is left as it is when that is copied or cleared. */
+export interface Stranded {
+  kind: "stranded";
+  acquisition: undefined;
+  how: "copied" | "cleared";
+  field: string;
+  lender: string;
+  at: Span;
+  evidence: Evidence[];
+}
+
 export type Incident =
+  | Stranded
   | Lost
   | (Invalid & {
       kind: "stale-use";

@@ -86,7 +86,7 @@ export function release(state: State, value: Value, event: Release): void {
     isDoubtful: releaser.isDoubtful === true || state.trail.hasCounted,
   };
   releaseLender(state, root, invalidation);
-  const isUnlinked = value !== root || (!namesItsCell(root, event) && mayBeUnlinked(state, root));
+  const isUnlinked = value !== root || (!namesItsCell(state, root, event) && mayBeUnlinked(state, root));
   // Reached through pointer arithmetic, its fields went by other names.
   if (value !== root || releaser.takesInterior) havoc(state, root);
   forgetCells(state, root);
@@ -123,9 +123,10 @@ function dropsOwnReference(state: State, object: Value): boolean {
 }
 
 /** As `free(c->buf)` does, and `free(copy)` does not. */
-function namesItsCell(root: Value, { pointer, part }: Release): boolean {
+function namesItsCell({ frame }: State, { base }: Value, { pointer, part }: Release): boolean {
   const plain = withoutCasts(pointer);
-  return part !== undefined || (plain.kind === "name" ? root.base?.name === plain.name : plain.kind !== "call");
+  const cell = base?.kind === "parameter" ? frame.ir.parameters[Number(base.name)] : base;
+  return part !== undefined || (plain.kind === "name" ? cell?.name === plain.name : plain.kind !== "call");
 }
 
 /** Whether the cell that an object was fetched from may since have been written under another name. */

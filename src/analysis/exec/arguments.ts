@@ -100,7 +100,8 @@ function bind(program: Program, state: State, argument: Argument, parameter: Typ
   const isConverted = isObject(parameter) && !parameter.isArray && categoryOf(type) !== "unknown";
   if (!isConverted && !parameter.reference) return passing(value, false);
   if (!isConverted && argument.address) return passing(evaluate(state, argument.address), true);
-  if (isConverted ? wanted === "string" || categoryOf(type) === "view" : wanted === "view") read(state, argument, value);
+  if (isConverted ? wanted === "string" || categoryOf(type) === "view" : wanted === "view")
+    read(state, argument, value);
   else waive(state, value, "converted");
   return passing(fresh(), false);
 }

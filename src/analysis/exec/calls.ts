@@ -16,6 +16,7 @@ import { applySummary } from "../summary/apply.js";
 import type { Split } from "../summary/merge-cases.js";
 import { mayHold } from "../summary/translate.js";
 import { bindInputs, type Bound } from "./arguments.js";
+import { callClosure } from "./closure-calls.js";
 import { callsCount } from "./counts.js";
 import { deferWork } from "./deferred-work.js";
 import { disposedBy, markDisposed } from "./disposals.js";
@@ -33,7 +34,7 @@ export function runCall(run: Run, state: State, call: CallInstruction): State[] 
   deferWork(run, state, call);
   const move = followMoves(run, state, call);
   const lend = followViews(run, state, call);
-  const paths = applyContract(run, state, call);
+  const paths = callClosure(run, state, call) ?? applyContract(run, state, call);
   if (paths === "throws") return paths;
   if (move) paths.forEach(move);
   if (lend) paths.forEach(lend);

@@ -19,12 +19,15 @@ export function capture(state: State, { result, captures, source }: Extract<Inst
     lent: lent(captures.filter(({ isUsed }) => isUsed)),
     continued: lent(captures.filter(({ isContinued, byReference }) => isContinued && byReference)),
   };
+  const copies: [string, Value][] = [];
   for (const { variable, byReference, isUsed } of captures) {
     const address = state.frame.addressOf(variable);
     const value = state.peek(address);
     const name = plainName({ name: variable.name, span: source.span });
     if (!byReference && state.objects.get(value.root)?.invalidation?.cause === "temporary") use(state, value, name);
     if (!byReference && isUsed && isMovedFrom(state, address)) use(state, address, name);
+    if (!byReference && !variable.type.reference && ["pointer", "view", "iterator"].includes(categoryOf(variable.type)))
+      copies.push([variable.name, value]);
     if (byReference && !variable.type.reference) waive(state, address, "captured");
     else if (!value.passesThrough("inside")) waive(state, value, "captured");
     if (!byReference)
@@ -32,6 +35,7 @@ export function capture(state: State, { result, captures, source }: Extract<Inst
         if (cell.root === address && cell.name !== OWNED_SLOT && cell !== address) waive(state, held, "captured");
       });
   }
+  if (state.frame.isRoot) for (const [name, value] of copies) state.cells.set(closure.field(name), value);
   state.cells.set(evaluate(state, result).field(CLOSURE_SLOT), closure);
 }
 

@@ -1,9 +1,11 @@
 import type { CallInstruction, FunctionIR, Instruction } from "../../frontend/ir/ir.js";
 import type { Program } from "../../frontend/sema/program.js";
 import type { Contracts } from "../contracts/contract-for.js";
+import type { Demand } from "../domain/demand.js";
 import type { Frame } from "../domain/frame.js";
 import type { State } from "../domain/state.js";
 import type { Footprints } from "../summary/footprint.js";
+import type { Refusal, Summary } from "../summary/summary.js";
 import type { Observer } from "./observer.js";
 
 /** Sees each path just before each instruction, and must not change it. */
@@ -16,6 +18,8 @@ export interface Run {
   frame: Frame;
   contracts: Contracts;
   footprints: Footprints;
+  /** Sums up one of the function's own lambdas. */
+  summarize: (lambda: FunctionIR, demand: Demand) => Summary | Refusal;
   watch: Watcher | undefined;
   observer: Observer | undefined;
   /** Further paths after a call, beside those that its contract gives. It must not change `state`. */

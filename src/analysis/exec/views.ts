@@ -113,7 +113,9 @@ export function followViews(run: Run, state: State, call: CallInstruction): ((pa
   if (call.form !== "function" || object.keeper.kind !== "variable") return undefined;
   if (givesUpStorage(callee.name)) detachLoans(state, object);
   // A wrapper of a reference has no storage of its own, and an argument that is not known may be one.
-  const mayWrapReference = receiver.type.args.slice(0, 1).some(({ name, reference }) => name === "" || reference !== "");
+  const mayWrapReference = receiver.type.args
+    .slice(0, 1)
+    .some(({ base, reference }) => base === "unknown" || reference !== "");
   if (!result || !givesAddress(callee.returns) || mayWrapReference) return undefined;
   const storage = lendingOf(run.program, callee);
   // A counted pointer mostly has other owners, where the text of a string that was just made has none.

@@ -17,7 +17,8 @@ import {
   type Variable,
 } from "./ir.js";
 
-export type CallParts = Pick<CallInstruction, "form" | "callee" | "receiver" | "args" | "isIgnored" | "source">;
+export type CallParts = Pick<CallInstruction, "form" | "callee" | "receiver" | "args" | "isIgnored" | "source"> &
+  Partial<Pick<CallInstruction, "target">>;
 
 const STOP: Terminator = { kind: "stop" };
 
@@ -69,7 +70,7 @@ export class Builder {
     else if ("base" in operand) this.need(operand.base);
   };
 
-  call({ form, callee, receiver, args, isIgnored, source }: CallParts, result: Operand | undefined): void {
+  call({ form, callee, receiver, args, isIgnored, source, target }: CallParts, result: Operand | undefined): void {
     const { unwinding } = this;
     this.emit({
       kind: "call",
@@ -77,6 +78,7 @@ export class Builder {
       callee,
       receiver,
       args,
+      target,
       result,
       isIgnored,
       isStored: false,

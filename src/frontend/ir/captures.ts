@@ -1,5 +1,5 @@
 /** Which outer names a lambda's body uses, and whether it uses them only after its own call has returned. */
-import { contains, textOf, type Span } from "../../base/core/source.js";
+import { textOf, type Span } from "../../base/core/source.js";
 import type { Block, Lambda } from "../syntax/ast.js";
 import { calleeName, walk, type SyntaxNode } from "../syntax/walk.js";
 
@@ -52,16 +52,22 @@ export function outerNamesOf(lambda: Lambda): Map<string, boolean> {
   return waits ? new Map([...names.keys()].map((name) => [name, false])) : names;
 }
 
-/** The syntax tree keeps no `co_await`, so the text is asked. What the body's lambdas do is their own affair. */
 export function isCoroutine(body: Block): boolean {
+  return statementsWith(body, /\bco_(await|yield|return)\b[^;]*/g).length > 0;
+}
+
+export function suspensionsIn(body: Block): Span[] {
+  return statementsWith(body, /\bco_(await|yield)\b[^;]*/g);
+}
+
+/** The syntax tree keeps no `co_await`, so the text is asked. What the body's lambdas do is their own affair. */
+function statementsWith(body: Block, keyword: RegExp): Span[] {
   const { span } = body;
-  const keywords = [...textOf(span).matchAll(/\bco_(await|yield|return)\b/g)].map(({ index }): Span => ({
-    ...span,
-    start: span.start + index,
-    end: span.start + index + 1,
-  }));
-  if (keywords.length === 0) return false;
+  const text = textOf(span);
+  if (!text.includes("co_")) return [];
   const lambdas: Span[] = [];
   walk(body, (item) => void (item.kind === "lambda" && lambdas.push(item.span)));
-  return keywords.some((keyword) => !lambdas.some((lambda) => contains(lambda, keyword)));
+  return [...text.matchAll(keyword)]
+    .map(({ index, 0: rest }): Span => ({ ...span, start: span.start + index, end: span.start + index + rest.length }))
+    .filter(({ start }) => !lambdas.some((lambda) => lambda.start <= start && start < lambda.end));
 }

@@ -78,6 +78,8 @@ export interface CallInstruction {
   callee: Callee;
   receiver: Argument | undefined;
   args: Argument[];
+  /** The address of the function object that is called. */
+  target: Operand | undefined;
   /** The address that takes the result. */
   result: Operand | undefined;
   /** The author does not look at the result. */
@@ -167,6 +169,8 @@ export interface LambdaBody {
   captured: ReadonlyMap<string, Local>;
   /** The type of `this` around it. */
   self: Type | undefined;
+  isCoroutine: boolean;
+  isMutable: boolean;
 }
 
 /** What the code shows of arrays and sizes. Only the check of bounds needs it. */
@@ -201,6 +205,8 @@ export interface FunctionIR {
   moves: ReadonlyMap<Expression, Move>;
   isLambda: boolean;
   isCoroutine: boolean;
+  /** From each `co_await` or `co_yield` to the end of its statement. */
+  suspensions: Span[];
   body: BlockSyntax;
   isCpp: boolean;
 }

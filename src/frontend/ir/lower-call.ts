@@ -124,6 +124,7 @@ export function lowerCall(lowering: Lowering, node: Call, into: Lowered | undefi
   return emitCall(lowering, {
     form: "function",
     callee: unknownCallee(callee.kind === "name" ? callee.name : ""),
+    target: categoryOf(target.type) === "function" ? target.operand : undefined,
     receiver: undefined,
     args,
     isIgnored,

@@ -1,6 +1,16 @@
+import { textOf } from "../../base/core/source.js";
 import type { Definition } from "../index/definition.js";
 import type { Program } from "../sema/program.js";
-import { categoryOf, isObject, plainType, pointerTo, UNKNOWN, withoutReference } from "../sema/type.js";
+import {
+  categoryOf,
+  isObject,
+  plainType,
+  pointerTo,
+  referenceTo,
+  UNKNOWN,
+  withoutReference,
+  type Type,
+} from "../sema/type.js";
 import { bind, type Context } from "../sema/types.js";
 import {
   plainName,
@@ -12,8 +22,17 @@ import {
   type TypeName,
 } from "../syntax/ast.js";
 import { isTestHead } from "../syntax/known-macros.js";
-import { capturesByReference, isCoroutine, outerNamesOf } from "./captures.js";
-import { addressOf, UNKNOWN_VALUE, type CapturedVariable, type FunctionIR, type LambdaBody, type Local } from "./ir.js";
+import { capturesByReference, isCoroutine, outerNamesOf, suspensionsIn } from "./captures.js";
+import {
+  addressOf,
+  UNKNOWN_VALUE,
+  type CapturedVariable,
+  type FunctionIR,
+  type LambdaBody,
+  type Local,
+  type Operand,
+  type Variable,
+} from "./ir.js";
 import { argumentOf, lowerArguments } from "./lower-call.js";
 import { lower, lvalue, rvalue } from "./lower-expression.js";
 import { moveAway } from "./lower-move.js";
@@ -105,6 +124,7 @@ function lowerBody(
     moves: lowering.moves,
     isLambda: prologue === undefined,
     isCoroutine: lowering.isCpp && isCoroutine(body),
+    suspensions: lowering.isCpp ? suspensionsIn(body) : [],
     body,
     isCpp: lowering.isCpp,
   };
@@ -179,16 +199,45 @@ export function lowerLambda(lowering: Lowering, node: Lambda, into: Lowered | un
   }
   if (receiver && (node.captureDefault || mentioned.has("this")))
     builder.emit({ kind: "escape", value: receiver.operand, contents: false, span: node.span });
-  lowering.lambdas.push({ node, context, captured: outside, self: receiver?.type });
+  const isMutable = /\bmutable\b/.test(textOf({ ...node.span, end: node.body.span.start }));
+  lowering.lambdas.push({
+    node,
+    context,
+    captured: outside,
+    self: receiver?.type,
+    isCoroutine: isCoroutine(node.body),
+    isMutable,
+  });
   const temporary = into && categoryOf(into.type) === "function" ? undefined : builder.temporary(CLOSURE, node);
   const target = temporary ? lvalue(addressOf(temporary), CLOSURE, temporary) : (into as Lowered);
   builder.emit({ kind: "closure", result: target.operand, captures, source: node });
   return target;
 }
 
-export function lowerLambdaBody(program: Program, { definition }: FunctionIR, lambda: LambdaBody): FunctionIR {
+/** With `captures`, it takes `this` and those before its own parameters, so that its summary can speak of them. */
+export function lowerLambdaBody(
+  program: Program,
+  { definition }: FunctionIR,
+  lambda: LambdaBody,
+  captures?: CapturedVariable[],
+): FunctionIR {
   const { node, context, captured, self } = lambda;
   const inner = new Lowering(program, definition, context, captured);
-  inner.receiver = self && rvalue({ kind: "symbol", name: "this", isPositive: true }, self);
-  return lowerBody(inner, node.parameters, node.returns, node.body);
+  const { builder } = inner;
+  const declare = (name: string, type: Type): Variable =>
+    builder.declare(builder.create(name, type, "parameter", node.span));
+  const receiver = self && captures && Object.assign(declare("this", self), { lastBlock: Infinity });
+  const pointer: Operand = receiver
+    ? { kind: "load", address: addressOf(receiver), source: { kind: "this", span: node.span } }
+    : { kind: "symbol", name: "this", isPositive: true };
+  inner.receiver = self && rvalue(pointer, self);
+  const given = (captures ?? []).map(({ variable: { name, type }, byReference }) => {
+    const plain = withoutReference(type);
+    // A copy of an object outlasts each call.
+    const variable = declare(name, byReference || isObject(plain) ? referenceTo(plain) : plain);
+    inner.bind(name, { variable });
+    return variable;
+  });
+  const ir = lowerBody(inner, node.parameters, node.returns, node.body);
+  return Object.assign(ir, { parameters: [...(receiver ? [receiver] : []), ...given, ...ir.parameters] });
 }

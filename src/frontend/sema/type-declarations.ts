@@ -35,14 +35,25 @@ export function isType({ kind }: Definition): boolean {
 /** The type that a name means in a file, outside any class. */
 export const typeSeenFrom = query(
   "type",
-  ({ index, includes, frontEnd }: Program, from: IndexedFile, { name, qualifier, mustBeIncluded, isTemplate }: WrittenName) => {
+  (
+    { index, includes, frontEnd }: Program,
+    from: IndexedFile,
+    { name, qualifier, mustBeIncluded, isTemplate }: WrittenName,
+  ) => {
     const namesakes = index
       .globals(name)
       .filter((candidate) => isType(candidate) && (candidate.file === from || isHeader(candidate.file.path)));
-    const templates = isTemplate && namesakes.length > 1 ? namesakes.filter(({ text }) => text.startsWith("template")) : [];
+    const templates =
+      isTemplate && namesakes.length > 1 ? namesakes.filter(({ text }) => text.startsWith("template")) : [];
     const all = templates.length > 0 ? templates : namesakes;
     const isNested = ({ parent }: Definition): boolean => parent?.kind === "class";
     const inScope = qualifier ? all.filter(({ parent }) => parent?.name === qualifier) : [];
+    // `Traits<T>::Peek` depends on which specialization `T` picks.
+    if (
+      inScope.length > 1 &&
+      inScope.every(({ kind, parent }) => kind === "alias" && parent?.text.startsWith("template"))
+    )
+      return undefined;
     const visible =
       inScope.length > 0
         ? inScope
@@ -64,7 +75,11 @@ export const typeSeenFrom = query(
         )[0] ?? chosen)
       : chosen;
   },
-  { key: (_, { name, qualifier = "", mustBeIncluded, isTemplate }) => `${qualifier} ${name} ${mustBeIncluded} ${isTemplate}`, isSame: Object.is },
+  {
+    key: (_, { name, qualifier = "", mustBeIncluded, isTemplate }) =>
+      `${qualifier} ${name} ${mustBeIncluded} ${isTemplate}`,
+    isSame: Object.is,
+  },
 );
 
 export const headOf = query("class head", ({ frontEnd }: Program, { definition }: ClassInfo): ClassHead => {
@@ -125,7 +140,12 @@ function membersOf(program: Program, record: ClassInfo): Members | undefined {
   const [base, other] = headOf(program, record).bases;
   if (!base) return { classes: [record], fields: fieldsOf(record) };
   if (other || fieldsOf(record).length > 0) return undefined;
-  const written = { name: base.name, qualifier: base.scope.at(-1), mustBeIncluded: false, isTemplate: base.args.length > 0 };
+  const written = {
+    name: base.name,
+    qualifier: base.scope.at(-1),
+    mustBeIncluded: false,
+    isTemplate: base.args.length > 0,
+  };
   const found = typeSeenFrom(program, record.definition.file, written);
   const holder = found?.kind === "class" ? program.types.classOf(found) : undefined;
   const isPlain = holder && holder.fields.length <= MAX_VIEW_FIELDS && headOf(program, holder).bases.length === 0;

@@ -182,7 +182,12 @@ export class Types {
       standard === "shared" ||
       scope[0] === "std" ||
       (standard === "iterator" && STANDARD_CLASSES.has(scope.at(-1) ?? ""));
-    const written = { name, qualifier: scope.at(-1), mustBeIncluded: standard !== undefined, isTemplate: args.length > 0 };
+    const written = {
+      name,
+      qualifier: scope.at(-1),
+      mustBeIncluded: standard !== undefined,
+      isTemplate: args.length > 0,
+    };
     const definition = isStandard ? undefined : this.find(written, context, depth);
     if (!definition) {
       const isHandle = !isCpp || (args.length === 0 && (name.endsWith("_t") || isShouted(name)));

@@ -1,6 +1,6 @@
 /**
- * Reports an iterator, reference or view that is used after its standard container grew, erased or was reassigned.
- * Misses changes that a callee makes to the container.
+ * Reports an iterator, reference or view that is used after its container grew, erased or was reassigned, and a field
+ * that is left pointing into a sibling. Misses an erasure whose key the function cannot tell from another.
  */
 import type { Incident } from "../../analysis/facts.js";
 import { code, onLine, optional, written } from "../../faults/wording.js";
@@ -16,6 +16,7 @@ export const containerInvalidation = {
 } as const satisfies Rule;
 
 function describe(incident: Incident): Description | undefined {
+  if (incident.kind === "stranded") return describeStranded(incident);
   if (incident.kind !== "stale-use" || incident.invalidation.cause !== "container-change") return undefined;
   const { invalidation, use } = incident;
   const container = invalidation.subject ? written(invalidation.subject) : "the container";
@@ -38,5 +39,20 @@ function describe(incident: Incident): Description | undefined {
       { span: use.span, note: "It is used" },
     ],
     evidence: invalidation.evidence,
+  };
+}
+
+function describeStranded({ how, field, lender, at, evidence }: Extract<Incident, { kind: "stranded" }>): Description {
+  const [name, container] = [code(field), code(lender)];
+  return {
+    at,
+    origin: at,
+    subject: field,
+    message:
+      how === "copied"
+        ? `${name} is copied as it is, so it still points into the other object's ${container}.`
+        : `${container} is cleared, but ${name} still points into it.`,
+    trace: [{ span: at, note: how === "copied" ? `${name} is copied` : `${container} is cleared` }],
+    evidence,
   };
 }

@@ -24,6 +24,8 @@ import { withoutCasts } from "../../frontend/syntax/walk.js";
 const READING_METHODS = /^(size|length|empty|count|substr|compare)$/;
 
 export function candidatesFor([{ cause }]: FaultGroup, { body }: Workbench): Candidate[] {
+  if (cause.kind === "outlived" && cause.loan.source.kind === "lambda" && cause.loan.manner !== "abandoned")
+    return captureByValue(body, cause.loan.source);
   if (cause.kind !== "stale-use") return [];
   const { borrowedAt } = cause.invalidation;
   return borrowedAt?.kind === "lambda" ? captureByValue(body, borrowedAt) : hoistBuffer(body, cause);

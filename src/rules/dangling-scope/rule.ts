@@ -1,11 +1,12 @@
 /**
- * Reports a pointer, reference, view or lambda that is used, returned or handed back after the local that it refers to.
- * Misses a local's address left in a field or a global, which is mostly harmless.
+ * Reports a pointer, reference, view or lambda that is used, returned or left for later work after the local that it
+ * refers to has ended. Misses work that any later call, which is not followed, might wait for.
  */
 import type { Incident } from "../../analysis/facts.js";
 import { describeOutlived } from "../../faults/loans.js";
 import { code, optional, written } from "../../faults/wording.js";
 import type { Description, Rule } from "../rule.js";
+import { droppedKeepAlive } from "./keep-alive.js";
 
 export const danglingScope = {
   id: "dangling-scope",
@@ -13,6 +14,7 @@ export const danglingScope = {
   level: "error",
   summary: "A pointer, view or capture outlives a local",
   describe,
+  comparisons: [droppedKeepAlive],
   fix: () => import("./fix.js"),
 } as const satisfies Rule;
 
