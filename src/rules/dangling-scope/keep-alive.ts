@@ -8,8 +8,8 @@ import { calleeName, walk } from "../../frontend/syntax/walk.js";
 import type { Comparison, FunctionChange } from "../rule.js";
 
 const STRONG_SELF = /_from_this\b|FromThis\b|(Ptr|Ref|ptr|ref)\w*\s*(<[^;()]*>)?\s*[({]\s*\*?this\s*[)}]/;
-/** The change sees to the object's life in some other way. */
-const OTHER_CARE = /~\w+\s*\(|cancel|\bjoin|\bwait|weak|gate|alive/i;
+/** The function sees to the object's life in some other way. */
+const OTHER_CARE = /cancel|\bjoin|\bwait|weak|gate|alive/i;
 
 export const droppedKeepAlive: Comparison = {
   isConcerned: ({ removed, added }) => STRONG_SELF.test(removed) && !STRONG_SELF.test(added),
@@ -39,11 +39,9 @@ function givenLambdas({ passes: [pass] }: Analysis): { lambda: Lambda; taker: st
   return given;
 }
 
-function compare({ base, head, addedElsewhere }: FunctionChange): Fault[] {
+function compare({ base, head }: FunctionChange): Fault[] {
   const { definition, passes } = head;
-  const isCaredFor = [definition.text, ...addedElsewhere()].some(
-    (text) => STRONG_SELF.test(text) || OTHER_CARE.test(text),
-  );
+  const isCaredFor = STRONG_SELF.test(definition.text) || OTHER_CARE.test(definition.text);
   if (isCaredFor) return [];
   const [before, after] = [givenLambdas(base), givenLambdas(head)];
   return after.flatMap(({ lambda, taker }, position): Fault[] => {
