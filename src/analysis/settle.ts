@@ -41,6 +41,8 @@ export function settledLosses(interpretation: Interpretation, precedent: Precede
     if (lost.how === "overwrite" && lentTo.some(({ source }) => contains(lost.at, source.span))) return [];
     if (wasReleased && lentTo.every(({ callee }) => precedent.borrowers.has(callee.name)))
       return [{ ...lost, borrowing: "base" }];
+    // A callee that borrows its other arguments may well take the one that its caller has let go of.
+    if (lost.how === "statement" && lentTo.length > 0) return [];
     return isEarlyExit && lentTo.every((call) => provenBorrowers.has(call))
       ? [{ ...lost, borrowing: "other-path" }]
       : [];

@@ -151,6 +151,7 @@ export function libraryReleaser(
   const name = isModelled ? body.program.models.releaserOf(family)?.name : undefined;
   const callee = name === undefined ? undefined : resolve(body, name, holder);
   if (name === undefined || callee?.model?.releases?.argument !== 0 || TAKES_MORE.test(name)) return undefined;
+  if ((callee.model.arity ?? 1) !== 1) return undefined;
   const isConst = type?.pointers === 1 && (type.isConst || body.local(text, source.span)?.declarator.type.isConst);
   if (isConst && name !== "free") return undefined;
   const header = HEADERS[name];

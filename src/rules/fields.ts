@@ -39,7 +39,8 @@ export function directReleases({ analyzer, ir }: Pass): FieldRelease[] {
     ir,
     (_, __, step) =>
       step.kind === "delete" ||
-      (step.kind === "call" && Boolean(step.callee.model?.releases && !step.callee.model.allocates)),
+      (step.kind === "call" &&
+        Boolean((step.callee.model?.releases ?? step.callee.model?.clears) && !step.callee.model.allocates)),
   )
     .filter((use) => use.kind === "release")
     .filter(({ field, release }) => written(release.pointer).includes(field.name));

@@ -3,7 +3,7 @@ import { expect, test } from "@jest/globals";
 import { parseSettings } from "../../src/review/config/settings-file.js";
 import { settingsJsonSchema } from "../../src/review/config/settings-schema.js";
 
-const manual = readFileSync("docs/configuration.md", "utf8");
+const manual = ["docs/configuration.md", "docs/library-models.md"].map((path) => readFileSync(path, "utf8")).join("\n");
 
 test("the manual's examples hold no mistake", () => {
   const examples = manual.match(/(?<=```yaml\n).*?(?=```)/gs);

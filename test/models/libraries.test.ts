@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
 import { LIBRARIES } from "../../src/analysis/models/libraries.js";
-import type { FunctionModel } from "../../src/base/core/model.js";
+import { ANY_FAMILY, type Behaviour, type FunctionModel } from "../../src/base/core/model.js";
 import { functionModelSchema, libraryModelSchema } from "../../src/review/config/model-schema.js";
 
 const DATA: URL = new URL("../../src/analysis/models/data/", import.meta.url);
@@ -13,8 +13,15 @@ function firstReleaser(family: string): string | undefined {
   return ROWS.find((row) => row.releases?.family === family && !row.allocates)?.name;
 }
 
-function namesWhere(predicate: (row: FunctionModel) => boolean): string[] {
-  return ROWS.filter(predicate).map((row) => row.name);
+/** The rows of which this holds, in any of their variants. */
+function namesWhere(predicate: (row: Behaviour) => boolean): string[] {
+  return ROWS.filter((row) => [row, ...(row.when ?? []).map(({ then }) => then)].some(predicate)).map(
+    ({ name }) => name,
+  );
+}
+
+function familiesMadeBy({ allocates, initializes, regrows, extends: list, outputs = [] }: Behaviour): string[] {
+  return [allocates, initializes, regrows, list, ...outputs].flatMap((made) => made?.family ?? []);
 }
 
 describe("built-in models", () => {
@@ -25,8 +32,8 @@ describe("built-in models", () => {
   });
 
   test("every name begins with one of its library's prefixes", () => {
-    const strays = LIBRARIES.flatMap(({ prefixes = [""], functions, borrowers }) =>
-      [...functions.flatMap(({ names }) => names), ...borrowers].filter(
+    const strays = LIBRARIES.flatMap(({ prefixes = [""], functions, borrowers, macros, classes }) =>
+      [...functions.flatMap(({ names }) => names), ...borrowers, ...Object.keys({ ...macros, ...classes })].filter(
         (name) => !prefixes.some((prefix) => name.startsWith(prefix)),
       ),
     );
@@ -39,33 +46,38 @@ describe("built-in models", () => {
   });
 
   test("every acquired family has a releaser", () => {
-    expect(
-      namesWhere((row) => {
-        const family = (row.allocates ?? row.initializes)?.family;
-        return family !== undefined && firstReleaser(family) === undefined;
-      }),
-    ).toEqual([]);
+    const released = new Set(
+      ROWS.flatMap((row) => [row, ...(row.when ?? []).map(({ then }) => then)]).map(
+        ({ releases, clears }) => (releases ?? clears)?.family,
+      ),
+    );
+    const isLeft = (family: string): boolean => family !== ANY_FAMILY && !released.has(family);
+    expect(namesWhere((row) => familiesMadeBy(row).some(isLeft))).toEqual([]);
   });
 
-  test("only a row that acquires says what success is", () => {
-    expect(namesWhere((row) => row.success !== undefined && !row.allocates && !row.initializes)).toEqual([]);
+  test("a family whose references are counted is never simply freed", () => {
+    const counted = new Set(ROWS.flatMap(({ allocates }) => (allocates?.reference ? [allocates.family] : [])));
+    expect(namesWhere(({ releases }) => !!releases && counted.has(releases.family) && !releases.counted)).toEqual([]);
+  });
+
+  test("what depends on success says which results mean that", () => {
+    const dependsOnIt = ({ takes, keepsOnSuccess }: Behaviour): boolean => !!(takes?.onSuccess ?? keepsOnSuccess);
+    expect(namesWhere((row) => dependsOnIt(row) && !row.success && !row.allocates)).toEqual([]);
   });
 
   test.each([
     ["malloc", "free"],
+    ["malloc/GLib", "g_free"],
     ["FILE", "fclose"],
     ["popen", "pclose"],
     ["descriptor", "close"],
     ["cuda", "cudaFree"],
     ["cublas", "cublasDestroy"],
     ["PyObject", "Py_DECREF"],
+    ["GObject", "g_object_unref"],
+    ["GRegex", "g_regex_unref"],
   ])("the first releaser of %s is %s", (family: string, releaser: string) => {
     expect(firstReleaser(family)).toBe(releaser);
-  });
-
-  test("a function that allocates only sometimes makes no owner", () => {
-    const sometimes = ["realpath", "getcwd", "getline", "getdelim", "BN_bin2bn", "d2i_X509"];
-    expect(namesWhere((row) => sometimes.includes(row.name) && row.allocates !== undefined)).toEqual([]);
   });
 });
 
@@ -75,6 +87,7 @@ describe("the row schema", () => {
     ["an unknown nested key", { name: "f", releases: { family: "x", argument: 0, nullable: true } }],
     ["a negative position", { name: "f", keeps: [-1] }],
     ["a release of no argument", { name: "f", releases: { family: "x" } }],
+    ["a variant inside a variant", { name: "f", when: [{ argument: 0, is: [0], then: { when: [] } }] }],
   ])("rejects %s", (_: string, row: object) => {
     expect(functionModelSchema.safeParse(row).success).toBe(false);
   });

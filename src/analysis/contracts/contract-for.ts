@@ -2,9 +2,14 @@
  * The contracts of the calls in one function. The sources, in order: the configuration, a model, attributes, the body,
  * the base, other paths and callers, the name. A later source only fills in what the earlier ones leave open.
  */
+import type { Basis } from "../../base/core/basis.js";
 import { cached } from "../../base/core/collections.js";
-import type { CallInstruction } from "../../frontend/ir/ir.js";
+import type { FunctionModel } from "../../base/core/model.js";
+import { UNKNOWN_VALUE, type CallInstruction } from "../../frontend/ir/ir.js";
+import { withRowAt } from "../../frontend/ir/row-at-call.js";
 import type { Callee } from "../../frontend/sema/callees.js";
+import { UNKNOWN } from "../../frontend/sema/type.js";
+import type { Expression } from "../../frontend/syntax/ast.js";
 import { demandAt, Level, type Demand } from "../domain/demand.js";
 import type { Refusal, Summary } from "../summary/summary.js";
 import type { Contract, PresumedOwner } from "./contract.js";
@@ -49,6 +54,15 @@ export class Contracts {
     return typeof body === "string" ? undefined : body;
   }
 
+  /** For a clean-up function that has a row. `source` is the variable, whose address it is given. */
+  cleanupOf(callee: Callee, source: Expression, type = UNKNOWN): Summary | undefined {
+    const args = [{ value: UNKNOWN_VALUE, address: undefined, type, isMoved: false, source }];
+    const call = { callee: withRowAt(callee, args), args, isIgnored: true, source };
+    const { model } = call.callee;
+    const { program, values } = this.caller;
+    return model?.clears && contractFromRow(program, values, call, model, this.basisOf(callee, model)).summary;
+  }
+
   /** Every contract that was asked for. */
   all(): [CallInstruction, Contract][] {
     const rows = [...this.rows].flatMap(([call, row]): [CallInstruction, Contract][] => (row ? [[call, row]] : []));
@@ -61,17 +75,13 @@ export class Contracts {
 
   private fromRow(call: CallInstruction): Contract | undefined {
     const { program, values } = this.caller;
-    const { model, declaration } = call.callee;
-    const row = model ?? rowFromTwins(program, call);
-    if (!row) return undefined;
-    const basis = !model
-      ? "name"
-      : declaration
-        ? "attribute"
-        : program.models.isConfigured(row.name)
-          ? "configuration"
-          : "model";
-    return contractFromRow(program, values, call, row, basis);
+    const row = call.callee.model ?? rowFromTwins(program, call);
+    return row && contractFromRow(program, values, call, row, this.basisOf(call.callee, row));
+  }
+
+  private basisOf({ model, declaration }: Callee, { name }: FunctionModel): Basis {
+    if (!model) return "name";
+    return declaration ? "attribute" : this.caller.program.models.isConfigured(name) ? "configuration" : "model";
   }
 
   private fromBody(call: CallInstruction, body: Summary | Refusal): Contract {

@@ -170,7 +170,7 @@ function takesReference({ program }: Analyzer, { callee, args }: CallInstruction
 
 /** A cheap test of whether a call may free anything, or with `field` what lies in a field of that name. */
 export function mayFree({ footprints }: Analyzer, { callee }: CallInstruction, field?: string): boolean {
-  if (callee.model) return field === undefined && callee.model.releases !== undefined;
+  if (callee.model) return field === undefined && (callee.model.releases ?? callee.model.clears) !== undefined;
   if (callee.bodies.length === 0) return suggestsRelease(callee.name) || suggestsEnding(callee.name);
   return callee.bodies.some((body) => {
     const { parameters, pointees, replaced, abandoned } = footprints.frees(body);

@@ -22,6 +22,9 @@ import { variableIn, type ReleaseHints } from "./release-hints.js";
 const ACCESSOR =
   /^(set|get|is|has|add|mutable|size|empty|clear|reserve|resize|push|append|init|name|type|data|begin|end|valid|next|key|value|status|seek|operator)$/;
 
+/** As `setParent` does. */
+const FINDS_OWNER = /^set_?(parent|owner|auto_?delete)/i;
+
 export interface Caller {
   program: Program;
   values: ValueTable;
@@ -88,7 +91,8 @@ export function handlingsOf(caller: Caller, call: CallInstruction, summary: Summ
       form !== "construct";
     return { ...common, access: isOnlyRead ? "read" : "unknown" };
   });
-  const isAccessor = !summary && ACCESSOR.test(wordsOf(name)[0] ?? "") && form !== "construct";
+  const isAccessor =
+    !summary && ACCESSOR.test(wordsOf(name)[0] ?? "") && !FINDS_OWNER.test(name) && form !== "construct";
   const self: Handling | undefined = receiver && {
     access: summary ? "described" : signature?.specifiers.has("const") ? "read" : "unknown",
     keeping: isAccessor ? "borrows-by-name" : keepingOf(caller, call, -1, summary),
@@ -109,6 +113,7 @@ function keepingOf(
   const { name, returns } = callee;
   if (form === "construct" || suggestsRelease(name)) return "takes";
   const isReceiver = position < 0;
+  if (isReceiver && !summary && FINDS_OWNER.test(name)) return "takes";
   const type = isReceiver ? undefined : caller.program.callees.parameterType(callee, position);
   const isConst = type !== undefined && type.isConst && type.pointers === 1;
   // As in `text = append(text, more)`.

@@ -30,7 +30,8 @@ export function isIdle(program: Program, call: CallInstruction, depth = MAX_IDLE
   const { callee, form, receiver } = call;
   const words = wordsOf(callee.name);
   if (isWaiter(call) || words.some((word) => MAY_RUN_WORK.test(word)) || callee.name === "operator()") return false;
-  if (callee.model || callee.name === "operator->") return true;
+  if (callee.model) return callee.model.callsBack !== true || callee.model.retains !== undefined;
+  if (callee.name === "operator->") return true;
   if (form === "standard") return !/^(clear|erase|pop\w*|reset|swap|operator=)$/.test(callee.name);
   const made = form === "construct" && receiver?.value.kind === "variable" ? receiver.value.variable : undefined;
   if (made && (callee.bodies.length === 0 || made.role === "result")) return true;

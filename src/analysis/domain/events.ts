@@ -43,6 +43,8 @@ export interface Acquisition {
   isCounted?: boolean | undefined;
   /** Something else holds a reference too. */
   isShared?: boolean | undefined;
+  /** The first call that sinks it takes the reference over. */
+  isFloating?: boolean | undefined;
 }
 
 export interface Releaser {

@@ -1,10 +1,11 @@
 /** A release discharges an obligation, and invalidates the object under every name that the path has for it. */
-import { ANY_FAMILY } from "../../base/core/model.js";
+import { ANY_FAMILY, heapOf } from "../../base/core/model.js";
 import { instructionsOf } from "../../frontend/ir/ir.js";
 import { withoutCasts } from "../../frontend/syntax/walk.js";
 import { suggestsLink } from "../contracts/naming.js";
 import { dropReference, endBorrowedReferences } from "./counting.js";
 import type { Invalidation, Release } from "./events.js";
+import { reportIfHandedOver } from "./handed-over.js";
 import { forgetCells, havoc, mayBeReplaced, waive } from "./heap.js";
 import { invalidated } from "./object-state.js";
 import { releaseLender } from "./open-loans.js";
@@ -16,7 +17,7 @@ import { fresh, type Value } from "./value.js";
 export const HEAP_FAMILIES = new Set(["malloc", "new", "new[]"]);
 
 export function familiesDiffer(a: string, b: string): boolean {
-  return a !== b && a !== ANY_FAMILY && b !== ANY_FAMILY;
+  return heapOf(a) !== heapOf(b) && a !== ANY_FAMILY && b !== ANY_FAMILY;
 }
 
 /** Reports a release of something that no allocator returned. */
@@ -39,7 +40,13 @@ export function checkIsHeap(state: State, value: Value, release: Release): boole
               : undefined;
   // Stepping back from a list's head to a member is what the loops of intrusive lists do when the list seems empty.
   const isListHead = what !== "interior" && value.kind === "offset" && !isStepped;
-  if (what && !isListHead && !isCounted && !state.witnessOf && (HEAP_FAMILIES.has(family) || /cuda|hip/.test(family)))
+  if (
+    what &&
+    !isListHead &&
+    !isCounted &&
+    !state.witnessOf &&
+    (HEAP_FAMILIES.has(heapOf(family)) || /cuda|hip/.test(family))
+  )
     state.journal.report({ kind: "not-heap", what, acquisition, origin: root.variable?.span, release });
   return what === undefined || what === "interior";
 }
@@ -61,6 +68,7 @@ export function release(state: State, value: Value, event: Release): void {
   const wasDropped = earlier?.cause === "release" && acquisition !== undefined && earlier.isLastReference === true;
   if (releaser.isCounted && !wasDropped && (earlier || !dropReference(state, root, event, releaser.counter ?? "")))
     return;
+  if (!releaser.isCounted && !earlier && reportIfHandedOver(state, root, event)) return;
   if (!object?.acquisition && !earlier && dropsOwnReference(state, root)) return waive(state, value, "counted");
   if (earlier) {
     // A `close` is repeated only when it was interrupted.

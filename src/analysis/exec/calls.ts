@@ -25,6 +25,7 @@ import { endsOutOfReach, forgetRewritten, handOver, lentPartsOf, presumeExit } f
 import { followMoves } from "./moves.js";
 import { endPresumedParts, presumeOwner } from "./presumed.js";
 import { noteSharing, runCountCall } from "./references.js";
+import { startRow } from "./row-effects.js";
 import type { Run } from "./run.js";
 import { demandOn } from "./stake.js";
 import { followViews } from "./views.js";
@@ -66,6 +67,7 @@ function applyContract(run: Run, state: State, call: CallInstruction): State[] |
   });
   noteSharing(state, call, contract, inputs);
   const disposed = isRow(contract) ? undefined : disposedBy(run, state, call, contract, inputs);
+  const finishRow = startRow(state, call, inputs);
   for (const input of inputs) handOver(state, call, input, input.handling as Handling);
   if (contract.refusal === "out-of-reach" || (call.endsBranch && endsOutOfReach(run, call.callee)))
     presumeExit(state, call);
@@ -82,7 +84,7 @@ function applyContract(run: Run, state: State, call: CallInstruction): State[] |
     instruction: call,
   };
   const paths = applySummary(state, summary, invocation).filter(({ isDead }) => !isDead);
-  if (isRow(contract)) return paths;
+  if (isRow(contract)) return paths.map((path) => finishRow(path, result));
   const args = call.receiver ? inputs.slice(1) : inputs;
   const presumption = run.contracts.presumptions.get(call);
   return paths.flatMap((path) => {

@@ -14,6 +14,7 @@ import type { Value } from "../domain/value.js";
 import { deleteOwned } from "../models/unique-owners.js";
 import { applySummary } from "../summary/apply.js";
 import { endHolders, endLender } from "./deferred-work.js";
+import { holdsFollowedDescriptors } from "./descriptor-arrays.js";
 import { checkKeptInFields } from "./kept-in-fields.js";
 import type { Run } from "./run.js";
 
@@ -95,6 +96,7 @@ export function destroy(
   if (categoryOf(type) === "unique") return deleteOwned(state, slot, state.cells.get(slot), invalidation);
   // A container does not release the raw pointers in it.
   if (!holdsTracked(state, address) || (isContainer(type) && state.cells.has(address.field(ELEMENT_SLOT)))) return;
+  if (holdsFollowedDescriptors(state, address, type)) return;
   const { types, callees } = run.program;
   const isCpp =
     type.record?.definition.children.some(({ kind }) => kind === "function" || kind === "prototype") ||
@@ -127,7 +129,9 @@ function hasClassMembers(run: Run, type: Type): boolean {
 
 /** A destructor, or the function of a `cleanup` attribute. */
 function runImplicitCall(run: Run, state: State, callee: Callee, address: Value, source: Expression): void {
-  const summary = run.contracts.summaryOf(callee, demandAt(0, Level.contents));
+  const summary = callee.model
+    ? run.contracts.cleanupOf(callee, source, address.variable?.type)
+    : run.contracts.summaryOf(callee, demandAt(0, Level.contents));
   const inputs = [{ value: address, source }];
   const call = {
     name: callee.name,

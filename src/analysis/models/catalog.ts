@@ -1,31 +1,46 @@
 import { memoize } from "../../base/core/memoize.js";
-import type { FunctionModel, LibraryModel } from "../../base/core/model.js";
+import { ANY_FAMILY, type FunctionModel, type LibraryModel } from "../../base/core/model.js";
 import type { Settings } from "../../base/core/settings.js";
 import type { Models } from "../../frontend/sema/models.js";
 import { EXITS, LIBRARIES, STANDARD_CPP } from "./libraries.js";
 
 type Row = Omit<FunctionModel, "name">;
 
-const BORROWER: Row = {};
-
-const rowsOf = memoize(({ functions, borrowers }: LibraryModel) => {
+const rowsOf = memoize(({ functions, borrowers, callsBack }: LibraryModel) => {
   const rows = new Map<string, Row>();
-  for (const name of borrowers) rows.set(name, BORROWER);
-  for (const { names, ...row } of functions) for (const name of names) rows.set(name, row);
+  const borrower = callsBack ? { callsBack } : {};
+  for (const name of borrowers) rows.set(name, borrower);
+  for (const { names, ...own } of functions) {
+    const row = { ...borrower, ...own };
+    for (const name of names) rows.set(name, row);
+  }
   return rows;
 });
 
-const builtIn = memoize((name: string): { row: FunctionModel; library: LibraryModel } | undefined => {
+/** What a library has under one name. */
+interface Entry {
+  library: LibraryModel;
+  row: FunctionModel | undefined;
+  macro: string | undefined;
+  likeClass: string | undefined;
+}
+
+function valueIn(table: Record<string, string> | undefined, name: string): string | undefined {
+  return table && Object.hasOwn(table, name) ? table[name] : undefined;
+}
+
+const builtIn = memoize((name: string): Entry | undefined => {
   for (const library of LIBRARIES) {
     if (library.prefixes?.some((prefix) => name.startsWith(prefix)) === false) continue;
     const row = rowsOf(library).get(name);
-    if (row) return { row: { name, ...row }, library };
+    const [macro, likeClass] = [valueIn(library.macros, name), valueIn(library.classes, name)];
+    if (row || macro !== undefined || likeClass) return { library, row: row && { name, ...row }, macro, likeClass };
   }
   return undefined;
 });
 
 function isReleaserOf(family: string, { releases, allocates }: Row): boolean {
-  return releases?.family === family && !allocates;
+  return releases?.family === family && !allocates && family !== ANY_FAMILY;
 }
 
 /** A family's first releaser, and whether that library's objects of the family are structs. */
@@ -60,6 +75,18 @@ class ModelCatalog implements Models {
 
   yields(name: string): boolean {
     return this.isInStd(name) || this.libraryOf(name) === EXITS;
+  }
+
+  landmarksFor(name: string): readonly string[] | undefined {
+    return this.libraryOf(name)?.landmarks;
+  }
+
+  macro(name: string): string | undefined {
+    return this.own.has(name) ? undefined : builtIn(name)?.macro;
+  }
+
+  likeClass(name: string): string | undefined {
+    return builtIn(name)?.likeClass;
   }
 
   isInitialized(family: string): boolean {

@@ -1,4 +1,5 @@
 /** A field that points into another field's container or buffer, and stays as it is when that is emptied or replaced. */
+import { isSelfContained } from "../../base/core/model.js";
 import type { Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import { callsOf, instructionsOf, type FunctionIR, type Operand } from "../../frontend/ir/ir.js";
@@ -123,7 +124,10 @@ function trustingUse(ir: FunctionIR, record: ClassInfo, cursor: string, { ir: wr
       const isWrite = step.kind === "assign" && fieldsOf(step.target)[0]?.name === cursor;
       if (
         isWrite ||
-        (step.kind === "call" && !step.callee.model && !/^c?end$/.test(step.callee.name) && takesRecord(step))
+        (step.kind === "call" &&
+          !isSelfContained(step.callee.model) &&
+          !/^c?end$/.test(step.callee.name) &&
+          takesRecord(step))
       )
         return [];
     }

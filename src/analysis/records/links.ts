@@ -1,5 +1,6 @@
 /** The steps that put an object into a list or a table, and those that may take it out again. */
 import { isDefined } from "../../base/core/collections.js";
+import { isSelfContained } from "../../base/core/model.js";
 import type { Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import {
@@ -174,7 +175,7 @@ function linkedResult(analyzer: Analyzer, call: CallInstruction, own: string[]):
   );
   const isChange = (step: Instruction): boolean =>
     step.kind === "call"
-      ? !step.callee.model || step.callee.model.allocates !== undefined
+      ? !isSelfContained(step.callee.model) || step.callee.model?.allocates !== undefined
       : step.kind === "new" || (step.kind === "assign" && step.target.kind !== "variable");
   const isSearch = walked && inner.blocks.some(({ turnOf }) => turnOf) && !instructionsOf(inner).some(isChange);
   const heads = fieldsIn(inner)
@@ -220,7 +221,7 @@ export function mayUnlink(analyzer: Analyzer, step: Instruction, variable: Varia
     const { record } = step.pointer.type;
     return reaches((record && analyzer.program.callees.destructorOf(record)?.bodies) ?? []);
   }
-  if (step.kind !== "call" || step.callee.model) return false;
+  if (step.kind !== "call" || isSelfContained(step.callee.model)) return false;
   const { args, callee, form } = step;
   if (form === "standard")
     return operandsOf(step).some(isNamed) && !["measure", "iterator"].includes(METHOD_ROLES.get(callee.name) ?? "");

@@ -30,7 +30,7 @@ export interface Input {
 /** Notes that `call` has had the owner. False if nothing allows the owner to stay owed. */
 function lend(state: State, value: Value, keeping: Handling["keeping"], call: CallInstruction | undefined): boolean {
   const object = state.objects.get(value);
-  if (!object || !isOwed(object) || keeping === "takes") return false;
+  if (!object || !isOwed(object) || keeping === "takes" || object.acquisition?.isFloating) return false;
   if (keeping === "borrows-by-name") state.objects.set(value, amended(object, { wasLentByName: true }));
   if (keeping !== "may-keep") return true;
   // Only the function under review has a base and other paths that could settle the doubt.

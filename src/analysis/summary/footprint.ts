@@ -5,6 +5,7 @@
 import { cached, NONE } from "../../base/core/collections.js";
 import { memoize } from "../../base/core/memoize.js";
 import type { Definition } from "../../frontend/index/definition.js";
+import { rowNamed } from "../../frontend/sema/library-names.js";
 import type { Program } from "../../frontend/sema/program.js";
 import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
 import { query, sameMembers } from "../../queries/query.js";
@@ -188,7 +189,8 @@ export class Footprints {
     if (name === "delete") return [FIRST];
     const role = METHOD_ROLES.get(name);
     const isChange = receiver && (name === "reset" || role === "grow" || role === "refill" || role === "erase");
-    const row = receiver || this.program.models.yields(name) ? undefined : this.program.models.find(name);
+    const row = receiver || this.program.models.yields(name) ? undefined : rowNamed(this.program, name);
+    if (row?.clears && !row.clears.counted) return [{ ...NOTHING, pointees: new Set([row.clears.argument]) }];
     if (row)
       return row.releases && !row.releases.counted
         ? [{ ...NOTHING, parameters: new Set([row.releases.argument]) }]

@@ -5,6 +5,7 @@
 import { suggestsEnding, suggestsKeeping } from "../../analysis/facts.js";
 import { cached } from "../../base/core/collections.js";
 import { memoize } from "../../base/core/memoize.js";
+import { outlastsCall } from "../../base/core/model.js";
 import { contains, type Span } from "../../base/core/source.js";
 import type { CallInstruction } from "../../frontend/ir/ir.js";
 import { categoryOf, UNKNOWN, type Type } from "../../frontend/sema/type.js";
@@ -16,7 +17,6 @@ import { inputsOf, isReleaseCall, namesIn, overwrites, readsOf, rootName, type O
 
 /** The models say who owns what. These borrow, yet leave something behind that needs the argument. */
 const LEAVES_STATE = /^(strtok|flock|lockf|fcntl|flockfile|dup[23]|get\w+_r|strerror_r)$/;
-const GIVES_DESCRIPTOR = /^(fileno|dirfd)$/;
 const GIVES_TRUTH = /^([<>!=]=|[<>]|&&|\|\|)$/;
 
 interface Question {
@@ -180,14 +180,22 @@ export class Dependents {
 
   private isResult(node: Of<"call">, asNumber: boolean): boolean {
     const given = this.givenAt(node);
-    const { model, returns, name = "" } = this.code.callAt(node)?.callee ?? {};
+    const { model, returns } = this.code.callAt(node)?.callee ?? {};
     if (given.length === 0 || (returns && isCopy(returns))) return false;
     if (model) {
-      const into = model.returnsInto ?? model.returnsArgument ?? model.advances ?? -1;
-      return GIVES_DESCRIPTOR.test(name) || given.some((at) => at === into || model.keeps?.includes(at));
+      const into = model.returnsInto ?? model.returnsArgument ?? model.advances;
+      // A getter's row need not say what its result points into.
+      const mayLend = into === undefined && !model.allocates && !model.returnsLength && !asNumber;
+      const positions = given.map((at) => this.positionOf(node, at));
+      return mayLend || positions.some((position) => position === into || outlastsCall(model, position));
     }
     const mayCarry = this.release.has("closes") || !(asNumber || isNumber(returns));
     return mayCarry && given.some((at) => this.inCallee(node, at)?.some(({ isReturned }) => isReturned) ?? true);
+  }
+
+  /** An input's position as a row counts it, without the receiver. */
+  private positionOf(node: Of<"call">, at: number): number {
+    return at - inputsOf(node).length + (this.code.callAt(node) ?? node).args.length;
   }
 
   private visit(node: SyntaxNode): void {
@@ -239,10 +247,12 @@ export class Dependents {
     for (const other of callees ? [] : inputs) {
       const { pointers = 0 } = this.code.typeOf(other) ?? {};
       const isAddress = other.kind === "unary" && other.operator === "&" && !isNumber(this.code.typeOf(other.operand));
-      if (other !== input && (pointers > 1 || (isAddress && !model))) this.storeThrough(other, node);
+      if (other !== input && (pointers > 1 || (isAddress && (!model || model.callsBack))))
+        this.storeThrough(other, node);
     }
     const isWrittenDown = /^sn?printf$/.test(name) && this.release.has("closes") && isNumber(this.code.typeOf(input));
-    if (model && (model.keeps?.includes(at) || LEAVES_STATE.test(name) || isWrittenDown)) this.escape(node, undefined);
+    if (model && (outlastsCall(model, this.positionOf(node, at)) || LEAVES_STATE.test(name) || isWrittenDown))
+      this.escape(node, undefined);
     if (!call || model || isReleaseCall(node)) return;
     const position = at - (inputs.length - node.args.length);
     const wanted = this.code.program.callees.parameterType(call.callee, position);

@@ -1,7 +1,7 @@
 /** What running some code may do, with all that it calls. Code that has none of these can be moved or repeated. */
 import { cached } from "../../base/core/collections.js";
 import { memoize } from "../../base/core/memoize.js";
-import type { FunctionModel } from "../../base/core/model.js";
+import { heapOf, type FunctionModel } from "../../base/core/model.js";
 import type { Callee } from "../../frontend/sema/callees.js";
 import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
 import { categoryOf, pointee, UNKNOWN, type Type } from "../../frontend/sema/type.js";
@@ -223,13 +223,23 @@ export function effectsOfCallee(code: Code, callee: Callee | undefined, depth = 
   return new Effects().add(...(code.bodiesOf(callee, depth)?.map(ofBody) ?? ["unknown" as const]));
 }
 
-function ofModel({ name, releases, allocates, keeps, neverReturns, returnsArgument }: FunctionModel): Effect[] {
+function ofModel({
+  name,
+  releases,
+  allocates,
+  keeps,
+  takes,
+  neverReturns,
+  returnsArgument,
+  callsBack,
+}: FunctionModel): Effect[] {
   if (neverReturns) return ["unknown"];
+  if (callsBack) return releases ? ["frees", "unknown"] : ["unknown"];
   if (returnsArgument !== undefined || name.startsWith("pthread_")) return ["writes"];
-  if (allocates && HANDLE_FAMILY.test(allocates.family)) return ["system", keeps?.length ? "adopts" : "opens"];
+  if (allocates && HANDLE_FAMILY.test(allocates.family)) return ["system", keeps?.length || takes ? "adopts" : "opens"];
   if (!releases || allocates) return ["system"];
   if (HANDLE_FAMILY.test(releases.family)) return ["system", "closes"];
-  return MEMORY_FAMILY.test(releases.family) ? ["frees"] : ["frees", "unknown"];
+  return MEMORY_FAMILY.test(heapOf(releases.family)) ? ["frees"] : ["frees", "unknown"];
 }
 
 /** What happens when an object of this type is destroyed. */

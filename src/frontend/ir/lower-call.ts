@@ -14,6 +14,7 @@ import { lowerMove } from "./lower-move.js";
 import { lowerConstruction } from "./lower-object.js";
 import { lowerViewMethod, readsConvertedText } from "./lower-view.js";
 import type { Lowered, Lowering } from "./lowering.js";
+import { tableMethod, withRowAt } from "./row-at-call.js";
 
 const IS_OK = /^(ok|IsOK|isOk|is_ok)$/;
 const MAKERS = new Map<string, Type>([
@@ -70,7 +71,7 @@ function emitCall(lowering: Lowering, parts: CallParts, into?: Lowered): Lowered
       ? undefined
       : builder.temporary(returns, parts.source);
   const result = isElided ? into.operand : temporary && addressOf(temporary);
-  builder.call(parts, result);
+  builder.call({ ...parts, callee: withRowAt(parts.callee, parts.args) }, result);
   if (isElided) return into;
   if (!result) return NOTHING;
   if (makesObject) return lvalue(result, returns, temporary);
@@ -157,6 +158,9 @@ function lowerMethodCall(
     return rvalue({ kind: "binary", operator: "==", left: valueOf(object, member.object), right: ZERO }, INTEGER);
   if (category === "status") return lowerStatusQuery(lowering, object, node, member);
   if (category === "view") return lowerViewMethod(lowering, object, node, member, args);
+  const inTable = tableMethod(lowering.program, member, args);
+  if (inTable)
+    return emitCall(lowering, { ...inTable, form: "function", receiver: undefined, isIgnored, source: node });
   const isField = !lowering.isCpp || lowering.program.types.field(object.type, name) !== undefined;
   if (isField) {
     lowering.builder.emit({ kind: "read", value: { kind: "field", base: object.operand, name }, source: member });
@@ -180,6 +184,8 @@ function lowerMethodCall(
   );
   if (!callee.declaration && lowering.textOwners.has(node)) callee.returns = STRING;
   const hasReceiver = form === "standard" || (callee.isMethod && !callee.model);
+  if (callee.model && member.isArrow)
+    lowering.builder.emit({ kind: "read", value: object.operand, source: member.object });
   return emitCall(
     lowering,
     {

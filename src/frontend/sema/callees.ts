@@ -1,7 +1,7 @@
 /** Finds what a call may run: a library model, bodies in the repository, or only a prototype. */
 import { best } from "../../base/core/collections.js";
 import { memoize } from "../../base/core/memoize.js";
-import type { FunctionModel } from "../../base/core/model.js";
+import type { Behaviour, FunctionModel } from "../../base/core/model.js";
 import { query, sameItems } from "../../queries/query.js";
 import type { Definition, IndexedFile } from "../index/definition.js";
 import type { Name, Signature } from "../syntax/ast.js";
@@ -10,8 +10,10 @@ import { declaredModel } from "./attributes.js";
 import type { ClassInfo } from "./class-info.js";
 import { languageOf } from "./front-end.js";
 import { isHeader } from "./includes.js";
+import { rowNamed } from "./library-names.js";
 import type { Program } from "./program.js";
-import { RAW_POINTER, UNKNOWN, type Type } from "./type.js";
+import { STANDARD_CLASSES } from "./standard-types.js";
+import { plainType, RAW_POINTER, UNKNOWN, type Type } from "./type.js";
 import { bind, type Context } from "./types.js";
 
 export interface Callee {
@@ -110,6 +112,13 @@ const keyOf = memoize(({ parameters }: Signature) =>
   parameters.map(({ type }) => `${type.name}${type.pointers}${type.reference}`).join(),
 );
 
+function givesPointer(row: Behaviour): boolean {
+  const { allocates, success } = row;
+  if (allocates && allocates.argument === undefined) return !success || success.endsWith("pointer");
+  const lent = row.returnsInto ?? row.returnsArgument ?? row.advances ?? row.returnsStack;
+  return (lent ?? row.returnsBorrowed ?? row.returnsStorage ?? row.extends) !== undefined;
+}
+
 export class Callees {
   private static readonly describe = query(
     "overloads",
@@ -130,10 +139,15 @@ export class Callees {
     const qualifier = scope.at(-1);
     // The one name that POSIX and `std` share.
     if (scope[0] === "std") return (name === "bind" ? undefined : this.modelled(name)) ?? unknownCallee(name);
+    const scopedRow = qualifier ? this.modelled(`${qualifier}::${name}`) : undefined;
+    if (scopedRow) return { ...scopedRow, name };
     const owner = this.ownerOf({ name, scope }, context);
     if (owner?.record) return this.method(owner, shape, qualifier !== undefined);
+    const inherited = scope.length === 0 ? this.inheritedRow(name, context) : undefined;
+    if (inherited) return inherited;
     const modelled = this.mayBeLibrary({ name, scope }, context) ? this.modelled(name) : undefined;
-    if (modelled) return modelled;
+    if (modelled && (modelled.model?.arity ?? shape.argumentTypes.length) === shape.argumentTypes.length)
+      return modelled;
     const all = functionsSeenFrom(this.program, context.file, name);
     const scoped = qualifier
       ? [...all.filter(({ parent }) => parent?.name === qualifier), ...index.qualified(qualifier, name)]
@@ -151,8 +165,10 @@ export class Callees {
 
   /** `isExact` for a call that virtual dispatch does not redirect. */
   method(receiver: Type, shape: CallShape, isExact = false): Callee {
-    const { types } = this.program;
+    const { types, models } = this.program;
     const { name } = shape;
+    const own = models.isConfigured(`${receiver.name}::${name}`) ? this.libraryMethod(receiver, name) : undefined;
+    if (own) return own;
     const holder = types.declaring(receiver, name);
     const record = holder?.record;
     const declared = record?.methods(name) ?? [];
@@ -167,6 +183,12 @@ export class Callees {
     if (!isExact && (specifiers.has("virtual") || specifiers.has("override")) && !specifiers.has("final"))
       this.addOverrides(callee, receiver, shape);
     return callee;
+  }
+
+  /** The row that is named `Class::method`. */
+  libraryMethod(receiver: Type, name: string): Callee | undefined {
+    const modelled = this.modelled(`${receiver.name}::${name}`);
+    return modelled && { ...modelled, name, isMethod: true };
   }
 
   /** The constructor or destructor of exactly this class, or undefined if it declares none. */
@@ -189,10 +211,20 @@ export class Callees {
     return this.program.types.resolve(parameter.type, context);
   }
 
+  /** As `connect` is in a class that derives from `QWidget`. */
+  private inheritedRow(name: string, { record }: Context): Callee | undefined {
+    const { types, models } = this.program;
+    for (const base of record ? types.bases(record) : []) {
+      const modelled = base.record ? undefined : this.modelled(`${models.likeClass(base.name) ?? base.name}::${name}`);
+      if (modelled) return { ...modelled, name };
+    }
+    return undefined;
+  }
+
   /** Whether a call that is no known method can mean the library's function of that name. */
   private mayBeLibrary({ name, scope }: Pick<Name, "name" | "scope">, context: Context): boolean {
     const { models, index, frontEnd } = this.program;
-    if (!models.find(name)) return false;
+    if (!rowNamed(this.program, name)) return false;
     if (models.isConfigured(name)) return true;
     if (models.isInStd(name)) return languageOf(context.file) === "cpp" && index.globals(name).length === 0;
     // `Dialog::accept()` is some class's own, though that class is out of reach.
@@ -207,12 +239,13 @@ export class Callees {
   }
 
   private modelled(name: string): Callee | undefined {
-    const model = this.program.models.find(name);
+    const model = rowNamed(this.program, name);
     if (!model) return undefined;
-    const givesPointer =
-      (model.allocates && model.allocates.argument === undefined && !model.success) ||
-      (model.returnsInto ?? model.returnsArgument ?? model.advances ?? model.returnsStack) !== undefined;
-    return Object.assign(unknownCallee(name, givesPointer ? RAW_POINTER : UNKNOWN), { model });
+    const isPointer = [model, ...(model.when ?? []).map(({ then }) => then)].some(givesPointer);
+    const { returnsClass } = model;
+    const category = returnsClass && STANDARD_CLASSES.get(this.program.models.likeClass(returnsClass) ?? returnsClass);
+    const returns = category ? plainType(returnsClass, category) : isPointer ? RAW_POINTER : UNKNOWN;
+    return Object.assign(unknownCallee(name, returns), { model });
   }
 
   private ownerOf({ name, scope }: Pick<Name, "name" | "scope">, context: Context): Type | undefined {
@@ -252,17 +285,23 @@ export class Callees {
     return modelled && { ...modelled, name };
   }
 
-  /** With the receiver's class out of reach, a method is known only if the library models or one class has its name. */
+  /** With the receiver's class out of reach, a method is known only if it has a row, or one class has its name. */
   private byNameAlone(receiver: Type, shape: CallShape): Callee {
-    const { index, types } = this.program;
+    const { index, types, models } = this.program;
     const { name } = shape;
     if (receiver.record) return unknownCallee(name);
-    const modelled = /^[A-Z]/.test(name) && receiver.name !== "" ? this.modelled(name) : undefined;
+    const isOwnRow = /^[A-Z]/.test(name) && receiver.name !== "" && models.isConfigured(name);
+    const modelled = isOwnRow ? this.modelled(name) : this.libraryMethod(receiver, name);
     if (modelled) return modelled;
     const bodies = receiver.name === "" && name.length > 7 ? index.methods(name) : [];
     return bodies.length === 1 && bodies[0]?.name === name
       ? this.choose(bodies, shape, (body) => types.contextOf(body))
-      : unknownCallee(name);
+      : (this.anyClassRow(name) ?? unknownCallee(name));
+  }
+
+  private anyClassRow(name: string): Callee | undefined {
+    const modelled = this.modelled(`*::${name}`);
+    return modelled && this.program.index.methods(name).length === 0 ? { ...modelled, name } : undefined;
   }
 
   private addOverrides(callee: Callee, receiver: Type, shape: CallShape): void {

@@ -19,6 +19,7 @@ import type { Language } from "../syntax/parser.js";
 import { likelyCulprit } from "../syntax/second-try.js";
 import { isShouted, tokenize, type Token } from "../syntax/tokens.js";
 import { isHeader } from "./includes.js";
+import { libraryMacro, rowNamed } from "./library-names.js";
 import type { Program } from "./program.js";
 
 /** A project may redefine these for some compiler. What they mean here stays the same. */
@@ -192,11 +193,13 @@ export class FrontEnd {
     const choose: FindMacro = ({ text: name, start: at }, pending) => {
       if (unexpanded?.has(name) || (name === definition.name && (isTestHead(name) || !isShouted(name))))
         return undefined;
+      const modelled = libraryMacro(this.program, name);
+      if (modelled) return modelled;
       const own = (): Macro | undefined => this.macro(name, file, at, configuration);
       if (pending.at(-1)?.text !== "(") return own();
       const argument = pending.at(-2);
       // A function with a model is not expanded: its name says more than what it is defined to.
-      if (models.find(name) && !models.yields(name)) return undefined;
+      if (rowNamed(this.program, name) && !models.yields(name)) return undefined;
       const macro = knownMacro(name, argument, own) ?? own() ?? fallbackMacro(name);
       return macro?.isVariadic && onlyLogs(this.program, file, macro) ? asPrintf(macro, argument) : macro;
     };
@@ -204,6 +207,10 @@ export class FrontEnd {
   }
 
   private mayBeMacro(name: string): boolean {
-    return !RESERVED.has(name) && (this.program.index.macros(name).length > 0 || isModelledMacro(name));
+    const { index, models } = this.program;
+    return (
+      !RESERVED.has(name) &&
+      (index.macros(name).length > 0 || isModelledMacro(name) || models.macro(name) !== undefined)
+    );
   }
 }

@@ -8,6 +8,12 @@ export interface Models {
   isInStd(name: string): boolean;
   /** Whether any definition in the repository wins over the row. Many projects have an `error` of their own. */
   yields(name: string): boolean;
+  /** What a repository defines if it is, or vendors, the library that has this name. */
+  landmarksFor(name: string): readonly string[] | undefined;
+  /** What follows the name in the `#define` of a library's macro. */
+  macro(name: string): string | undefined;
+  /** The standard class that a library's class is like. */
+  likeClass(name: string): string | undefined;
   /** Whether a family's objects are structs that a function sets up, rather than pointers that it returns. */
   isInitialized(family: string): boolean;
   /** The function that releases a family, as a fix would call it. */

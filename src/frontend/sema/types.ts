@@ -175,7 +175,7 @@ export class Types {
     const standard = this.program.settings.owners.includes(name)
       ? "unique"
       : isCpp
-        ? STANDARD_CLASSES.get(name)
+        ? STANDARD_CLASSES.get(this.standardNameOf(name, scope))
         : undefined;
     const isStandard =
       standard === "unique" ||
@@ -213,6 +213,13 @@ export class Types {
     const isMember = outer.record !== undefined && outer.record === context.record && parameters.length === 0;
     const bindings = isMember && scope.length === 0 ? new Map([...own, ...context.bindings]) : own;
     return this.resolve(target, { ...outer, bindings }, depth + 1);
+  }
+
+  private standardNameOf(name: string, scope: string[]): string {
+    const { models } = this.program;
+    return (
+      (scope.length > 0 ? models.likeClass(`${scope.at(-1)}::${name}`) : undefined) ?? models.likeClass(name) ?? name
+    );
   }
 
   private find(written: WrittenName, context: Context, depth: number): Definition | undefined {

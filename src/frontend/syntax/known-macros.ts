@@ -25,10 +25,6 @@ const FIXED: Record<string, string> = {
 const FALLBACKS: [RegExp, string][] = [
   [/^(\w+_)?(un)?likely$/i, "(c) (c)"],
   [/^_?(\w+_)?container_?of$/i, "(pointer, ...) ((void *)((char *)(pointer) - __tenure_unknown))"],
-  [
-    /^(S?LIST|S?TAILQ|SIMPLEQ)_FOREACH$/,
-    `(item, head, link) for ((item) = ${Intrinsic.unknown}; (item); (item) = (item)->link.next)`,
-  ],
   [/^(ARRAY_?SIZE|_countof)$/i, "(array) (sizeof(array) / sizeof((array)[0]))"],
   [/^(Q_)?UNUSED$/, "(...) ((void)0)"],
 ];
@@ -38,7 +34,8 @@ const parseDirective = memoize((directive: string) => {
   return parseMacro({ file, start: 0, end: file.text.length });
 });
 
-function define(name: string, rest: string): Macro {
+/** `rest` is what follows the name in a `#define`. */
+export function define(name: string, rest: string): Macro {
   return parseDirective(`#define ${name}${rest}`);
 }
 

@@ -64,16 +64,19 @@ function describeUnheld({
   const at = release.source.span;
   const { span } = before.source;
   const verb = before.kind === "lends" ? "only lent it" : before.kind === "steals" ? "took it over" : "dropped it";
+  const deed = release.releaser.isCounted
+    ? `drops a reference to ${releasedPhrase(release)} that this function does not hold`
+    : `releases ${releasedPhrase(release)}, which this function does not own`;
   const earlier = `${code(span.macro ?? before.by)} ${verb}`;
   return {
     at,
     origin: span,
     subject: written(release.pointer),
-    message: `${code(at.macro ?? release.releaser.name)} drops a reference to ${releasedPhrase(release)} that this function does not hold: ${earlier} ${onLine(span)}.`,
+    message: `${code(at.macro ?? release.releaser.name)} ${deed}: ${earlier} ${onLine(span)}.`,
     trace: [
       ...optional(acquisition, acquisitionStep),
       { span, note: earlier },
-      { span: at, note: "A reference is dropped here" },
+      { span: at, note: release.releaser.isCounted ? "A reference is dropped here" : "It is released here" },
     ],
     evidence: release.releaser.evidence,
   };

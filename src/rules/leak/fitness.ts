@@ -70,7 +70,8 @@ function isSetAt(body: Body, { source, argument }: Acquisition, { holder }: Rele
 function closesOnlyItsOwn(body: Body, { source }: Acquisition, { effects }: Releaser): boolean {
   const making = effectsOf(body, source);
   const { model } = body.callAt(source)?.callee ?? {};
-  const takesArgument = model !== undefined && !body.callAt(source)?.callee.declaration && Boolean(model.keeps?.length);
+  const takesArgument =
+    model !== undefined && !body.callAt(source)?.callee.declaration && Boolean(model.keeps?.length ?? model.takes);
   return !takesArgument && (!effects.has("closes") || (making.has("opens") && !making.has("adopts")));
 }
 

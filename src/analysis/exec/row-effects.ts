@@ -1,0 +1,114 @@
+/** What a row does that depends on the caller's objects, and so cannot be one of its cases. */
+import { heapOf, type FunctionModel } from "../../base/core/model.js";
+import { HELD_SLOT, type CallInstruction } from "../../frontend/ir/ir.js";
+import { borrowReference, shareReference, stealReference } from "../domain/counting.js";
+import { adopt, isHeldAlone } from "../domain/handed-over.js";
+import { havoc, havocShared, waive } from "../domain/heap.js";
+import { amended, isOwed } from "../domain/object-state.js";
+import { POSITIVE } from "../domain/range.js";
+import { referencesTo } from "../domain/references.js";
+import type { State } from "../domain/state.js";
+import type { Value } from "../domain/value.js";
+import type { Bound } from "./arguments.js";
+import { isIndexedFreely } from "./descriptor-arrays.js";
+
+/** Completes one of the paths after the call. `result` is the address that took the result. */
+type Finish = (path: State, result: Value | undefined) => State;
+
+/** The field in which an owner holds on to what it needs. */
+const NEEDED_SLOT = "#needed";
+
+const UNCHANGED: Finish = (path) => path;
+
+/** Runs just before the row's cases. */
+export function startRow(state: State, call: CallInstruction, inputs: Bound[]): Finish {
+  const row = call.callee.model;
+  if (!row) return UNCHANGED;
+  const given = (positions: readonly number[] = []): Value[] => positions.flatMap((at) => inputs[at]?.value ?? []);
+  if (row.callsBack) havocShared(state);
+  // Whatever may change a parent may detach its children.
+  for (const { object, lender } of row.callsBack ? state.trail.references : [])
+    if (inputs.some(({ value }, at) => value === lender && at !== row.releases?.argument)) state.loseCount(object);
+  if (row.sweeps) sweep(state, row.sweeps);
+  for (const value of given(row.sinks)) sink(state, call, value);
+  // `SSL_new(context)` and `g_source_attach(source, 0)` keep a reference, where a copy of some text cannot.
+  const mayShare = row.callsBack === true || (row.allocates && heapOf(row.allocates.family) !== "malloc");
+  const own = [row.releases?.argument, row.references, ...(row.takes?.arguments ?? []), row.takes?.by];
+  for (const { value } of mayShare ? inputs.filter((_, at) => !own.includes(at)) : [])
+    if (state.objects.get(value)?.acquisition?.isCounted) shareReference(state, value, call.source);
+  if (!row.takes && !row.needs && !row.extends && !row.outputs && !row.retains && !row.allocates?.mayStay)
+    return UNCHANGED;
+
+  const children = given(row.takes?.arguments).filter((child) => isHeldAlone(state, child));
+  return (path, result) => {
+    const slot = row.allocates?.argument === undefined ? result : inputs[row.allocates.argument]?.value;
+    const made = slot && path.peek(slot);
+    const parent = row.takes?.by === "result" ? made : inputs[row.takes?.by ?? -1]?.value;
+    if (parent) for (const child of children) adopt(path, child, parent.root);
+    const owner = made && path.objects.get(made);
+    if (owner && isOwed(owner)) {
+      given(row.needs).forEach((needed, at) => path.cells.set(made.field(`${NEEDED_SLOT}${at}`), needed));
+      if (row.allocates?.mayStay) path.objects.set(made, amended(owner, { lentTo: [call] }));
+    }
+    if (result && row.extends) startList(path, call, result, row.extends.family);
+    for (const array of given(row.outputs?.flatMap(({ argument, count }) => (count ? [argument] : []))))
+      if (isIndexedFreely(path.frame.ir, array)) havoc(path, array);
+    if (row.retains) narrowLoans(path, call, row.retains.family, given(row.retains.holders));
+    lendOutputs(path, call, row, inputs);
+    return path;
+  };
+}
+
+function sweep(state: State, families: readonly string[]): void {
+  for (const value of state.objects.keys())
+    if (families.includes(state.objects.get(value)?.acquisition?.family ?? "")) waive(state, value, "with-holder");
+}
+
+/** An object of unknown origin may be floating, so it counts as kept. A builder that was set up in place is ended. */
+function sink(state: State, { callee, source }: CallInstruction, value: Value): void {
+  const held = value.root.kind === "variable" ? state.cells.get(value.field(HELD_SLOT)) : undefined;
+  if (held) waive(state, held, "kept");
+  if (value.root.kind === "variable") return;
+  const object = state.objects.get(value);
+  const entry = referencesTo(state.trail.references, value);
+  if (!isOwed(object)) {
+    if (!entry) waive(state, value, "kept");
+  } else if (object?.acquisition?.isFloating)
+    stealReference(state, value, { kind: "steals", counter: "", by: callee.name, source });
+  else if (object?.acquisition?.isCounted) shareReference(state, value, source);
+  else if (object?.acquisition?.basis !== "model") waive(state, value, "kept");
+}
+
+function narrowLoans(state: State, call: CallInstruction, family: string | undefined, holders: Value[]): void {
+  const holder = holders.find(({ keeper }) => keeper.kind === "variable") ?? holders[0];
+  const deferred = state.trail.deferred.flatMap((loan) => {
+    if (loan.call !== call) return [loan];
+    const isLent = family === undefined || state.objects.get(loan.value.root)?.acquisition?.family === family;
+    return isLent ? [{ ...loan, holder }] : [];
+  });
+  state.note({ deferred });
+}
+
+function startList(state: State, { source, callee }: CallInstruction, result: Value, family: string): void {
+  if (state.truth(state.peek(result)) !== false) return;
+  const list = state.acquire(
+    state.frame.acquisition(source, "", () => ({ source, by: callee.name, family, basis: "model", evidence: [] })),
+  );
+  state.facts.set(list, POSITIVE);
+  state.cells.set(result, list);
+}
+
+function lendOutputs(state: State, call: CallInstruction, { outputs = [] }: FunctionModel, inputs: Bound[]): void {
+  for (const { argument, family, into } of outputs) {
+    const slot = inputs[argument];
+    if (family !== undefined || into !== undefined || slot?.value.kind !== "variable") continue;
+    const object = state.allocate(slot.argument);
+    borrowReference(state, object, undefined, {
+      kind: "lends",
+      counter: "",
+      by: call.callee.name,
+      source: call.source,
+    });
+    state.cells.set(slot.value, object);
+  }
+}
