@@ -8,6 +8,7 @@ import { INERT, summaryOfCases, type Summary } from "../summary/summary.js";
 import type { Handling } from "./contract.js";
 import { isFormatted } from "./formats.js";
 import {
+  sharesPrefix,
   suggestsAllocator,
   suggestsBookkeeping,
   suggestsErrorValue,
@@ -44,9 +45,9 @@ export function unknownSummary({ callee: { name, returns } }: CallInstruction): 
 export function isSeenToTake({ cases }: Summary, value: Value): boolean {
   const isRefilled = cases.some(({ writes }) => value.base && writes.get(value.base)?.kind === "owner");
   return cases.some(
-    ({ stores, result, invalidates }) =>
+    ({ stores, result, invalidates, writes }) =>
       stores.includes(value) ||
-      (result.kind === "input" && result.value.root === value && value.depth > 0) ||
+      (result.kind === "input" && result.value.root === value && value.base !== undefined && writes.has(value.base)) ||
       (invalidates.has(value) && !isRefilled),
   );
 }
@@ -134,8 +135,11 @@ function keepingOf(
     !call.isIgnored &&
     summary?.cases.some(({ stores }) => stores.includes(formal)) &&
     summary.cases.some(({ retains }) => !retains.has(formal));
+  // In `list_add(list, item)` the first is the keeper, though in `timer_add(timer, delay)` it is kept.
+  const mayBeKeeper = position === 0 && call.args.length > 1 && !receiver && sharesPrefix(name, `${type?.name}_new`);
   const isTaken =
-    (suggestsKeeping(name) && !isReceiver && !(isConst && summary)) || (summary && isSeenToTake(summary, formal));
+    (suggestsKeeping(name) && !isReceiver && !mayBeKeeper && !(isConst && summary)) ||
+    (summary && isSeenToTake(summary, formal));
   if (isTaken && (!wasLent || decidesByResult)) return "takes";
   if (isConst) return "borrows";
   return !summary && (suggestsQuery(name) || suggestsAllocator(caller.ir.definition.name))

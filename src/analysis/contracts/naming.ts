@@ -57,6 +57,9 @@ export const suggestsLookup = suggests(
   /^(find|lookup|search|load|fetch|dequeue|getspecific|first|last|next|prev|front|back|top|peek|at|cast|head|tail|data|entry|current|parent|ptr|pointer|cstr)$/,
 );
 
+/** A lookup that may as well make what it gives, as a reader of files does. */
+export const suggestsLoading = suggests(/^(load|fetch)$/);
+
 /** It may store what it is given. */
 export const suggestsKeeping = suggests(
   /^(add|insert|set|push|put|append|prepend|register|attach|link|enqueue|queue|take|adopt|own|store|save|send|submit|post|schedule|start|spawn|emplace|assign|wrap|reset|install|bind|cache|async|defer|postpone)$/,

@@ -7,22 +7,27 @@ import {
   type Argument,
   type CallInstruction,
   type FunctionIR,
+  type Instruction,
   type Operand,
   type Variable,
 } from "../../frontend/ir/ir.js";
 import type { Callee } from "../../frontend/sema/callees.js";
 import { categoryOf } from "../../frontend/sema/type.js";
 import { calleeName, spell } from "../../frontend/syntax/walk.js";
+import { sketchOf } from "../summary/sketch.js";
 import {
   sharesPrefix,
   suggestsAcquisition,
   suggestsFilling,
   suggestsKeeping,
+  suggestsLoading,
   suggestsLookup,
   suggestsRelease,
   suggestsSize,
   wordsOf,
 } from "./naming.js";
+
+const MAX_CONSUMER_BYTES = 500;
 
 export interface ReleaseHint {
   variable: Variable;
@@ -69,6 +74,16 @@ function releasedArgument({ callee, args, receiver }: CallInstruction): Argument
   return args.length === 2 && args[1]?.type.pointers === 1 && !args[1].type.isConst ? args[1] : undefined;
 }
 
+/** A short function that uses its one argument up, as `emit(report)` does that prints it and then calls `report_free`. */
+function endsInRelease(step: Instruction): boolean {
+  const [body, other] = step.kind === "call" && step.args.length === 1 && step.isIgnored ? step.callee.bodies : [];
+  if (!body || other || body.text.length > MAX_CONSUMER_BYTES) return false;
+  const { parameters, calls } = sketchOf(body);
+  const [given, second] = calls.at(-1)?.args ?? [];
+  const isOwn = given?.kind === "place" && !given.field && !given.isIndirect && given.root === parameters[0];
+  return isOwn && !second && suggestsRelease(calls.at(-1)?.name ?? "");
+}
+
 export function releaseHints(ir: FunctionIR): [string, ReleaseHint][] {
   return instructionsOf(ir).flatMap((step): [string, ReleaseHint][] => {
     if (step.kind !== "call" && step.kind !== "delete") return [];
@@ -76,7 +91,7 @@ export function releaseHints(ir: FunctionIR): [string, ReleaseHint][] {
     if (
       model
         ? !model.releases || model.allocates
-        : !suggestsRelease(name) && !["put", "drop"].includes(wordsOf(name).at(-1) ?? "")
+        : !suggestsRelease(name) && !["put", "drop"].includes(wordsOf(name).at(-1) ?? "") && !endsInRelease(step)
     )
       return [];
     const pointer = step.kind === "delete" ? step.pointer : releasedArgument(step);
@@ -169,7 +184,10 @@ export function presumeOwners(ir: FunctionIR, removed: ReleaseHints): Map<CallIn
       if (
         variable &&
         isAsBefore &&
-        (!suggestsLookup(name) || suggestsAcquisition(name) || (hint && argument !== undefined && !unlinks(ir)))
+        (!suggestsLookup(name) ||
+          suggestsAcquisition(name) ||
+          (hint && suggestsLoading(name)) ||
+          (hint && argument !== undefined && !unlinks(ir)))
       )
         presumptions.set(call, { variable, argument, hint });
     });

@@ -3,10 +3,11 @@
  * leaves the argument's fate open, the author still means to be done with it, and a later read through it is a fault.
  */
 import { memoize } from "../../base/core/memoize.js";
+import { ANY_FAMILY } from "../../base/core/model.js";
 import { callsOf, instructionsOf, type CallInstruction } from "../../frontend/ir/ir.js";
 import { spell, withoutCasts } from "../../frontend/syntax/walk.js";
 import type { Contract } from "../contracts/contract.js";
-import { suggestsRelease, wordsOf } from "../contracts/naming.js";
+import { suggestsNeighbour, suggestsRelease, wordsOf } from "../contracts/naming.js";
 import { forgetCells } from "../domain/heap.js";
 import { invalidated } from "../domain/object-state.js";
 import { referencesTo } from "../domain/references.js";
@@ -16,6 +17,8 @@ import type { Bound } from "./arguments.js";
 import type { Run } from "./run.js";
 
 const DISPOSES = /^(free|destroy|delete)$/;
+/** These say as much of a body that is seen to free its argument, and counts no references. */
+const MAY_DISPOSE = /^(release|close|deallocate|dispose)$/;
 const HEDGES = /^(if|maybe|may|try|unless|later|defer|deferred|delayed|async|schedule|queue|rcu|mark|check|request)$/;
 
 /** The object that the call is meant to end, if there is one. It is asked before the call, and marked after it. */
@@ -27,7 +30,10 @@ export function disposedBy(
   inputs: Bound[],
 ): Bound | undefined {
   const words = wordsOf(call.callee.name);
-  const verb = words.findIndex((word) => DISPOSES.test(word));
+  const isPlain =
+    call.callee.bodies.length > 0 &&
+    !contract.summary.cases.some(({ counts, references }) => counts || references.size > 0);
+  const verb = words.findIndex((word) => DISPOSES.test(word) || (isPlain && MAY_DISPOSE.test(word)));
   if (!state.frame.isRoot || verb < 0 || !call.isIgnored || call.receiver || words.some((word) => HEDGES.test(word)))
     return undefined;
   const { bodies } = call.callee;
@@ -84,13 +90,24 @@ export function markDisposed(
   { value, source: subject }: Bound,
 ): void {
   const object = state.objects.get(value);
-  if (object?.invalidation || object?.obligation === "owed" || state.truth(value) === false) return;
+  const earlier = object?.invalidation;
+  if (earlier?.isPresumed && earlier.by === callee.name && earlier.span.start !== source.span.start) {
+    const release = {
+      releaser: { name: callee.name, family: ANY_FAMILY, basis: earlier.basis, evidence: [] },
+      source,
+      pointer: subject,
+    };
+    state.journal.report({ kind: "second-release", acquisition: object?.acquisition, invalidation: earlier, release });
+  }
+  if (earlier || object?.obligation === "owed" || state.truth(value) === false) return;
   forgetCells(state, value);
-  // The callee may have unlinked it, so only the locals are sure to point to it still.
-  state.cells.forEach(
-    (held, cell) => held.root === value && cell.kind !== "variable" && state.cells.set(cell, fresh()),
-  );
-  if (value.kind === "content" && value.base && !state.cells.has(value.base)) state.cells.set(value.base, fresh());
+  // The callee may have unlinked it, so only the locals are sure to point to it still, or a field of something else.
+  const named = withoutCasts(subject);
+  const isOwned = (cell: Value): boolean =>
+    named.kind === "member" && named.name === cell.name && !suggestsNeighbour(cell.name);
+  const cells = [...state.cells.keys(), ...(value.kind === "content" && value.base ? [value.base] : [])];
+  for (const cell of cells)
+    if (cell.kind !== "variable" && !isOwned(cell) && state.peek(cell).root === value) state.cells.set(cell, fresh());
   const cause = { cause: "release", span: source.span, by: callee.name, basis: "name", subject } as const;
   state.objects.set(value, invalidated({ ...cause, evidence: [], isPresumed: true }, object));
 }

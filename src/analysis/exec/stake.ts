@@ -38,6 +38,9 @@ export function demandOn(run: Run, state: State, call: CallInstruction, inputs: 
     const maySetFlag = isKnownFlag(state, input.value) && bodies.every(isSmallBody);
     const mayCount =
       inputs.length === 1 && bodies.every(isSmallBody) && (isReleasedLater(run, call, input) || lowersCount(run, call));
+    // As in `load(theme, theme->file)`, where the callee replaces what it is also given.
+    if (input.value.kind === "content" && places.includes(input.value.placeName))
+      return Math.max(Level.fate, levelOf(state, input, true, true));
     return levelOf(state, input, mayFree || mayChange || maySetFlag || mayCount, abandons || places.length > 0);
   });
   const pack = packPosition(call);
