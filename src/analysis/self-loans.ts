@@ -1,14 +1,13 @@
-/** A field that points into another field of its own object must follow that one when it is copied, moved or cleared. */
-import type { Span } from "../base/core/source.js";
+/** A field that points into another field of its own object must follow that one when it is copied or moved. */
 import type { Definition } from "../frontend/index/definition.js";
 import { callsOf, instructionsOf, type FunctionIR, type Operand, type Variable } from "../frontend/ir/ir.js";
 import type { ClassInfo } from "../frontend/sema/class-info.js";
+import { mentions } from "../frontend/sema/mentions.js";
 import type { Program } from "../frontend/sema/program.js";
 import { METHOD_ROLES } from "../frontend/sema/standard-types.js";
 import { categoryOf, isContainer } from "../frontend/sema/type.js";
-import { walk } from "../frontend/syntax/walk.js";
 import { query } from "../queries/query.js";
-import { givesAddress, lendingOf } from "./contracts/lending.js";
+import { lendingOf } from "./contracts/lending.js";
 import { smallBodyOf } from "./contracts/small-bodies.js";
 import type { Evidence } from "./domain/events.js";
 import type { Stranded } from "./domain/incident.js";
@@ -23,11 +22,7 @@ interface SelfLoan {
 
 export function strandedFields(program: Program, ir: FunctionIR): Stranded[] {
   const record = ir.hasReceiver && !ir.isLambda ? ir.parameters[0]?.type.record : undefined;
-  return record ? [...copiedViews(program, ir, record), ...clearedLenders(program, ir, record)] : [];
-}
-
-function mentions({ text }: Definition, name: string): boolean {
-  return text.includes(name) && text.split(/\W+/).includes(name);
+  return record ? copiedViews(program, ir, record) : [];
 }
 
 const bodiesOf = query("method bodies", ({ index }: Program, record: ClassInfo): Definition[] => {
@@ -108,66 +103,8 @@ function copiedViews(program: Program, ir: FunctionIR, record: ClassInfo): Stran
     const lender = loan && program.types.field(program.types.typeOfClass(record), loan.lender)?.type;
     // A move hands a heap block over, but a short string lies in the object itself.
     const isLeft = lender && (categoryOf(lender) === "string" || (isContainer(lender) && other.type.isConst));
-    return loan && isLeft ? [stranded("copied", field, loan, span, [])] : [];
+    return loan && isLeft
+      ? [{ kind: "stranded", acquisition: undefined, field, lender: loan.lender, at: span, evidence: [loan.taken] }]
+      : [];
   });
-}
-
-/** A method empties a container, and forgets the field that another method follows into it. */
-function clearedLenders(program: Program, ir: FunctionIR, record: ClassInfo): Stranded[] {
-  const { definition } = ir;
-  if (definition.name.endsWith(record.name)) return [];
-  const own = program.types.typeOfClass(record);
-  return callsOf(ir).flatMap(({ callee, receiver, source }) => {
-    const lender = callee.name === "clear" && receiver ? fieldOf(receiver.value, ir.parameters[0]) : undefined;
-    return (lender ? record.fields : []).flatMap(({ name: field }): Stranded[] => {
-      const type = program.types.field(own, field)?.type;
-      if (!type || !givesAddress(type) || mentions(definition, field) || leavesToHelper(ir, field)) return [];
-      const loan = selfLoanOf(program, record, field);
-      if (!loan || loan.lender !== lender) return [];
-      const siblings = bodiesOf(program, record).filter((body) => body !== definition && mentions(body, field));
-      if (siblings.some((body) => mentions(body, definition.name))) return [];
-      const read = siblings.map((body) => trustingRead(program, body, field, lender, definition)).find((one) => one);
-      return read ? [stranded("cleared", field, loan, source.span, [read])] : [];
-    });
-  });
-}
-
-/** A use through `field` after a test of that field alone, and of nothing else that `clearer` touches. */
-function trustingRead(
-  program: Program,
-  body: Definition,
-  field: string,
-  lender: string,
-  clearer: Definition,
-): Evidence | undefined {
-  const ir = smallBodyOf(program, body);
-  const record = ir?.parameters[0]?.type.record;
-  if (!ir || !record) return undefined;
-  let isTested = false;
-  let isOver = false;
-  let read: Evidence | undefined;
-  walk(ir.body, (node, ancestors) => {
-    const parent = ancestors.at(-1);
-    if (isOver || node.kind !== "name" || !parent) return;
-    if (node.name !== field) {
-      const isEnd = node.name === lender && parent.kind === "member" && parent.name.endsWith("end");
-      isOver = !isEnd && record.named(node.name)[0]?.kind === "variable" && mentions(clearer, node.name);
-      return;
-    }
-    const isRead = (parent.kind === "member" && parent.isArrow) || (parent.kind === "unary" && parent.operator === "*");
-    if (isRead && isTested) read = { span: node.span, note: `\`${body.name}\` follows it` };
-    isOver = isRead || parent.kind === "assign";
-    isTested = true;
-  });
-  return read;
-}
-
-function stranded(
-  how: Stranded["how"],
-  field: string,
-  { lender, taken }: SelfLoan,
-  at: Span,
-  more: Evidence[],
-): Stranded {
-  return { kind: "stranded", acquisition: undefined, how, field, lender, at, evidence: [taken, ...more] };
 }

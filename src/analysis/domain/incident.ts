@@ -36,11 +36,10 @@ interface Invalid {
   invalidation: Invalidation;
 }
 
-/** The field `field` points into the field `lender`, and is left as it is when that is copied or cleared. */
+/** The field `field` points into the field `lender`, and is left as it is when that is copied. */
 export interface Stranded {
   kind: "stranded";
   acquisition: undefined;
-  how: "copied" | "cleared";
   field: string;
   lender: string;
   at: Span;

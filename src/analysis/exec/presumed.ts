@@ -2,7 +2,7 @@
 import { ANY_FAMILY } from "../../base/core/model.js";
 import { HELD_SLOT, type CallInstruction } from "../../frontend/ir/ir.js";
 import type { Contract } from "../contracts/contract.js";
-import { suggestsRelease, suggestsTransfer } from "../contracts/naming.js";
+import { suggestsRelease, suggestsTransfer, wordsOf } from "../contracts/naming.js";
 import type { Presumption } from "../contracts/release-hints.js";
 import { holdsTracked, waive } from "../domain/heap.js";
 import { collectLost } from "../domain/losses.js";
@@ -64,7 +64,11 @@ export function presumeOwner(
   if (isStruct) state.note({ exposed: state.trail.exposed.filter((address) => address !== given) });
   const target = isStruct ? given.field(HELD_SLOT) : given;
   const current = state.cells.get(target);
-  const value = state.acquire(acquisition, !fillsStruct);
+  // A constructor that has no way but its result to tell of a failure is relied on, where that is not tested.
+  const isConstructor = !argument && wordsOf(callee.name).some((word) => word === "new" || word === "create");
+  const isCertain =
+    fillsStruct === true || (isConstructor && args.every(({ value }) => value.root.kind !== "variable"));
+  const value = state.acquire(acquisition, !isCertain);
   state.cells.set(target, value);
   if (current) state.constrain(value, state.rangeOf(current));
   collectLost(state, "overwrite", source.span);

@@ -42,17 +42,14 @@ function describe(incident: Incident): Description | undefined {
   };
 }
 
-function describeStranded({ how, field, lender, at, evidence }: Extract<Incident, { kind: "stranded" }>): Description {
+function describeStranded({ field, lender, at, evidence }: Extract<Incident, { kind: "stranded" }>): Description {
   const [name, container] = [code(field), code(lender)];
   return {
     at,
     origin: at,
     subject: field,
-    message:
-      how === "copied"
-        ? `${name} is copied as it is, so it still points into the other object's ${container}.`
-        : `${container} is cleared, but ${name} still points into it.`,
-    trace: [{ span: at, note: how === "copied" ? `${name} is copied` : `${container} is cleared` }],
+    message: `${name} is copied as it is, so it still points into the other object's ${container}.`,
+    trace: [{ span: at, note: `${name} is copied` }],
     evidence,
   };
 }
