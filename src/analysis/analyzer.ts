@@ -18,13 +18,18 @@ import { interpret, type Ends } from "./exec/interpreter.js";
 import type { Observer } from "./exec/observer.js";
 import type { Run, Watcher } from "./exec/run.js";
 import { Footprints } from "./summary/footprint.js";
+import { withSizesReturned } from "./summary/growth.js";
 import { withoutSwitchedOff } from "./summary/hinges.js";
 import { condense } from "./summary/merge-cases.js";
 import { withDrops } from "./summary/reference-changes.js";
 import type { Refusal, Summary } from "./summary/summary.js";
 
 /** Calls between a reviewed function and the deepest body that is read for it. Wrappers stack this high. */
+const USUAL_CALL_DEPTH = 6;
+/** What grows a buffer lies under the wrappers of the buffer, and over those of the allocator. */
 const MAX_CALL_DEPTH = 8;
+const WRAPPER_DEPTH = 3;
+const MAX_WRAPPER_BYTES = 500;
 const MAX_SUMMARIZED_BYTES = 12_000;
 /** Once a summary has cost this many bytes of callees, the rest of its calls go unfollowed. */
 const MAX_SUMMARY_COST = 20_000;
@@ -129,7 +134,7 @@ export class Analyzer {
     const summary: Summary = {
       definition,
       parameterNames: ir.parameters.map(({ name }) => name),
-      cases: returns ? condense(withDrops(withoutSwitchedOff(cases), definition.name)) : [],
+      cases: returns ? condense(withDrops(withSizesReturned(withoutSwitchedOff(cases)), definition.name)) : [],
       alwaysThrows: throws && !returns,
       isExhaustive: !wasCutShort,
     };
@@ -192,8 +197,10 @@ class BodyReader implements Bodies {
     const members: Summary[] = [];
     for (const body of bodies) {
       const isPaidFor = this.charged.has(body);
-      if (!isPaidFor && this.cost > this.budget) return "over-budget";
-      const { summary, height, cost } = this.analyzer.summarize(body, demand, this.depth - 1);
+      const isOverBudget = !isPaidFor && this.cost > this.budget;
+      if (isOverBudget && !this.isHeapWrapper(body)) return "over-budget";
+      const reach = isOverBudget ? WRAPPER_DEPTH : demand.places.length > 0 ? MAX_CALL_DEPTH : USUAL_CALL_DEPTH;
+      const { summary, height, cost } = this.analyzer.summarize(body, demand, Math.min(reach, this.depth) - 1);
       if (!isPaidFor) this.cost += cost;
       this.charged.add(body);
       this.height = Math.max(this.height, height + 1);
@@ -202,6 +209,15 @@ class BodyReader implements Bodies {
     }
     const [first, second] = members;
     return first && second ? this.unite(first, members) : (first ?? "out-of-reach");
+  }
+
+  /** One costly call must not hide the allocation that follows it. */
+  private isHeapWrapper(body: Definition): boolean {
+    const { footprints } = this.analyzer;
+    return (
+      body.span.end - body.span.start < MAX_WRAPPER_BYTES &&
+      (footprints.allocates(body) || footprints.frees(body).parameters.size > 0)
+    );
   }
 
   /** Which of several bodies runs is not known, so only what all of them use or invalidate counts against a caller. */

@@ -119,7 +119,7 @@ export function lentPartsOf(
 /** As in `if (failed) { free(p); fatal("..."); }`, where `fatal` is declared in a header that is not here. */
 export function presumeExit(state: State, call: CallInstruction): void {
   const { endsBranch } = call;
-  if (!endsBranch) return;
+  if (!endsBranch || suggestsRelease(call.callee.name)) return;
   state.objects.forEach((object, value) => {
     const { invalidation } = object;
     if (invalidation?.cause !== "release" || !contains(endsBranch, invalidation.span)) return;

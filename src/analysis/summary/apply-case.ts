@@ -26,6 +26,7 @@ import { changeContainer, isInvalidatedBy } from "../models/container-changes.js
 import { mayKeep, mayWrite, sparesPart, type Input } from "./entrust.js";
 import { addOutgrown } from "./growth.js";
 import type { Split } from "./merge-cases.js";
+import { asksForNothing } from "./room.js";
 import { isAbsent, type Case, type Owner, type Result, type Summary } from "./summary.js";
 import { mayHold, translate } from "./translate.js";
 
@@ -89,7 +90,8 @@ class Application {
       return { address, target, before: state.peek(target), after: this.settle(result) };
     });
     const result = this.settle(one.result);
-    if (!state.frame.isRoot) for (const { block, releaser } of one.outgrows) this.passOnGrowth(block, releaser);
+    if (!state.frame.isRoot && !asksForNothing(state, call))
+      for (const { block, releaser } of one.outgrows) this.passOnGrowth(block, releaser);
 
     for (const deferral of one.defers) this.defer(deferral);
     for (const root of stored) state.add("stored", root);

@@ -3,10 +3,12 @@
  * grow it are soon joined with those that do not. So this is kept apart from the paths, as something that may have happened.
  */
 import type { Releaser } from "../domain/events.js";
+import { between, intersect } from "../domain/range.js";
 import type { State } from "../domain/state.js";
 import type { Outgrown } from "../domain/trail.js";
 import { isExpressible, type Value } from "../domain/value.js";
 import { releaserOf } from "./releaser.js";
+import type { Case } from "./summary.js";
 
 const MAX_OUTGROWN = 8;
 
@@ -45,4 +47,13 @@ function isSized({ objects, cells, trail }: State, holder: Value): boolean {
 
 export function allOutgrown(lists: (readonly Outgrown[])[]): Outgrown[] {
   return [...new Map(lists.flat().map((entry) => [entry.block, entry])).values()];
+}
+
+/** Beside a `return -1` that moves nothing, the number that a case returns after growing a buffer is its size. */
+export function withSizesReturned(cases: Case[]): Case[] {
+  if (!cases.some(({ outgrows, result }) => outgrows.length === 0 && result.range.max < 0)) return cases;
+  return cases.map((one) => {
+    const range = one.outgrows.length > 0 && intersect(one.result.range, between(0, Infinity));
+    return range ? { ...one, result: { ...one.result, range } } : one;
+  });
 }

@@ -21,8 +21,14 @@ export function hasRoom(
   const isReplaced = block.base !== undefined && (one.writes.has(block.base) || one.outgrows.length > 0);
   const holder = isReplaced && block.base?.base && translate(state, call.inputs, block.base.base);
   return (
-    hasReserved(state, evidence) || (holder ? hasTestedRoom(state, holder) || isEnsured(state, call, cases) : false)
+    hasReserved(state, evidence) ||
+    (holder ? asksForNothing(state, call) || hasTestedRoom(state, holder) || isEnsured(state, call, cases) : false)
   );
+}
+
+/** As `grow(buffer, 0)` does, which only sees that there is a block. */
+export function asksForNothing({ frame }: State, { inputs }: Invocation): boolean {
+  return inputs.length === 2 && inputs[1]?.value === frame.values.zero;
 }
 
 /** After `reserve(buffer, 2)`, an `append` that grows the buffer only through `reserve` is meant not to. */

@@ -49,7 +49,8 @@ export function lowerStatement(lowering: Lowering, node: Statement): void {
       return inScope(lowering, node.span, () =>
         node.statements.forEach((statement, at) => {
           lowerStatement(lowering, statement);
-          if (node.statements[at + 1]?.kind === "break") markEndOfBranch(lowering, statement, node.span);
+          if (node.statements[at + 1]?.kind === "break" && node.statements[0]?.kind === "case")
+            markEndOfBranch(lowering, statement, node.span);
         }),
       );
     case "expression":
