@@ -114,7 +114,7 @@ function findingsOf(settled: Settled[], { settings }: Policy): Finding[] {
     seen.set(identity, ordinal + 1);
     const level = settings.rules[rule];
     const alsoLost =
-      rule === "leak"
+      fault.cause.kind === "lost"
         ? others
             .slice(0, MAX_OTHER_EXITS)
             .map((other) => ({ span: eventOf(other), note: "On another path, it is lost here too" }))

@@ -60,7 +60,7 @@ export function examineChange(change: Change, definition: Definition): Examined 
   const groups = [...groupBy(head.faults, causeKey).values()];
   // A new release shows who owns an object, and so brings to light the paths that always lost it.
   const isRevealed = (fault: Fault): boolean =>
-    fault.rule === "leak" &&
+    fault.cause.kind === "lost" &&
     fault.restsOn.some(isGuess) &&
     !losesRelease &&
     !wordsBeside(fault.subject, edits.removed).some(suggestsRelease) &&
@@ -158,7 +158,7 @@ function newAmong(change: Change, faults: [Fault, ...Fault[]], base: Verdict | u
       !(pass && isHandedOver(pass, cause.acquisition)) &&
       !pass?.releases.some(({ acquisition }) => acquisition === cause.acquisition),
   );
-  if (first.rule !== "leak" || wasNeverReleased) return [];
+  if (first.cause.kind !== "lost" || wasNeverReleased) return [];
   return unexcused(change, candidates, olds);
 }
 

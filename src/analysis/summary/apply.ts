@@ -9,7 +9,8 @@ import { Journal } from "../domain/journal.js";
 import { intersect } from "../domain/range.js";
 import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
-import { applyCase, type Invocation } from "./apply-case.js";
+import type { Invocation } from "./application.js";
+import { applyCase } from "./apply-case.js";
 import { hingesOnLostFact, isToldUnseen } from "./hinges.js";
 import { outcomesOf, rangesOf } from "./merge-cases.js";
 import { hasRoom } from "./room.js";
@@ -37,7 +38,7 @@ export function applySummary(state: State, summary: Summary, call: Invocation): 
   if (call.instruction && !state.witnessOf && state.frame.isRoot)
     witnesses.push(...growthWitnesses(state, fitting, outcomes, witnesses, call));
   const paths = outcomes.map((one, at): [State, Case] => [at < outcomes.length - 1 ? state.clone() : state, one]);
-  for (const [path, one] of [...paths, ...witnesses]) applyCase(path, summary, one, call);
+  for (const [path, one] of [...paths, ...witnesses]) applyCase({ state: path, summary, one, call });
   return [...paths, ...witnesses].map(([path]) => path);
 }
 

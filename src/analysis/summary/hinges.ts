@@ -5,7 +5,7 @@ import { mayBeReplaced } from "../domain/heap.js";
 import { ANY, intersect, NONZERO, NULL, POSITIVE, sameRange, type Range } from "../domain/range.js";
 import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
-import type { Invocation } from "./apply-case.js";
+import type { Invocation } from "./application.js";
 import type { Input } from "./entrust.js";
 import { INERT, isAbsent, type Case } from "./summary.js";
 import { translate } from "./translate.js";

@@ -5,7 +5,7 @@ import { dependsOn } from "../domain/arithmetic.js";
 import type { Evidence } from "../domain/events.js";
 import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
-import type { Invocation } from "./apply-case.js";
+import type { Invocation } from "./application.js";
 import type { Case } from "./summary.js";
 import { translate } from "./translate.js";
 

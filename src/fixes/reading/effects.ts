@@ -105,7 +105,7 @@ export function effectsOf(code: Code, roots: SyntaxNode | SyntaxNode[], depth = 
         for (const local of code.locals.filter(({ declaration }) => declaration === node)) {
           effects.add(effectsOfEnd(code, code.typeOfLocal(local) ?? UNKNOWN, depth));
           // A library's guard, such as `std::lock_guard`, has no body to show that it locks.
-          if (code.isCpp && LOCKING.test(local.declarator.type.name)) effects.add("locks");
+          if (code.isCpp && isLockGuard(local.declarator.type.name)) effects.add("locks");
         }
     });
   return effects;
@@ -118,6 +118,10 @@ export function isPure(code: Code, roots: SyntaxNode | SyntaxNode[]): boolean {
 function isStreamOperation(code: Code, node: SyntaxNode): boolean {
   if (!code.isCpp || node.kind !== "binary" || !["<<", ">>"].includes(node.operator)) return false;
   return node.left.kind !== "number" && code.typeOf(node.left)?.base !== "scalar";
+}
+
+export function isLockGuard(typeName: string): boolean {
+  return LOCKING.test(typeName) || /lock|guard/i.test(typeName);
 }
 
 /** A lock is known by its name, since what takes it is a library's or the processor's. */

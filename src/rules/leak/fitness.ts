@@ -3,7 +3,14 @@ import type { Acquisition } from "../../analysis/facts.js";
 import { contains, textOf, type Span } from "../../base/core/source.js";
 import type { Body } from "../../fixes/reading/body.js";
 import type { Local } from "../../fixes/reading/code.js";
-import { ELEMENTS, effectsOf, effectsOfCallee, effectsOfEnd, type Effects } from "../../fixes/reading/effects.js";
+import {
+  ELEMENTS,
+  effectsOf,
+  effectsOfCallee,
+  effectsOfEnd,
+  isLockGuard,
+  type Effects,
+} from "../../fixes/reading/effects.js";
 import type { Step } from "../../fixes/reading/flow.js";
 import {
   findAll,
@@ -144,7 +151,7 @@ function isTimely(body: Body, { source }: Acquisition, { effects, by }: Releaser
   const mayConflict = effects.isVisible || effects.has("locks");
   const isGuard = (local: Local): boolean => {
     const end = effectsOfEnd(body, body.typeOfLocal(local) ?? UNKNOWN);
-    return /lock|guard/i.test(local.declarator.type.name) || end.has("locks") || (mayConflict && !end.isSilent);
+    return isLockGuard(local.declarator.type.name) || end.has("locks") || (mayConflict && !end.isSilent);
   };
   const isGuarded = body.locals.some((local) => {
     const { span } = local.declarator;
