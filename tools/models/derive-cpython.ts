@@ -56,9 +56,9 @@ const lines = readFileSync(process.argv[2]!, "utf8")
     const [name = "", type = "", parameter = "", effect = ""] = line.split(":");
     return { name, type, parameter, effect };
   });
-const { library, prefixes, landmarks, callsBack } = handWritten;
+const { library, prefixes, callsBack } = handWritten;
 writeLibrary(
   "cpython-refcounts.json",
-  { library, documentation: ["CPython's Doc/data/refcounts.dat"], prefixes, landmarks, callsBack },
+  { library, documentation: ["CPython's Doc/data/refcounts.dat"], prefixes, callsBack },
   [...groupBy(lines, ({ name }) => name).values()].flatMap(rowOf),
 );

@@ -103,7 +103,7 @@ function rowOf(callable: GirFunction): Behaviour | undefined {
     const made = slot.direction === "out" && !slot.isInPlace ? ownerOf(callable, slot) : undefined;
     return made ? [{ argument, ...made, mayBeNull: true }] : [];
   });
-  if (throws) outputs.push({ argument: parameters.length, family: "GError", onFailure: true });
+  if (throws) outputs.push({ argument: parameters.length, family: "GError", onFailure: true, ifEmpty: true });
   // Without an error to go by, nothing says when an output is set.
   const isKnownWhen = throws || result.type === "none";
   const [takes, keeps] = [having("takes"), having("keeps")];

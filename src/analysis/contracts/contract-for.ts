@@ -8,7 +8,7 @@ import type { FunctionModel } from "../../base/core/model.js";
 import { UNKNOWN_VALUE, type CallInstruction } from "../../frontend/ir/ir.js";
 import { withRowAt } from "../../frontend/ir/row-at-call.js";
 import type { Callee } from "../../frontend/sema/callees.js";
-import { UNKNOWN } from "../../frontend/sema/type.js";
+import { UNKNOWN, type Type } from "../../frontend/sema/type.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
 import { demandAt, Level, type Demand } from "../domain/demand.js";
 import type { Refusal, Summary } from "../summary/summary.js";
@@ -54,13 +54,14 @@ export class Contracts {
     return typeof body === "string" ? undefined : body;
   }
 
-  /** For a clean-up function that has a row. `source` is the variable, whose address it is given. */
-  cleanupOf(callee: Callee, source: Expression, type = UNKNOWN): Summary | undefined {
-    const args = [{ value: UNKNOWN_VALUE, address: undefined, type, isMoved: false, source }];
+  /** For a clean-up function that has a row. With `isLast`, the variable `source` holds its object's only reference. */
+  cleanupOf(callee: Callee, source: Expression, type: Type | undefined, isLast: boolean): Summary | undefined {
+    const args = [{ value: UNKNOWN_VALUE, address: undefined, type: type ?? UNKNOWN, isMoved: false, source }];
     const call = { callee: withRowAt(callee, args), args, isIgnored: true, source };
     const { model } = call.callee;
-    const { program, values } = this.caller;
-    return model?.clears && contractFromRow(program, values, call, model, this.basisOf(callee, model)).summary;
+    if (!model?.clears) return undefined;
+    const row = isLast ? { ...model, clears: { ...model.clears, counted: false } } : model;
+    return contractFromRow(this.caller.program, this.caller.values, call, row, this.basisOf(callee, row)).summary;
   }
 
   /** Every contract that was asked for. */

@@ -12,7 +12,7 @@ import { fresh, MAY_BE_NULL, type Value, type ValueTable } from "../domain/value
 import { INERT, summaryOfCases, UNKNOWN_RESULT, type Case, type Owner, type Result } from "../summary/summary.js";
 import { DESCRIBED, type Contract, type Handling } from "./contract.js";
 import { isFormatted } from "./formats.js";
-import { suggestsBookkeeping } from "./naming.js";
+import { suggestsBookkeeping, suggestsCount } from "./naming.js";
 
 type Call = Pick<CallInstruction, "callee" | "args" | "isIgnored" | "source">;
 
@@ -146,7 +146,7 @@ class RowCases {
     if (releases && released && !row.allocates) this.release(releases, released, invalidates, havocs);
     if (regrows && buffer) writes.set(buffer, { ...this.owner(regrows, POSITIVE), isOptional: true });
     const reused = this.contentsOf(row.overwrites);
-    if (reused) invalidates.set(reused, this.releaser("", false));
+    if (reused) invalidates.set(reused, this.releaser("clear", false));
     return {
       ...INERT,
       condition: new Map(decider ? [[this.values.parameter(neverReturnsIf.argument), NULL]] : []),
@@ -195,7 +195,10 @@ class RowCases {
   }
 
   private releaser(family: string, isCounted: boolean | undefined): Releaser {
-    return { name: this.call.callee.name, family, basis: this.basis, evidence: [], isCounted };
+    // As in `kref_put(&port->users, release)`.
+    const given = this.call.args[this.row.releases?.argument ?? -1]?.value;
+    const counter = isCounted && given?.kind === "field" && suggestsCount(given.name) ? given.name : undefined;
+    return { name: this.call.callee.name, family, basis: this.basis, evidence: [], isCounted, counter };
   }
 
   private release(
@@ -227,8 +230,7 @@ class RowCases {
       if (family === undefined) return [[slot, this.pointerInto(into) ?? UNKNOWN_RESULT]];
       const isOwn = output.argument === (this.row.allocates ?? this.row.initializes)?.argument;
       const range = output.mayBeNull || (isUncertain && !isOwn) ? ANY : POSITIVE;
-      // An error that is already set stays, and the new one is dropped.
-      const owner = { ...this.owner({ ...output, family }, range), isUncertain, isOptional: output.onFailure === true };
+      const owner = { ...this.owner({ ...output, family }, range), isUncertain, isOptional: output.ifEmpty === true };
       if (this.program.models.isInitialized(family)) return [[slot.field(HELD_SLOT), owner]];
       // The front end writes `a[0]` as `*a`, and `a[1]` as a field.
       return Array.from({ length: count }, (_, at) => [at === 0 ? slot : slot.field(`[${at}]`), owner]);

@@ -1,6 +1,7 @@
 import type { Operand } from "../../frontend/ir/ir.js";
 import { combine, not, offset } from "../domain/arithmetic.js";
 import { exposeElements } from "../domain/heap.js";
+import { waiveHeld } from "../domain/handed-over.js";
 import { borrowFrom } from "../domain/loans.js";
 import { ANY, POSITIVE } from "../domain/range.js";
 import type { State } from "../domain/state.js";
@@ -40,6 +41,7 @@ export function evaluate(state: State, operand: Operand): Value {
     case "load": {
       const address = evaluate(state, operand.address);
       if (address.kind !== "variable") access(state, address, operand.source);
+      else if (address.variable?.isAddressTaken) waiveHeld(state, address);
       return state.peek(address);
     }
     case "offset": {

@@ -6,6 +6,7 @@ import { categoryOf, isContainer, isObject, type Type } from "../../frontend/sem
 import { plainName, type Expression } from "../../frontend/syntax/ast.js";
 import { demandAt, Level } from "../domain/demand.js";
 import type { Invalidation } from "../domain/events.js";
+import { isHeldAlone } from "../domain/handed-over.js";
 import { havoc, holdsTracked, waive } from "../domain/heap.js";
 import { endLoans } from "../domain/loans.js";
 import { collectLost } from "../domain/losses.js";
@@ -130,7 +131,7 @@ function hasClassMembers(run: Run, type: Type): boolean {
 /** A destructor, or the function of a `cleanup` attribute. */
 function runImplicitCall(run: Run, state: State, callee: Callee, address: Value, source: Expression): void {
   const summary = callee.model
-    ? run.contracts.cleanupOf(callee, source, address.variable?.type)
+    ? run.contracts.cleanupOf(callee, source, address.variable?.type, isHeldAlone(state, state.peek(address)))
     : run.contracts.summaryOf(callee, demandAt(0, Level.contents));
   const inputs = [{ value: address, source }];
   const call = {

@@ -48,6 +48,7 @@ export function runCountCall({ footprints }: Run, state: State, call: CallInstru
   // `atomic_get` only reads, where `kref_get` counts.
   const raises = words.some((word) => RAISES.test(word)) && !(words.includes("atomic") && words.includes("get"));
   const mayFree =
+    callee.model?.releases !== undefined ||
     callee.bodies.some((body) => footprints.frees(body).parameters.size > 0) ||
     inputs.some(({ value }) => value.kind === "symbol" && value.range.min > 0);
   if (!(lowers || raises) || mayFree || callee.returns.pointers > 0) return false;

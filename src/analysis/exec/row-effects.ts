@@ -1,8 +1,8 @@
 /** What a row does that depends on the caller's objects, and so cannot be one of its cases. */
 import { heapOf, type FunctionModel } from "../../base/core/model.js";
-import { HELD_SLOT, type CallInstruction } from "../../frontend/ir/ir.js";
+import type { CallInstruction } from "../../frontend/ir/ir.js";
 import { borrowReference, shareReference, stealReference } from "../domain/counting.js";
-import { adopt, isHeldAlone } from "../domain/handed-over.js";
+import { adopt, isHeldAlone, waiveHeld } from "../domain/handed-over.js";
 import { havoc, havocShared, waive } from "../domain/heap.js";
 import { amended, isOwed } from "../domain/object-state.js";
 import { POSITIVE } from "../domain/range.js";
@@ -31,6 +31,7 @@ export function startRow(state: State, call: CallInstruction, inputs: Bound[]): 
     if (inputs.some(({ value }, at) => value === lender && at !== row.releases?.argument)) state.loseCount(object);
   if (row.sweeps) sweep(state, row.sweeps);
   for (const value of given(row.sinks)) sink(state, call, value);
+  for (const value of given(row.claims === undefined ? [] : [row.claims])) claim(state, value);
   // `SSL_new(context)` and `g_source_attach(source, 0)` keep a reference, where a copy of some text cannot.
   const mayShare = row.callsBack === true || (row.allocates && heapOf(row.allocates.family) !== "malloc");
   const own = [row.releases?.argument, row.references, ...(row.takes?.arguments ?? []), row.takes?.by];
@@ -66,9 +67,7 @@ function sweep(state: State, families: readonly string[]): void {
 
 /** An object of unknown origin may be floating, so it counts as kept. A builder that was set up in place is ended. */
 function sink(state: State, { callee, source }: CallInstruction, value: Value): void {
-  const held = value.root.kind === "variable" ? state.cells.get(value.field(HELD_SLOT)) : undefined;
-  if (held) waive(state, held, "kept");
-  if (value.root.kind === "variable") return;
+  if (value.root.kind === "variable") return waiveHeld(state, value);
   const object = state.objects.get(value);
   const entry = referencesTo(state.trail.references, value);
   if (!isOwed(object)) {
@@ -77,6 +76,14 @@ function sink(state: State, { callee, source }: CallInstruction, value: Value): 
     stealReference(state, value, { kind: "steals", counter: "", by: callee.name, source });
   else if (object?.acquisition?.isCounted) shareReference(state, value, source);
   else if (object?.acquisition?.basis !== "model") waive(state, value, "kept");
+}
+
+function claim(state: State, value: Value): void {
+  const object = state.objects.get(value);
+  const floating = isOwed(object) ? object?.acquisition : undefined;
+  if (!object || !floating?.isFloating) return waive(state, value, "counted");
+  const acquisition = state.frame.acquisition(floating, "claimed", () => ({ ...floating, isFloating: false }));
+  state.objects.set(value, amended(object, { acquisition }));
 }
 
 function narrowLoans(state: State, call: CallInstruction, family: string | undefined, holders: Value[]): void {

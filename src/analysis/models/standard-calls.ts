@@ -87,6 +87,7 @@ export function constructImplicitly(run: Run, state: State, call: CallInstructio
     args.some((argument) => argument.type.pointers > 0 && argument.type.name !== "char")
   )
     waive(state, address, "unknown-code");
+  if (run.program.models.find(`${type.name}::${type.name}`)?.keepsReceiver) waive(state, address, "kept");
   return [state];
 }
 

@@ -47,6 +47,8 @@ export interface Output {
   mayBeNull?: boolean;
   /** It is stored only when the call fails, as a `GError` is. */
   onFailure?: boolean;
+  /** An owner that is there already stays, and the new one is dropped. */
+  ifEmpty?: boolean;
 }
 
 /** Memory that a library reuses: inside an argument, or in static storage of this name. */
@@ -84,6 +86,8 @@ export interface Behaviour {
   sweeps?: string[];
   /** Arguments that the callee stores or takes over. Every argument that the row does not name is only borrowed. */
   keeps?: number[];
+  /** A method or a constructor that keeps its own object, as one that gives it a parent does. */
+  keepsReceiver?: boolean;
   /** Arguments that it keeps only when it succeeds. */
   keepsOnSuccess?: number[];
   /** Arguments that stay in use after the call, and that callers may or may not leave to it. */
@@ -94,6 +98,8 @@ export interface Behaviour {
   references?: number;
   /** Arguments that it takes over if they are floating, and otherwise borrows. */
   sinks?: number[];
+  /** Makes a floating reference to this argument a full one, as `g_variant_ref_sink` does. Any other it may keep. */
+  claims?: number;
   /** Arguments that must outlive the owner that it makes. */
   needs?: number[];
   /** It goes on using these arguments after it returns, until one of these functions is called. */
@@ -164,9 +170,9 @@ export interface FunctionModel extends Behaviour {
 
 /** Whether the call leaves something behind that may still need this argument. */
 export function outlastsCall(row: Behaviour, position: number): boolean {
-  const { keeps, keepsOnSuccess, mayKeep, takes, sinks, needs, retains, references } = row;
+  const { keeps, keepsOnSuccess, mayKeep, takes, sinks, needs, retains, references, claims } = row;
   const lists = [keeps, keepsOnSuccess, mayKeep, takes?.arguments, sinks, needs, retains?.arguments];
-  return references === position || lists.some((list) => list?.includes(position));
+  return references === position || claims === position || lists.some((list) => list?.includes(position));
 }
 
 /** Whether a call is to library code that touches nothing but what its row says. */

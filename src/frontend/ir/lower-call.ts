@@ -186,6 +186,8 @@ function lowerMethodCall(
   const hasReceiver = form === "standard" || (callee.isMethod && !callee.model);
   if (callee.model && member.isArrow)
     lowering.builder.emit({ kind: "read", value: object.operand, source: member.object });
+  if (callee.model?.keepsReceiver)
+    lowering.builder.emit({ kind: "escape", value: object.operand, contents: false, span: node.span });
   return emitCall(
     lowering,
     {

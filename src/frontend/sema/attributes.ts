@@ -2,6 +2,7 @@
 import { ANY_FAMILY, type FunctionModel } from "../../base/core/model.js";
 import type { Definition } from "../index/definition.js";
 import type { Attribute } from "../syntax/attributes.js";
+import { documentedModel } from "./gtk-doc.js";
 import { mentions } from "./mentions.js";
 import type { Program } from "./program.js";
 
@@ -33,7 +34,8 @@ export function declaredModel(
   const [bound] = hasBody ? [] : named("lifetimebound").filter(({ parameter }) => parameter !== undefined);
   const borrowed = hasBody ? [] : named("noescape").map(({ parameter }) => parameter);
   const held = named("ownership_holds").flatMap(({ args }) => args.slice(1).map(position));
-  if (!family && !releases && !bound && borrowed.length + held.length === 0) return undefined;
+  if (!family && !releases && !bound && borrowed.length + held.length === 0)
+    return hasBody ? undefined : documentedModel(first, () => frontEnd.signature(first));
 
   // The attributes say nothing of the other arguments, so any that could be kept counts as kept.
   const keeps = frontEnd.signature(first).parameters.flatMap(({ type }, at) => {

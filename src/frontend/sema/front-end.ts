@@ -19,7 +19,7 @@ import type { Language } from "../syntax/parser.js";
 import { likelyCulprit } from "../syntax/second-try.js";
 import { isShouted, tokenize, type Token } from "../syntax/tokens.js";
 import { isHeader } from "./includes.js";
-import { libraryMacro, rowNamed } from "./library-names.js";
+import { libraryMacro, objectCast, rowNamed } from "./library-names.js";
 import type { Program } from "./program.js";
 
 /** A project may redefine these for some compiler. What they mean here stays the same. */
@@ -189,7 +189,12 @@ export class FrontEnd {
     const active = this.conditions.compiled(definition.span, written, configuration);
     const { file } = definition;
     const { models } = this.program;
-    const find: FindMacro = (token, pending) => (this.mayBeMacro(token.text) ? choose(token, pending) : undefined);
+    const find: FindMacro = (token, pending) => {
+      if (this.mayBeMacro(token.text)) return choose(token, pending);
+      return pending.at(-1)?.text === "(" && languageOf(file) === "c"
+        ? objectCast(this.program, token.text)
+        : undefined;
+    };
     const choose: FindMacro = ({ text: name, start: at }, pending) => {
       if (unexpanded?.has(name) || (name === definition.name && (isTestHead(name) || !isShouted(name))))
         return undefined;

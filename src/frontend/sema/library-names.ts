@@ -43,6 +43,17 @@ function fromInside({ models }: Program, row: FunctionModel): FunctionModel {
 
 export function libraryMacro(program: Program, name: string): Macro | undefined {
   const rest = program.models.macro(name);
-  if (rest === undefined || (defines(program, name) && !holdsLibrary(program, name))) return undefined;
+  if (rest === undefined) return undefined;
+  if (defines(program, name) && !holdsLibrary(program, name) && !rowNamed(program, name)) return undefined;
   return define(name, rest.startsWith("(") ? rest : ` ${rest}`);
+}
+
+const SHOUTED_WORDS = /^[A-Z][A-Z0-9]*(_[A-Z0-9]+)+$/;
+
+/** `G_DECLARE_FINAL_TYPE` makes `APP_WINDOW(object)` a cast to `struct _AppWindow`, where no index sees it. */
+export function objectCast(program: Program, name: string): Macro | undefined {
+  if (!SHOUTED_WORDS.test(name)) return undefined;
+  const tag = `_${name.replace(/([A-Z0-9])([A-Z0-9]*)_?/g, (_, first: string, rest: string) => first + rest.toLowerCase())}`;
+  const isDeclared = program.index.globals(tag).some((one) => one.kind === "class" && one.name === tag);
+  return isDeclared && !defines(program, name) ? define(name, `(object) ((struct ${tag} *)(object))`) : undefined;
 }

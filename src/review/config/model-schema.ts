@@ -36,6 +36,7 @@ const output = z.strictObject({
   count: z.int().min(1).max(8).optional().describe("It is an array of this many owners, as for `pipe`."),
   into: argument.optional().describe("It points into this argument."),
   mayBeNull: z.boolean().optional().describe("It may be null although the call succeeds."),
+  ifEmpty: z.boolean().optional().describe("An owner that is there already stays."),
   onFailure: z.boolean().optional().describe("It is stored only when the call fails."),
 });
 
@@ -79,6 +80,7 @@ const behaviour = z.strictObject({
     .optional()
     .describe("Returns this argument, or a new owner in place of null, like `g_list_append`."),
   sweeps: z.array(family).optional().describe("Releases every object of these families."),
+  keepsReceiver: z.boolean().optional().describe("A method or a constructor that keeps its own object."),
   keepsOnSuccess: positions.optional().describe("Arguments that it keeps only when it succeeds."),
   mayKeep: positions.optional().describe("Arguments that callers may or may not leave to it."),
   takes: z
@@ -94,6 +96,7 @@ const behaviour = z.strictObject({
     .describe("Takes arguments over, or steals a reference to each, so that the caller must not release them."),
   references: argument.optional().describe("Adds a reference to this argument."),
   sinks: positions.optional().describe("Arguments that it takes over if they are floating, and otherwise borrows."),
+  claims: argument.optional().describe("Makes a floating reference to this argument a full one."),
   needs: positions.optional().describe("Arguments that must outlive the owner that it makes."),
   retains: z
     .strictObject({

@@ -2,7 +2,7 @@
  * Reports an iterator, reference or view that is used after its container grew, erased or was reassigned, and a field
  * that is left pointing into a sibling. Misses an erasure whose key the function cannot tell from another.
  */
-import type { Incident } from "../../analysis/facts.js";
+import type { Incident, Pass } from "../../analysis/facts.js";
 import { code, onLine, optional, written } from "../../faults/wording.js";
 import type { Description, Rule } from "../rule.js";
 
@@ -15,12 +15,15 @@ export const containerInvalidation = {
   fix: () => import("./fix.js"),
 } as const satisfies Rule;
 
-function describe(incident: Incident): Description | undefined {
+function describe(incident: Incident, pass: Pass): Description | undefined {
   if (incident.kind === "stranded") return describeStranded(incident);
   if (incident.kind !== "stale-use" || incident.invalidation.cause !== "container-change") return undefined;
   const { invalidation, use } = incident;
   const container = invalidation.subject ? written(invalidation.subject) : "the container";
   const change = code(invalidation.by.replace("operator", ""));
+  // A library's static storage goes by the name of a function that fills it.
+  const isStatic =
+    invalidation.basis === "model" && pass.program.models.find(container)?.overwrites?.name === container;
   const user =
     written(use) === container
       ? `The loop over ${code(container)} goes on`
@@ -29,7 +32,9 @@ function describe(incident: Incident): Description | undefined {
     at: use.span,
     origin: invalidation.span,
     subject: container,
-    message: `${user} after ${change} ${onLine(invalidation.span)} may have moved or destroyed its elements.`,
+    message: isStatic
+      ? `${code(written(use))} points into static storage, which ${change} overwrites ${onLine(invalidation.span)}.`
+      : `${user} after ${change} ${onLine(invalidation.span)} may have moved or destroyed its elements.`,
     trace: [
       ...optional(invalidation.borrowedAt, ({ span }) => ({
         span,
