@@ -15,6 +15,7 @@ import { isHandOver, type Acquisition } from "./domain/events.js";
 import type { Incident } from "./domain/incident.js";
 import type { Journal } from "./domain/journal.js";
 import type { Watcher } from "./exec/run.js";
+import { Lookout, type Hazards } from "./hazards/lookout.js";
 import { strandedFields } from "./self-loans.js";
 import { isIdleCheck } from "./idle-checks.js";
 import { keptReferences, releasedSlots, settledLosses, type Precedent } from "./settle.js";
@@ -34,6 +35,7 @@ export interface Pass extends Observed {
   /** Every path was followed. */
   isComplete: boolean;
   incidents: Incident[];
+  hazards: Hazards;
   /** Its ways out. */
   cases: Case[];
   exits: Interpretation["exits"];
@@ -80,7 +82,8 @@ function followAll(analyzer: Analyzer, definition: Definition, precedent: Preced
     return typeof ir === "string" ? undefined : ir;
   };
   const follow = (syntax: FunctionSyntax, ir: FunctionIR, isUnusual: boolean): void => {
-    const interpretation = analyzer.review(ir, { removed: precedent.hints, isUnusual, watch });
+    const observer = new Lookout(ir);
+    const interpretation = analyzer.review(ir, { removed: precedent.hints, isUnusual, watch, observer });
     const { run, journal, cases, shortfall } = interpretation;
     const { releases, disposals, waivers, fieldStores, losses, presumedExits, provenBorrowers } = journal;
     const lost = [...settledLosses(interpretation, precedent), ...keptReferences(interpretation)].filter(
@@ -101,6 +104,7 @@ function followAll(analyzer: Analyzer, definition: Definition, precedent: Preced
       },
       exits: interpretation.exits,
       isComplete: shortfall === undefined,
+      hazards: observer.hazards,
       incidents: [...journal.incidents, ...lost, ...releasedSlots(interpretation), ...strandedFields(program, ir)],
       acquisitions: run.frame.acquisitions,
       contracts: run.contracts.all().map(([call, { presumedOwner, ...contract }]) => [call, contract]),

@@ -40,3 +40,4 @@ export {
   type Result,
   type Summary,
 } from "./summary/summary.js";
+export * from "./hazards/facts.js";

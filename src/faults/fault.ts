@@ -1,4 +1,4 @@
-import type { Evidence, Incident, Pass, Release } from "../analysis/facts.js";
+import type { Evidence, Hazard, Incident, Pass, Release } from "../analysis/facts.js";
 import type { Basis } from "../base/core/basis.js";
 import type { Span } from "../base/core/source.js";
 import type { Definition } from "../frontend/index/definition.js";
@@ -32,7 +32,9 @@ export interface Fault {
   evidence: Evidence[];
   /** The interpretation that showed it, with the function's syntax and the releases on its other paths. */
   pass: Pass | undefined;
-  cause: Incident | Detail;
+  cause: Incident | Hazard | Detail;
+  /** It only asks, and stays a note whatever the level of its rule. */
+  isQuestion?: boolean;
   /** Everything that must be so for the fault to be real. */
   restsOn: Basis[];
 }

@@ -122,7 +122,7 @@ function findingsOf(settled: Settled[], { settings }: Policy): Finding[] {
     return {
       rule,
       kind,
-      level: level && level !== "off" ? level : defaultLevel,
+      level: fault.isQuestion ? "note" : level && level !== "off" ? level : defaultLevel,
       fingerprint: fingerprintOf(`${identity}\n${ordinal}`),
       ...locationOf(fault.at),
       function: displayText(definition.qualifiedName),

@@ -9,6 +9,8 @@ import { fieldLeak } from "./field-leak/rule.js";
 import { invalidFree } from "./invalid-free/rule.js";
 import { leak } from "./leak/rule.js";
 import { mismatchedFree } from "./mismatched-free/rule.js";
+import { nullDereference } from "./null-dereference/rule.js";
+import { outOfBounds } from "./out-of-bounds/rule.js";
 import { releaseGuardRemoved } from "./release-guard-removed/rule.js";
 import { reuseCheckWeakened } from "./reuse-check-weakened/rule.js";
 import type { Rule } from "./rule.js";
@@ -27,6 +29,8 @@ const LIST = [
   danglingScope,
   containerInvalidation,
   useAfterMove,
+  nullDereference,
+  outOfBounds,
   releaseGuardRemoved,
   reuseCheckWeakened,
 ] as const;

@@ -170,6 +170,8 @@ export function lowerNew(lowering: Lowering, node: New): Lowered {
   } else if (lowering.program.types.declaring(type, "operatornew"))
     lowering.assign(result, { kind: "unknown", isPositive: true }, node.span);
   else builder.emit({ kind: "new", result, type, isArray: node.isArray, source: node });
+  if (node.isArray && !place && args[0])
+    lowering.layout.arrays.set(pointer, { length: args[0].value, type: { ...type, isArray: true }, source: node });
   if (!node.isArray && (isObject(type) || args.length > 0)) construct(lowering, lvalue(pointer, type), args, node);
   return rvalue(pointer, pointerTo(type));
 }

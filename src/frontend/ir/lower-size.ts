@@ -22,15 +22,22 @@ function binary(operator: string, left: Operand, right: Operand): Operand {
 
 /** A size that cannot be worked out is still the same wherever it is written the same. */
 export function lowerSizeof(lowering: Lowering, node: Name): Operand {
-  const type = measuredType(lowering, measuredBy(node.name) ?? []);
+  const tokens = measuredBy(node.name) ?? [];
+  const type = measuredType(lowering, tokens);
   if (type) lowering.layout.measured.set(node, type);
-  return (type && sizeOf(lowering, type)) ?? { kind: "symbol", name: node.name, isPositive: true };
+  return (
+    (type && sizeOf(lowering, type, tokens.join("").replace(/[()]/g, ""))) ?? {
+      kind: "symbol",
+      name: node.name,
+      isPositive: true,
+    }
+  );
 }
 
 /** Passes `lowered` on. A parameter that is declared as an array counts as one. */
 export function noteArray(lowering: Lowering, lowered: Lowered, source: Expression): Lowered {
   const { type, operand } = lowered;
-  const length = type.lengths && lengthOf(lowering, type, 0);
+  const length = type.lengths && lengthOf(lowering, type, 0, spell(source));
   if (length) lowering.layout.arrays.set(operand, { length, type, source });
   return lowered;
 }
@@ -39,7 +46,7 @@ export function noteSubscript(lowering: Lowering, source: Expression, of: Type, 
   lowering.layout.subscripts.set(source, { of, base, index });
 }
 
-function sizeOf(lowering: Lowering, type: Type): Operand | undefined {
+function sizeOf(lowering: Lowering, type: Type, name: string): Operand | undefined {
   const element = elementSizeOf(type);
   if (element === undefined || (type.isArray && !type.lengths)) return undefined;
   let size: Operand | undefined =
@@ -47,14 +54,21 @@ function sizeOf(lowering: Lowering, type: Type): Operand | undefined {
       ? { kind: "constant", value: element }
       : { kind: "symbol", name: element, isPositive: true };
   for (let at = 0; size && type.isArray && at < (type.lengths?.tokens.length ?? 0); at++) {
-    const length = lengthOf(lowering, type, at);
+    const length = lengthOf(lowering, type, at, name);
     size = length && (element === 1 && at === 0 ? length : binary("*", length, size));
   }
   return size;
 }
 
-function lengthOf(lowering: Lowering, { lengths }: Type, dimension: number): Operand | undefined {
+function lengthOf(
+  lowering: Lowering,
+  { lengths, isArray }: Type,
+  dimension: number,
+  name: string,
+): Operand | undefined {
   const tokens = lengths?.tokens[dimension];
+  // A length that is left to the initializer is still the same wherever it is asked for.
+  if (isArray && tokens?.length === 0) return { kind: "symbol", name: `length of ${name}`, isPositive: true };
   return lengths && tokens && constantOf(lowering, tokens, lengths.context, 0);
 }
 

@@ -17,7 +17,15 @@ export const WIDE_CHARACTER_SIZE = "sizeof(wchar_t)";
 export function elementSizeOf(type: Type): number | string | undefined {
   const name = type.builtin ?? type.name;
   if (type.pointers > 0 || WORD.test(name)) return POINTER_SIZE;
-  if (name === "" || name === "void" || name === "function" || type.args.length > 0) return undefined;
+  // What `auto` is deduced from arithmetic is called `int`, whatever it is.
+  if (
+    name === "" ||
+    (name === "int" && !type.builtin) ||
+    name === "void" ||
+    name === "function" ||
+    type.args.length > 0
+  )
+    return undefined;
   return FIXED.find(([pattern]) => pattern.test(name))?.[1] ?? `sizeof(${name})`;
 }
 

@@ -33,7 +33,7 @@ interface Field {
 const NO_BINDINGS: ReadonlyMap<string, Type> = new Map();
 
 const BUILTIN =
-  /^(void|int|char|long|short|unsigned|signed|float|double|bool|_Bool|s?size_t|u?int(\d+|ptr|max)_t|wchar_t|ptrdiff_t|off_t|time_t)$/;
+  /^(void|int|char|long|short|unsigned|signed|float|double|bool|_Bool|s?size_t|u?int(8|16|32|64|ptr|max)_t|wchar_t|ptrdiff_t|off_t|time_t)$/;
 /** Aliases, template arguments and bases that one name is followed through. It also ends those that form a cycle. */
 const MAX_ALIAS_DEPTH = 12;
 const MAX_LINEAGE = 24;

@@ -2,6 +2,7 @@
 import { NONE } from "../../base/core/collections.js";
 import { MAX_MACRO_DEPTH } from "../../base/core/limits.js";
 import type { Parameter, Signature, TypeName } from "./ast.js";
+import { lengthOfList } from "./measured.js";
 import { closingIndex, isShouted, splitAtCommas, type Token } from "./tokens.js";
 
 const SPECIFIERS = new Set(
@@ -73,6 +74,8 @@ function parseDeclared(tokens: readonly Token[], expectsName: boolean, depth = 0
       at = close;
     }
   }
+  if (declared.initializer && type.lengths?.length === 1 && type.lengths[0]?.length === 0)
+    type.lengths = [lengthOfList(declared.initializer)];
   const after = wordsBeforeStar < 0 ? undefined : words.splice(wordsBeforeStar);
   if (expectsName && after) declared.name = (after.find(({ name }) => !isShouted(name)) ?? after[0])?.name ?? "";
   else if (expectsName && words.length > 1) {

@@ -1,6 +1,6 @@
 /** `sizeof x` runs nothing, so it is parsed as one name. That name spells out what is measured. */
 import { Intrinsic } from "./intrinsics.js";
-import { closingIndex, type Token } from "./tokens.js";
+import { closingIndex, splitAtCommas, type Token } from "./tokens.js";
 
 export function nameOfSize(measured: Token[]): string {
   const text = measured.map(({ kind, text }) => (kind === "string" ? '"' : text)).join(" ");
@@ -28,4 +28,14 @@ export function endOfBareOperand(tokens: Token[], from: number): number {
     else return next === "(" || next === "::" ? -1 : at;
   }
   return -1;
+}
+
+/** The length of `a[] = { 1, 2 }`, as tokens. None unless it lists only literals: a name may be a macro for several. */
+export function lengthOfList(list: Token[]): string[] {
+  const inner = list.slice(1, -1);
+  const isPlain = inner.every(
+    ({ kind, text }) => kind === "number" || kind === "string" || text === "," || text === "-",
+  );
+  const items = list[0]?.text === "{" && isPlain ? splitAtCommas(inner, false).filter((item) => item.length > 0) : [];
+  return items.length > 1 ? [String(items.length)] : [];
 }

@@ -14,6 +14,7 @@ import {
 } from "./ast.js";
 import { parseHeader, parseParameters, parseType, parseVariable, typeNamed } from "./declarations.js";
 import { Intrinsic } from "./intrinsics.js";
+import { lengthOfList } from "./measured.js";
 import { child, childOfType } from "./node-reader.js";
 import type { ParseNode } from "./parser.js";
 import { ExpressionReader } from "./read-expression.js";
@@ -251,8 +252,10 @@ export class StatementReader extends ExpressionReader {
       bindings: [],
       span: this.span(outer),
     };
+    let list: ParseNode | undefined;
     for (let node: ParseNode | undefined = outer; node; node = child(node, "declarator") ?? node.children.at(-1)) {
       const value = child(node, "value");
+      if (value?.type === "initializer_list") list = value;
       if (value?.type === "argument_list") declarator.args = this.expressions(value);
       else if (value) declarator.initializer = this.expression(value, node);
       if (node.type === "pointer_declarator") type.pointers++;
@@ -265,6 +268,8 @@ export class StatementReader extends ExpressionReader {
         break;
       }
     }
+    if (list && type.lengths?.length === 1 && type.lengths[0]?.length === 0 && type.name !== "function")
+      type.lengths = [lengthOfList(this.slice(list))];
     return declarator;
   }
 
@@ -272,7 +277,10 @@ export class StatementReader extends ExpressionReader {
   private readArray(node: ParseNode, type: TypeName): void {
     const size = childOfType(node, "parenthesized_declarator") ? undefined : child(node, "size");
     type.isArray = true;
-    type.lengths = [size ? this.slice(size).map(({ text }) => text) : [], ...(type.lengths ?? [])];
+    type.lengths = [
+      size ? this.slice(size).map(({ text }) => text) : childOfType(node, "parenthesized_declarator") ? ["?"] : [],
+      ...(type.lengths ?? []),
+    ];
   }
 
   /** The grammar reads `T x(y)` as a function's prototype, which inside a body it hardly ever is. */

@@ -32,6 +32,17 @@ export const CLANG_TIDY: CheckNames = {
     "bugprone-return-const-ref-from-parameter",
   ],
   "use-after-move": ["clang-analyzer-cplusplus.Move", "bugprone-use-after-move", "hicpp-invalid-access-moved"],
+  null: [
+    "clang-analyzer-core.NullDereference",
+    "clang-analyzer-core.CallAndMessage",
+    "clang-analyzer-core.NonNullParamChecker",
+  ],
+  bounds: [
+    "clang-analyzer-security.ArrayBound",
+    "clang-analyzer-unix.MallocSizeof",
+    "bugprone-sizeof-expression",
+    "bugprone-not-null-terminated-result",
+  ],
 };
 
 export const CPPCHECK: CheckNames = {
@@ -63,6 +74,22 @@ export const CPPCHECK: CheckNames = {
     "invalidContainerReference",
   ],
   "use-after-move": ["accessMoved", "accessForwarded"],
+  null: [
+    "nullPointer",
+    "nullPointerRedundantCheck",
+    "nullPointerOutOfMemory",
+    "nullPointerOutOfResources",
+    "ctunullpointer",
+  ],
+  bounds: [
+    "arrayIndexOutOfBounds",
+    "arrayIndexOutOfBoundsCond",
+    "arrayIndexThenCheck",
+    "bufferAccessOutOfBounds",
+    "containerOutOfBounds",
+    "negativeIndex",
+    "pointerSize",
+  ],
 };
 
 export const INFER: CheckNames = {
@@ -71,6 +98,8 @@ export const INFER: CheckNames = {
   // Infer reports a second release as a use.
   "double-free": ["USE_AFTER_FREE", "USE_AFTER_DELETE"],
   dangling: ["STACK_VARIABLE_ADDRESS_ESCAPE", "USE_AFTER_LIFETIME", "VECTOR_INVALIDATION", "PULSE_REFERENCE_STABILITY"],
+  null: ["NULLPTR_DEREFERENCE", "NULL_DEREFERENCE"],
+  bounds: ["BUFFER_OVERRUN_L1", "BUFFER_OVERRUN_L2"],
 };
 
 export const CODEQL: CheckNames = {
@@ -92,6 +121,14 @@ export const CODEQL: CheckNames = {
     "cpp/use-of-string-after-lifetime-ends",
     "cpp/use-of-unique-pointer-after-lifetime-ends",
     "cpp/iterator-to-expired-container",
+  ],
+  null: ["cpp/missing-null-test", "cpp/inconsistent-null-check", "cpp/redundant-null-check-simple"],
+  bounds: [
+    "cpp/static-buffer-overflow",
+    "cpp/overflow-buffer",
+    "cpp/no-space-for-terminator",
+    "cpp/overflowing-snprintf",
+    "cpp/offset-use-before-range-check",
   ],
 };
 

@@ -1,0 +1,39 @@
+/** A function's own text, for what the IR leaves out: other configurations, and the callers that are not parsed. */
+import { memoize } from "../../base/core/memoize.js";
+import type { Span } from "../../base/core/source.js";
+import type { Definition } from "../../frontend/index/definition.js";
+
+/** A function's text, with its comments and the insides of its literals blanked out. */
+export const codeOf = memoize(({ text }: Definition) =>
+  text.replace(/\/\/.*|\/\*[^]*?\*\/|"(?:\\[^]|[^"\\\n])*"|'(?:\\.|[^'\\\n])'/g, (found) =>
+    found.startsWith("/") ? " ".repeat(found.length) : found.charAt(0).repeat(found.length),
+  ),
+);
+
+export function codeIn(definition: Definition, { start, end }: Pick<Span, "start" | "end">): string {
+  const from = definition.span.start;
+  return codeOf(definition).slice(Math.max(0, start - from), Math.max(0, end - from));
+}
+
+/** The end of the parenthesis that opens just before `from`. */
+export function closingOffset(text: string, from: number): number {
+  let at = from;
+  for (let depth = 1; depth > 0 && at < text.length; at++) depth += text[at] === "(" ? 1 : text[at] === ")" ? -1 : 0;
+  return at;
+}
+
+export function asPattern(text: string): string {
+  return text.replace(/[^\w\s]/g, "\\$&");
+}
+
+/** The arguments of the call whose parenthesis opens just before `from`. */
+export function argumentsAt(text: string, from: number): string[] {
+  const args = [""];
+  let depth = 0;
+  for (const character of text.slice(from, closingOffset(text, from) - 1)) {
+    depth += "([{".includes(character) ? 1 : ")]}".includes(character) ? -1 : 0;
+    if (character === "," && depth === 0) args.push("");
+    else args[args.length - 1] += character;
+  }
+  return args.map((argument) => argument.trim());
+}

@@ -1,0 +1,77 @@
+/** Whether the callers of a function test its result for null, counted from their text. */
+import { memoize } from "../../base/core/memoize.js";
+import type { Span } from "../../base/core/source.js";
+import type { Definition, IndexedFile } from "../../frontend/index/definition.js";
+import { mentions } from "../../frontend/sema/mentions.js";
+import type { Program } from "../../frontend/sema/program.js";
+import { query } from "../../queries/query.js";
+import { asPattern, closingOffset, codeOf } from "../hazards/text.js";
+
+const MAX_FILES = 8;
+const MAX_CALLS = 40;
+/** A test comes soon after the call, or not at all. */
+const MAX_DISTANCE = 600;
+
+export interface CallSite {
+  span: Span;
+  isTested: boolean;
+}
+
+const TARGET = /((?:\*\s*)?[\w.]+(?:(?:->|\.)\w+|\[[^\]]*\])*)\s*=\s*(?:\([^()]*\)\s*|\w+_cast<[^()]*>\(\s*)?$/;
+const RECEIVER = /(?:\w+(?:\([^()]*\))?\s*(?:->|\.|::)\s*)*$/;
+const IN_TEST = /(?:\b(?:if|while)\s*\(|&&|\|\||!)[\s(!]*$/;
+const ASSERTED = /(assert|check|verify|require|expect)\w*\s*\([\s!]*$/i;
+
+/** True where the result is tested, false where it is used untested, and undefined where it is only handed on. */
+function fateOf(before: string, after: string): boolean | undefined {
+  if (/^\s*(->|\[)/.test(after) || /[(=,]\s*\*\s*$/.test(before)) return false;
+  const target = TARGET.exec(before);
+  const lead = target ? before.slice(0, target.index).replace(/(const\s+)?[\w:<>]+[\s*&]+(const\s+)?$/, "") : before;
+  if (IN_TEST.test(lead) || /^[\s)]*([=!]=|\?)/.test(after)) return true;
+  if (!target) return /\breturn\s*$|[;{}]\s*$/.test(before) ? undefined : false;
+  const name = asPattern((target[1] ?? "").replace(/^\*\s*/, ""));
+  for (const { index, 0: found } of after.matchAll(new RegExp(`(?<![\\w.>])${name}(?!\\w)`, "g"))) {
+    const [ahead, behind] = [
+      after.slice(Math.max(0, index - 40), index).replace(/\*$/, target[1]?.startsWith("*") ? "" : "*"),
+      after.slice(index + found.length),
+    ];
+    if (/^\s*(->|\[)/.test(behind) || /\*\s*$/.test(ahead)) return false;
+    // An assertion says that this caller expects no null.
+    if (ASSERTED.test(ahead)) return /alloc|oom|mem/i.test(ahead);
+    if (IN_TEST.test(ahead) || /^\s*([=!>]=|<|\?|&&)/.test(behind) || /[=!]=\s*$/.test(ahead)) return true;
+    if (/\breturn\s*\(?$/.test(ahead)) return undefined;
+    if (/^\s*[,)]/.test(behind) && !/(free|destroy|unref|release)\w*\s*\(\s*$/i.test(ahead)) return false;
+  }
+  return undefined;
+}
+
+function callsIn(caller: Definition, name: string): CallSite[] {
+  const text = codeOf(caller);
+  const { file, start } = caller.span;
+  return [...text.matchAll(new RegExp(`\\b${name}\\s*(?:<[^;()]*>\\s*)?\\(`, "g"))].flatMap(({ index, 0: head }) => {
+    const end = closingOffset(text, index + head.length);
+    if (start + index < caller.bodyStart) return [];
+    const isTested = fateOf(
+      text.slice(Math.max(0, index - 160), index).replace(RECEIVER, ""),
+      text.slice(end, end + MAX_DISTANCE),
+    );
+    return isTested === undefined ? [] : [{ span: { file, start: start + index, end: start + end }, isTested }];
+  });
+}
+
+const callsByName = memoize((file: IndexedFile) =>
+  memoize((name: string) =>
+    file.functions().flatMap((caller) => (mentions(caller, name) ? callsIn(caller, name) : [])),
+  ),
+);
+
+export function callsInFile(file: IndexedFile, name: string): CallSite[] {
+  return callsByName(file)(name);
+}
+
+export const callsInRepository = query("null habit", ({ index }: Program, name: string): CallSite[] => {
+  const calls: CallSite[] = [];
+  for (const file of index.filesCalling(name).slice(0, MAX_FILES))
+    if (calls.length < MAX_CALLS) calls.push(...callsInFile(file, name));
+  return calls;
+});
