@@ -1,6 +1,6 @@
 /** At each way out of a function, no field or global that another function trusts may hold a released object. */
 import { uniqueBy } from "../../base/core/collections.js";
-import { callsOf } from "../../frontend/ir/ir.js";
+import { callsOf, instructionsOf, type Operand } from "../../frontend/ir/ir.js";
 import { mentions } from "../../frontend/sema/mentions.js";
 import type { Pass } from "../analyze.js";
 import type { Incident } from "../domain/incident.js";
@@ -8,7 +8,7 @@ import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
 import { Callers } from "./aftermath.js";
 import { danglingIn, type Dangling, type Exit } from "./exits.js";
-import { fieldAt, ownRecord } from "./places.js";
+import { fieldAt, operandsOf, ownRecord } from "./places.js";
 import { mayReach, names, takesRecord } from "./reach.js";
 import { asReader, readerOf, type Reader } from "./readers.js";
 
@@ -38,7 +38,7 @@ function judge(pass: Pass, callers: Callers, left: Dangling & { exit: Exit }): L
   const reader =
     readerOf(analyzer, exit.state, address, field) ??
     (livesOn ? asReader(analyzer, ir.definition, exit.state, address, field) : undefined);
-  if (!reader || mayBeClearedByReleaser(pass, left)) return [];
+  if (!reader || mayBeClearedByReleaser(pass, left) || mayBeRefilled(pass, left)) return [];
   const common = { kind: "left-set", acquisition, invalidation, field: field.name, exit: exit.at } as const;
   const byReader = { ...common, reader: reader.definition.name, releases: reader.releases, steps: [reader.step] };
   if (isPublicMethod(pass, address, reader)) return [byReader];
@@ -57,6 +57,14 @@ function mayBeClearedByReleaser({ analyzer, ir, releases }: Pass, { address, inv
   return isWhole && mayReach(analyzer, bodies, (body) => names(analyzer, body, address.name), takesRecord);
 }
 
+/** A later callee may store into the field through a pointer that its summary does not follow. */
+function mayBeRefilled({ analyzer, ir }: Pass, { address, invalidation, exit }: Dangling & { exit: Exit }): boolean {
+  const later = callsOf(ir).filter(({ source: { span } }) => span.start >= invalidation.span.end && span.end <= exit.at.end);
+  const isAddressTaken = new RegExp(`&[\\w>.-]*\\b${address.name}\\b`);
+  const bodies = later.filter(takesRecord).flatMap(({ callee }) => callee.bodies);
+  return bodies.some(({ text }) => isAddressTaken.test(text));
+}
+
 /** Whoever calls it has no way to keep the destructor from running. */
 function isPublicMethod({ ir }: Pass, address: Value, { definition: reader }: Reader): boolean {
   const { name } = ir.definition;
@@ -66,16 +74,17 @@ function isPublicMethod({ ir }: Pass, address: Value, { definition: reader }: Re
   return !record.methods(name).some(({ isHidden }) => isHidden) && (name === record.name || !mentions(reader, name));
 }
 
-/** A finisher that names the writer, as a hook or under a macro, may run it as its own last step. */
-function mustEndBy({ ir }: Pass, { endsHolder, definition }: Reader): boolean {
-  return endsHolder && !mentions(definition, ir.definition.name);
+/** A callback is one step of a protocol, in which the finisher need not be next. A finisher may run the writer as its own last step. */
+function mustEndBy({ program, ir }: Pass, { endsHolder, definition }: Reader): boolean {
+  const isCallback = ir.isLambda || program.frontEnd.signature(ir.definition).specifiers.has("static");
+  return endsHolder && !isCallback && !mentions(definition, ir.definition.name);
 }
 
 /**
  * Whether the function expects the holder to be in use before and after it: it found the field empty and filled it, or
  * it replaces or clears the old object on this or another way out.
  */
-function isInterrupted({ exits }: Pass, state: State, address: Value): boolean {
+function isInterrupted({ exits, ir }: Pass, state: State, address: Value): boolean {
   const replaces = ({ objects, cells }: State): boolean =>
     objects.get(address.content)?.invalidation !== undefined && cells.has(address);
   const isSeenWrite = (other: State): boolean => {
@@ -84,6 +93,8 @@ function isInterrupted({ exits }: Pass, state: State, address: Value): boolean {
       value.kind !== "fresh" || other.objects.has(value) || !other.trail.havocked.some((one) => address.liesAt(one))
     );
   };
+  const isTarget = (operand: Operand): boolean => (operand.kind === "field" || operand.kind === "global") && operand.name === address.name;
+  if (!instructionsOf(ir).flatMap(operandsOf).some(isTarget)) return false;
   const wasEmpty = state.cells.has(address) && state.truth(address.content) === false;
   return wasEmpty || exits.some((exit) => replaces(exit.state) && isSeenWrite(exit.state));
 }

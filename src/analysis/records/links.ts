@@ -14,6 +14,7 @@ import {
   type Variable,
 } from "../../frontend/ir/ir.js";
 import type { ClassInfo } from "../../frontend/sema/class-info.js";
+import { mentions } from "../../frontend/sema/mentions.js";
 import type { Program } from "../../frontend/sema/program.js";
 import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
 import { isContainer, type Type } from "../../frontend/sema/type.js";
@@ -156,7 +157,7 @@ function linkedArgument(analyzer: Analyzer, call: CallInstruction, index: number
   if (!inner || !parameter) return [];
   const isEnd = ({ terminator }: Block): boolean => terminator.kind === "return";
   return linksOf(analyzer, inner, parameter, 1)
-    .filter((link) => isOnEveryWay(inner, link.step, isEnd))
+    .filter((link) => isOnEveryWay(inner, link.step, parameter, isEnd))
     .map((link) => through(call, inner, link));
 }
 
@@ -195,27 +196,53 @@ export function linksOfResult(analyzer: Analyzer, ir: FunctionIR): Link[] {
   const [made, ...others] = new Set(instructionsOf(ir).map(returned).filter(isDefined));
   if (made?.role !== "local" || others.length > 0) return [];
   return linksOf(analyzer, ir, made, 1).filter((link) =>
-    isOnEveryWay(ir, link.step, ({ instructions }) => instructions.some(returned)),
+    isOnEveryWay(ir, link.step, made, ({ instructions }) => instructions.some(returned)),
   );
 }
 
-function isOnEveryWay({ blocks: [entry] }: FunctionIR, step: Instruction, isEnd: (block: Block) => boolean): boolean {
+/** Ways on which `object` is null do not count. */
+function isOnEveryWay({ blocks: [entry] }: FunctionIR, step: Instruction, object: Variable, isEnd: (block: Block) => boolean): boolean {
   const open = new Set(entry ? [entry] : []);
   for (const block of open) {
     const { instructions, terminator } = block;
     if (instructions.includes(step)) continue;
     if (isEnd(block)) return false;
     if (terminator.kind === "jump") open.add(terminator.target);
-    if (terminator.kind === "branch") open.add(terminator.whenTrue).add(terminator.whenFalse);
+    if (terminator.kind !== "branch") continue;
+    const truth = truthIfSet(terminator.condition, object);
+    if (truth !== false) open.add(terminator.whenTrue);
+    if (truth !== true) open.add(terminator.whenFalse);
   }
   return true;
+}
+
+function truthIfSet(test: Operand, pointer: Variable): boolean | undefined {
+  const negated = (inner: Operand): boolean | undefined => {
+    const truth = truthIfSet(inner, pointer);
+    return truth === undefined ? undefined : !truth;
+  };
+  if (test.kind === "not") return negated(test.operand);
+  if (test.kind !== "binary") return isValueOf(test, pointer) || undefined;
+  const other = [test.left, test.right].filter((side) => side.kind !== "constant" || side.value !== 0);
+  if (!other[0] || other.length > 1) return undefined;
+  return test.operator === "==" ? negated(other[0]) : test.operator === "!=" ? truthIfSet(other[0], pointer) : undefined;
+}
+
+/** Many types call their link `node` or `next`, so that name counts only where it can be this type's. */
+export function namesList(analyzer: Analyzer, body: Definition, { record, name: typeName }: Type, list: string[]): boolean {
+  const isOthers = (name: string): boolean => {
+    if (!record || !linkFields(analyzer.program, record).includes(name) || mentions(body, record.name) || mentions(body, typeName)) return false;
+    const ir = analyzer.lowerCallee(body);
+    return typeof ir !== "string" && !fieldsIn(ir).some((field) => field.name === name && (field.record ?? record) === record);
+  };
+  return list.some((name) => names(analyzer, body, name) && !isOthers(name));
 }
 
 /** Whether a step changes, or gives away, one of these fields or globals, itself or in a callee. */
 export function mayUnlink(analyzer: Analyzer, step: Instruction, variable: Variable, list: string[]): boolean {
   const isNamed = (operand: Operand): boolean => fieldsOf(operand).some(({ name }) => list.includes(name));
   const reaches = (bodies: Definition[]): boolean =>
-    mayReach(analyzer, bodies, (body) => list.some((name) => names(analyzer, body, name)), takesRecord);
+    mayReach(analyzer, bodies, (body) => namesList(analyzer, body, variable.type, list), takesRecord);
   if (step.kind === "assign") return step.target.kind !== "variable" && operandsOf(step).some(isNamed);
   if (step.kind === "delete") {
     const { record } = step.pointer.type;

@@ -15,6 +15,7 @@ import { categoryOf } from "../../frontend/sema/type.js";
 import type { Pass } from "../analyze.js";
 import type { Analyzer } from "../analyzer.js";
 import { contractOf } from "../contracts/contract-of.js";
+import type { Field } from "../contracts/field-flow.js";
 import { variableIn } from "../contracts/release-hints.js";
 import type { Pair } from "./pair.js";
 import { fieldsOf, typeOfField, usersNear } from "./places.js";
@@ -47,7 +48,9 @@ export function registrationsIn(ir: FunctionIR): Registration[] {
           ? variableIn(holder)?.name === "this" && /^\[([&=]\s*[,\]]|[^\]]*\bthis\b)/.test(textOf(given.span))
           : value.kind === "load" && variableIn(value) !== undefined && variableIn(value) === variableIn(holder),
       );
-    return [...stored, ...args.map(({ value }) => value)].flatMap((place) =>
+    // Where a handle comes back, the other fields that the call is given are only its settings.
+    const embedded = stored.length > 0 ? [] : args.filter((_, at) => !callee.signature?.parameters[at]?.type.isConst);
+    return [...stored, ...embedded.map(({ value }) => value)].flatMap((place) =>
       place.kind === "field" && place.record && place.base.kind === "load" && isContext(place.base)
         ? [{ record: place.record, name: place.name, starter: callee.name, at: source.span }]
         : [],
@@ -87,9 +90,11 @@ export function registrationsLeft({ analyzer, program, ir }: Pass): Pair[] {
 function siblingGiven(
   analyzer: Analyzer,
   { args }: CallInstruction,
-  { record, starter }: Registration,
+  own: Registration,
   near: Definition,
 ): string | undefined {
+  const { record, starter } = own;
+  const typeOf = (field: Field): string | undefined => typeOfField(analyzer.program, field)?.name;
   const isStartedAlike = (name: string): boolean =>
     usersNear(analyzer.program, { name, record }, near)
       .filter(({ text }) => text.includes(starter))
@@ -103,7 +108,7 @@ function siblingGiven(
       });
   return args
     .flatMap(({ value }) => fieldsOf(value).slice(0, 1))
-    .find((field) => field.record === record && isStartedAlike(field.name))?.name;
+    .find((field) => field.record === record && typeOf(field) === typeOf(own) && isStartedAlike(field.name))?.name;
 }
 
 /** Where the finisher gives up the object's own memory. */

@@ -9,10 +9,10 @@ import type { Pass } from "../analyze.js";
 import { variableIn } from "../contracts/release-hints.js";
 import { invalidated } from "../domain/object-state.js";
 import { ANY } from "../domain/range.js";
-import { linkFields, linksOf, linksOfResult, mayUnlink, type Link } from "./links.js";
+import { linkFields, linksOf, linksOfResult, mayUnlink, namesList, type Link } from "./links.js";
 import type { Pair } from "./pair.js";
 import { operandsOf } from "./places.js";
-import { mayReach, names } from "./reach.js";
+import { mayReach } from "./reach.js";
 import { replay } from "./replay.js";
 
 const MAX_CALLER_FILES = 8;
@@ -152,7 +152,7 @@ export function isUnlinkedAround(
 ): boolean {
   const callers = callersOf(program, ir.definition.name, MAX_CALLER_FILES).filter((caller) => !makers.includes(caller));
   const touches = (body: Definition): boolean =>
-    body !== ir.definition && !makers.includes(body) && list.some((name) => names(analyzer, body, name));
+    body !== ir.definition && !makers.includes(body) && namesList(analyzer, body, variable.type, list);
   return (
     instructionsOf(ir).some((step) => mayUnlink(analyzer, step, variable, list)) ||
     callsOf(ir).some(({ callee }) => callee.name === "") ||
