@@ -151,22 +151,33 @@ export class RecordContract {
     return files.size > MAX_FILES ? undefined : [...files];
   }
 
-  /** A name that is too common is mostly that of other types' fields, in files which cannot get at this one. */
+  /** A private member, or a field of a struct in a source file, is out of other files' sight: theirs are namesakes. */
   private inSight(field: string, files: IndexedFile[]): IndexedFile[] {
     const { definition } = this.record;
+    const { path } = definition.file;
     const [member] = this.record.named(field);
-    const isPrivate = member?.isHidden === true && !mentions(definition, "friend");
-    const isLocal = !isHeader(definition.file.path);
-    return files.length > MAX_FILES / 2 && (isPrivate || isLocal) ? [] : files;
+    if (member?.isHidden && !mentions(definition, "friend")) return [];
+    const included = this.analyzer.program.includes.of(definition.file);
+    const baseName = path.slice(path.lastIndexOf("/") + 1);
+    return isHeader(path) ? files : files.filter((file) => included.includes(file) || file.includes().some((name) => name.includes(baseName)));
+  }
+
+  /** As in `struct job *job = data;`. */
+  private isCastFrom({ text }: Definition, parameter: string): boolean {
+    const { name } = this.record;
+    return /^\w+$/.test(name + parameter) && new RegExp(`\\b${name}\\s*\\*\\s*\\w+\\s*=\\s*(\\([^()]*\\)\\s*)?${parameter}\\s*;`).test(text);
   }
 
   /** Zero unless the function frees the struct that it is given, or several fields, or one that it leaves dangling. */
   private finishingScore(candidate: Definition): number {
     const { program, footprints } = this.analyzer;
     const { parameters } = program.frontEnd.signature(candidate);
-    const position = parameters.findIndex(
+    const typed = parameters.findIndex(
       ({ type }) => program.types.resolve(type, program.types.contextOf(candidate)).record === this.record,
     );
+    // A callback gets its object as a `void *`.
+    const isCallback = typed < 0 && parameters.length === 1 && this.isCastFrom(candidate, parameters[0]?.name ?? "");
+    const position = isCallback ? 0 : typed;
     if (position < 0) return 0;
     const { parameters: freed, replaced, abandoned } = footprints.frees(candidate);
     const fields = this.record.fields.filter(({ name }) => replaced.has(name) || abandoned.has(name));
