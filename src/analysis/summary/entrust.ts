@@ -66,7 +66,9 @@ export function mayKeep(state: State, input: Input, call: CallInstruction | unde
   const isSeen = reason !== "unknown-code";
   const isLocal = value.root.kind === "variable";
   const isOwnPart = !isSeen && value.kind === "field" && !suggestsLink(value.name) && !handling.keepsParts;
-  const staysOwn = isLocal ? handling.access !== "described" || Boolean(input.lentParts?.size) : isOwnPart;
+  // Whoever is given `&rows[i]` cannot release `rows`, so a function that goes on to hand `rows` back still gives an owner.
+  const isRow = !state.frame.isRoot && value.kind === "element" && isOwed(state.objects.get(value.root));
+  const staysOwn = isLocal ? handling.access !== "described" || Boolean(input.lentParts?.size) : isOwnPart || isRow;
   if (isLocal && handling.access !== "described") detachLoans(state, value);
   const isBorrowed = handling.access !== "described" && handling.keeping === "borrows";
   if (staysOwn || lend(state, value, handling.keeping, call) || isBorrowed) mayWrite(state, value, input, call);
