@@ -18,6 +18,8 @@ export { evaluate } from "./exec/evaluate.js";
 export type { Watcher } from "./exec/run.js";
 export { modelsFor } from "./models/catalog.js";
 export { precedentOf } from "./precedent.js";
+export { releasedWhileCached } from "./records/cached.js";
+export { localsNeverClosed } from "./records/never-closed.js";
 export { ownersCopied } from "./records/copies.js";
 export { cursorsLeftBehind } from "./records/cursors.js";
 export { droppedUnlinks } from "./records/dropped-unlinks.js";

@@ -159,13 +159,18 @@ export class RecordContract {
     if (member?.isHidden && !mentions(definition, "friend")) return [];
     const included = this.analyzer.program.includes.of(definition.file);
     const baseName = path.slice(path.lastIndexOf("/") + 1);
-    return isHeader(path) ? files : files.filter((file) => included.includes(file) || file.includes().some((name) => name.includes(baseName)));
+    return isHeader(path)
+      ? files
+      : files.filter((file) => included.includes(file) || file.includes().some((name) => name.includes(baseName)));
   }
 
   /** As in `struct job *job = data;`. */
   private isCastFrom({ text }: Definition, parameter: string): boolean {
     const { name } = this.record;
-    return /^\w+$/.test(name + parameter) && new RegExp(`\\b${name}\\s*\\*\\s*\\w+\\s*=\\s*(\\([^()]*\\)\\s*)?${parameter}\\s*;`).test(text);
+    return (
+      /^\w+$/.test(name + parameter) &&
+      new RegExp(`\\b${name}\\s*\\*\\s*\\w+\\s*=\\s*(\\([^()]*\\)\\s*)?${parameter}\\s*;`).test(text)
+    );
   }
 
   /** Zero unless the function frees the struct that it is given, or several fields, or one that it leaves dangling. */

@@ -143,6 +143,7 @@ function actionOn(
   // What is emptied and set up again, as a growing buffer is, still has to be released.
   const refills = cases.some(({ writes }) => isEmbedded && [...writes.values()].some(({ kind }) => kind === "owner"));
   if (seen && !refills) return release(seen);
+  if (isMethodOf(call, input)) return { kind: "lend" };
   const isLostSightOf = cases.some(
     ({ retains, havocs }) => retains.has(formal) || (isAddress && havocs.some(({ origin }) => origin === formal)),
   );
@@ -158,15 +159,20 @@ function actionOn(
   const { keeping, access } = contract.handlings[position] ?? {};
   const isBorrowed =
     input === receiver ||
-    isMethodOf(call, input) ||
     (isEmbedded ? !suggestsEnding(callee.name) : access === "printed" || keeping?.startsWith("borrows"));
   return { kind: isOpen && !isBorrowed ? "share" : "lend" };
 }
 
 /** As `queue_push(queue, item)` and `queue_foreach(queue, visit)` are, which keep anything but the queue itself. */
 function isMethodOf({ callee: { name, bodies }, args }: CallInstruction, input: Argument): boolean {
-  const isOwn = input === args[0] && args.length > 1 && input.type.record && name.startsWith(`${input.type.record.name}_`);
-  return Boolean(isOwn) && bodies.length > 0 && !suggestsEnding(name) && /_(push|add|insert|find|lookup|get|for_?each)/.test(name);
+  const isOwn =
+    input === args[0] && args.length > 1 && input.type.record && name.startsWith(`${input.type.record.name}_`);
+  return (
+    Boolean(isOwn) &&
+    bodies.length > 0 &&
+    !suggestsEnding(name) &&
+    /_(push|add|insert|find|lookup|get|for_?each)/.test(name)
+  );
 }
 
 function takesReference({ program }: Analyzer, { callee, args }: CallInstruction, input: Argument): boolean {

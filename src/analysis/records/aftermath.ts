@@ -32,8 +32,8 @@ const NEGATIVE = between(-Infinity, -1);
 export type Aftermath =
   /** `steps` lead from the call to the second release or the use. */
   | { kind: "misused"; reader: string; steps: Evidence[]; releases: boolean }
-  /** It is still there when a function returns that nothing calls by name. */
-  | { kind: "exported" }
+  /** It is still there when a function returns that nothing calls by name. `chain` starts with that one. */
+  | { kind: "exported"; chain: Definition[] }
   /** It is still there where the search ends. */
   | { kind: "passed-on" }
   /** Each caller overwrites the field, ends its holder, or gives that to code that may. */
@@ -55,7 +55,7 @@ export class Callers {
       return { kind: "passed-on" };
     const callers = this.callersOf(definition);
     if (!callers) return { kind: "settled" };
-    if (callers.length === 0) return { kind: "exported" };
+    if (callers.length === 0) return { kind: "exported", chain: [definition] };
     const results = callers.map((caller) => this.suppose(caller, departure));
     const misuse = results.find(({ misuse }) => misuse)?.misuse;
     if (misuse) return misuse;
@@ -65,7 +65,7 @@ export class Callers {
       if (next?.kind === "misused") return { ...next, steps: [...(call ? [call] : []), ...next.steps] };
       if (next && next.kind !== "settled" && outcome.kind !== "exported") outcome = next;
     }
-    return outcome;
+    return outcome.kind === "exported" ? { ...outcome, chain: [...outcome.chain, definition] } : outcome;
   }
 
   /** Undefined if the only ones cannot be read. */

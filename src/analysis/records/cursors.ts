@@ -1,30 +1,25 @@
 /** A field that points into another field's container or buffer, and stays as it is when that is emptied or replaced. */
-import { isSelfContained } from "../../base/core/model.js";
 import type { Span } from "../../base/core/source.js";
-import type { Definition } from "../../frontend/index/definition.js";
-import { callsOf, instructionsOf, type FunctionIR, type Operand } from "../../frontend/ir/ir.js";
+import { callsOf, instructionsOf, type FunctionIR, type Instruction, type Operand } from "../../frontend/ir/ir.js";
 import type { ClassInfo } from "../../frontend/sema/class-info.js";
-import { callersOf, mentions } from "../../frontend/sema/mentions.js";
+import { mentions } from "../../frontend/sema/mentions.js";
 import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
-import { categoryOf, isContainer } from "../../frontend/sema/type.js";
+import { categoryOf, isContainer, isSmartPointer } from "../../frontend/sema/type.js";
 import type { Pass } from "../analyze.js";
-import type { Analyzer } from "../analyzer.js";
-import { contractOf } from "../contracts/contract-of.js";
 import { flowsIn } from "../contracts/field-flow.js";
 import { variableIn } from "../contracts/release-hints.js";
 import type { Evidence } from "../domain/events.js";
 import type { Pair } from "./pair.js";
-import { fieldsIn, fieldsOf, operandsOf, typeOfField, usersNear } from "./places.js";
-import { mayReach, names, takesRecord } from "./reach.js";
-
-const MAX_CALLER_FILES = 8;
-/** Functions that are read for one field. */
-const MAX_USERS = 12;
+import { typeOfField, usersNear } from "./places.js";
+import { names } from "./reach.js";
+import { bodiesOf, MAX_USERS, mayBeReset, trustingUse } from "./shortcuts.js";
 
 interface Emptying {
   record: ClassInfo;
   name: string;
   span: Span;
+  /** Its elements are `unique_ptr`s, whose objects go with them. */
+  isOwning: boolean;
 }
 
 export function cursorsLeftBehind(pass: Pass): Pair[] {
@@ -45,27 +40,27 @@ export function cursorsLeftBehind(pass: Pass): Pair[] {
               users.filter((user) => mentions(user, name)),
             ).flatMap((body) => loansIn(body, emptying, cursor))[0]
           : undefined;
-      const use = loan && bodiesOf(analyzer, users).flatMap((body) => trustingUse(body, record, cursor, pass))[0];
-      if (!loan || !use || mayBeReset(pass, record, cursor)) return [];
+      const use =
+        loan && bodiesOf(analyzer, users).flatMap((body) => trustingUse(body, { name: cursor, record }, ir))[0];
+      if (!loan || !use || mayBeReset(pass, { name: cursor, record })) return [];
       const steps = [loan, { span, note: `\`${name}\` gives up what it held, and \`${cursor}\` stays as it is` }, use];
       return [{ at: span, subject: cursor, other: name, steps }];
     });
   });
 }
 
-function bodiesOf(analyzer: Analyzer, users: Definition[]): FunctionIR[] {
-  return users.map((user) => analyzer.lowerCallee(user)).filter((body) => typeof body !== "string");
-}
-
-/** A parameter's container that is cleared or assigned, or its buffer that is released and replaced. */
-function emptyingsIn({ ir, releases }: Pass): Emptying[] {
-  const fieldOf = (address: Operand | undefined, span: Span): Emptying[] =>
+/** A parameter's container that is cleared, assigned or erased from, or its buffer that is released and replaced. */
+function emptyingsIn({ ir, releases, fieldStores }: Pass): Emptying[] {
+  const fieldOf = (address: Operand | undefined, span: Span, isOwning = false): Emptying[] =>
     address?.kind === "field" &&
     address.record &&
     address.base.kind === "load" &&
     variableIn(address.base)?.role === "parameter"
-      ? [{ record: address.record, name: address.name, span }]
+      ? [{ record: address.record, name: address.name, span, isOwning }]
       : [];
+  // An element that the function picks for itself, such as the oldest, may be one that the cursor is never on.
+  const destroys = (method: string): boolean =>
+    METHOD_ROLES.get(method) === "refill" || (method === "erase" && ir.parameters.length > 1);
   return instructionsOf(ir).flatMap((step) => {
     if (
       step.kind === "call" &&
@@ -73,8 +68,15 @@ function emptyingsIn({ ir, releases }: Pass): Emptying[] {
       isContainer(step.receiver.type) &&
       categoryOf(step.receiver.type) !== "string"
     )
-      return METHOD_ROLES.get(step.callee.name) === "refill" ? fieldOf(step.receiver.value, step.source.span) : [];
-    if (step.kind !== "assign" || step.target.kind !== "field" || step.value.kind === "constant") return [];
+      return destroys(step.callee.name)
+        ? fieldOf(
+            step.receiver.value,
+            step.source.span,
+            step.receiver.type.args.some((one) => categoryOf(one) === "unique"),
+          )
+        : [];
+    if (step.kind !== "assign" || step.target.kind !== "field" || !fieldStores.some(({ span }) => span === step.span))
+      return [];
     const { name } = step.target;
     const release = releases.find(
       ({ value, release: { part } }) => !part && value.isInput && value.base?.name === name,
@@ -84,74 +86,33 @@ function emptyingsIn({ ir, releases }: Pass): Emptying[] {
 }
 
 /** As in `last_ = items_.begin()`, `last_ = &items_[i]` and `s->pos = s->buf + n`. */
-function loansIn(ir: FunctionIR, { record, name }: Emptying, cursor: string): Evidence[] {
+function loansIn(ir: FunctionIR, { record, name, isOwning }: Emptying, cursor: string): Evidence[] {
   const steps = instructionsOf(ir);
   const ends = callsOf(ir).filter(({ callee }) => /^c?end$/.test(callee.name));
-  const flowsOf = flowsIn(steps.filter((step) => step.kind !== "call" || !ends.includes(step)));
+  const flowsOf = flowsIn(steps.filter((step) => step.kind !== "call" || !ends.includes(step)).map(throughOwner));
   return steps.flatMap((step) =>
     step.kind === "assign" &&
     step.target.kind === "field" &&
     step.target.name === cursor &&
     step.target.record === record &&
-    flowsOf(step.value).some(({ field, level }) => field.name === name && field.record === record && level === "value")
+    flowsOf(step.value).some(
+      ({ field, level }) =>
+        field.name === name && field.record === record && level !== "address" && (level === "value" || isOwning),
+    )
       ? [{ span: step.span, note: `\`${cursor}\` points into \`${name}\`` }]
       : [],
   );
 }
 
-/**
- * A use through the cursor after a test of the cursor alone. The test shows that the function may come upon a cursor
- * that another call left, and that its author relies on a reset.
- */
-function trustingUse(ir: FunctionIR, record: ClassInfo, cursor: string, { ir: writer }: Pass): Evidence[] {
-  const isCursor = (operand: Operand): boolean =>
-    operand.kind === "load" &&
-    operand.address.kind === "field" &&
-    operand.address.name === cursor &&
-    operand.address.record === record;
-  const passesThrough = (operand: Operand): boolean => {
-    if (operand.kind === "load") return isCursor(operand.address) || passesThrough(operand.address);
-    if (operand.kind === "binary") return passesThrough(operand.left) || passesThrough(operand.right);
-    if (operand.kind === "not") return passesThrough(operand.operand);
-    return "base" in operand && ((operand.kind !== "offset" && isCursor(operand.base)) || passesThrough(operand.base));
-  };
-  const changed = new Set(fieldsIn(writer).map(({ name }) => name));
-  let isTested = false;
-  for (const { instructions, terminator } of ir.blocks) {
-    for (const step of instructions) {
-      const span = "source" in step ? step.source?.span : undefined;
-      if (operandsOf(step).some(passesThrough)) return isTested ? [useAt(ir, span ?? ir.definition.nameSpan)] : [];
-      const isWrite = step.kind === "assign" && fieldsOf(step.target)[0]?.name === cursor;
-      if (
-        isWrite ||
-        (step.kind === "call" &&
-          !isSelfContained(step.callee.model) &&
-          !/^c?end$/.test(step.callee.name) &&
-          takesRecord(step))
-      )
-        return [];
-    }
-    if (terminator.kind !== "branch") continue;
-    const tested = fieldsOf(terminator.condition).map(({ name }) => name);
-    if (passesThrough(terminator.condition)) return isTested ? [useAt(ir, terminator.span)] : [];
-    // The writer may have set a flag or a count that keeps this function away.
-    if (tested.some((name) => changed.has(name))) return [];
-    isTested ||= tested.length === 1 && tested[0] === cursor;
-  }
-  return [];
-}
-
-function useAt({ definition }: FunctionIR, span: Span): Evidence {
-  return { span, note: `\`${definition.name}\` then uses it` };
-}
-
-/** A callee or a caller may set the cursor, and the destructor's helper need not. */
-function mayBeReset({ analyzer, program, ir }: Pass, record: ClassInfo, cursor: string): boolean {
-  const callers = callersOf(program, ir.definition.name, MAX_CALLER_FILES).filter(
-    (caller) => !ir.hasReceiver || caller.owner === record.name,
-  );
-  const sets = (body: Definition): boolean => names(analyzer, body, cursor);
-  const isTidy = (caller: Definition): boolean =>
-    caller === contractOf(analyzer, record).destructor || mayReach(analyzer, [caller], sets, takesRecord);
-  return mayReach(analyzer, [ir.definition], sets, takesRecord) || (callers.length > 0 && callers.every(isTidy));
+/** What a smart pointer's `get` gives lives as long as the element that it is asked of. */
+function throughOwner(step: Instruction): Instruction {
+  if (
+    step.kind !== "call" ||
+    step.callee.name !== "get" ||
+    !step.result ||
+    !step.receiver ||
+    !isSmartPointer(step.receiver.type)
+  )
+    return step;
+  return { kind: "assign", target: step.result, value: step.receiver.value, span: step.source.span, source: undefined };
 }

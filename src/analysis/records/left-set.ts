@@ -1,15 +1,17 @@
 /** At each way out of a function, no field or global that another function trusts may hold a released object. */
 import { uniqueBy } from "../../base/core/collections.js";
+import type { Definition } from "../../frontend/index/definition.js";
 import { callsOf, instructionsOf, type Operand } from "../../frontend/ir/ir.js";
 import { mentions } from "../../frontend/sema/mentions.js";
 import type { Pass } from "../analyze.js";
+import type { Field } from "../contracts/field-flow.js";
 import type { Incident } from "../domain/incident.js";
 import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
 import { Callers } from "./aftermath.js";
 import { danglingIn, type Dangling, type Exit } from "./exits.js";
 import { fieldAt, operandsOf, ownRecord } from "./places.js";
-import { mayReach, names, takesRecord } from "./reach.js";
+import { mayReach, names, soundsFinal, takesRecord } from "./reach.js";
 import { asReader, readerOf, type Reader } from "./readers.js";
 
 /** Fields of one function that are followed. */
@@ -42,24 +44,37 @@ function judge(pass: Pass, callers: Callers, left: Dangling & { exit: Exit }): L
   const common = { kind: "left-set", acquisition, invalidation, field: field.name, exit: exit.at } as const;
   const byReader = { ...common, reader: reader.definition.name, releases: reader.releases, steps: [reader.step] };
   if (isPublicMethod(pass, address, reader)) return [byReader];
-  // Without a sign that the holder lives on, one use by a sibling is no reason to look at the callers.
-  if (!reader.releases && !livesOn && !exit.state.cells.has(address)) return [];
+  const isOld = !exit.state.cells.has(address);
+  const isTeardown = (one: Definition): boolean =>
+    soundsFinal(one, reader.endsHolder || !field.record || one.owner !== "");
+  if (!reader.releases && !livesOn && isOld && isTeardown(ir.definition)) return [];
   const aftermath = callers.follow({ exit, address });
   if (aftermath.kind === "misused") return [{ ...common, ...aftermath, kind: "left-set" }];
-  const isMet = livesOn ? aftermath.kind !== "settled" : aftermath.kind === "exported" && mustEndBy(pass, reader);
-  return isMet ? [byReader] : [];
+  if (livesOn) return aftermath.kind === "settled" ? [] : [byReader];
+  if (aftermath.kind !== "exported" || mayBeLastStep(pass, reader, aftermath.chain, field)) return [];
+  // Two functions that both free the field and leave it set are two ways to end the holder.
+  const expectsLife = !reader.releases || !analyzer.footprints.frees(reader.definition).abandoned.has(field.name);
+  const isPlainRelease = isOld && isWhole(pass, left) && !aftermath.chain.some(isTeardown);
+  return reader.endsHolder || (expectsLife && isPlainRelease) ? [byReader] : [];
+}
+
+/** The releaser is given the pointer, and not its holder. */
+function isWhole({ releases }: Pass, { invalidation }: Dangling): boolean {
+  return releases.some(({ release }) => release.source.span === invalidation.span && !release.part);
 }
 
 /** As `child->parent->child = NULL` does, a callee that is given only the pointer may clear the field under another name. */
-function mayBeClearedByReleaser({ analyzer, ir, releases }: Pass, { address, invalidation }: Dangling): boolean {
-  const isWhole = releases.some(({ release }) => release.source.span === invalidation.span && !release.part);
+function mayBeClearedByReleaser(pass: Pass, left: Dangling): boolean {
+  const [{ analyzer, ir }, { address, invalidation }] = [pass, left];
   const bodies = callsOf(ir).flatMap(({ source, callee }) => (source.span === invalidation.span ? callee.bodies : []));
-  return isWhole && mayReach(analyzer, bodies, (body) => names(analyzer, body, address.name), takesRecord);
+  return isWhole(pass, left) && mayReach(analyzer, bodies, (body) => names(analyzer, body, address.name), takesRecord);
 }
 
 /** A later callee may store into the field through a pointer that its summary does not follow. */
 function mayBeRefilled({ analyzer, ir }: Pass, { address, invalidation, exit }: Dangling & { exit: Exit }): boolean {
-  const later = callsOf(ir).filter(({ source: { span } }) => span.start >= invalidation.span.end && span.end <= exit.at.end);
+  const later = callsOf(ir).filter(
+    ({ source: { span } }) => span.start >= invalidation.span.end && span.end <= exit.at.end,
+  );
   const isAddressTaken = new RegExp(`&[\\w>.-]*\\b${address.name}\\b`);
   const bodies = later.filter(takesRecord).flatMap(({ callee }) => callee.bodies);
   return bodies.some(({ text }) => isAddressTaken.test(text));
@@ -74,10 +89,17 @@ function isPublicMethod({ ir }: Pass, address: Value, { definition: reader }: Re
   return !record.methods(name).some(({ isHidden }) => isHidden) && (name === record.name || !mentions(reader, name));
 }
 
-/** A callback is one step of a protocol, in which the finisher need not be next. A finisher may run the writer as its own last step. */
-function mustEndBy({ program, ir }: Pass, { endsHolder, definition }: Reader): boolean {
-  const isCallback = ir.isLambda || program.frontEnd.signature(ir.definition).specifiers.has("static");
-  return endsHolder && !isCallback && !mentions(definition, ir.definition.name);
+/** A callback is one step of a protocol, in which the reader need not be next. And a finisher may run the writer itself. */
+function mayBeLastStep({ program }: Pass, reader: Reader, chain: Definition[], { record }: Field): boolean {
+  const [top] = chain;
+  const isCallback =
+    top?.kind !== "function" || (record !== undefined && program.frontEnd.signature(top).specifiers.has("static"));
+  return (
+    isCallback ||
+    top.name === "main" ||
+    top.name.startsWith("~") ||
+    chain.some(({ name }) => mentions(reader.definition, name))
+  );
 }
 
 /**
@@ -93,7 +115,8 @@ function isInterrupted({ exits, ir }: Pass, state: State, address: Value): boole
       value.kind !== "fresh" || other.objects.has(value) || !other.trail.havocked.some((one) => address.liesAt(one))
     );
   };
-  const isTarget = (operand: Operand): boolean => (operand.kind === "field" || operand.kind === "global") && operand.name === address.name;
+  const isTarget = (operand: Operand): boolean =>
+    (operand.kind === "field" || operand.kind === "global") && operand.name === address.name;
   if (!instructionsOf(ir).flatMap(operandsOf).some(isTarget)) return false;
   const wasEmpty = state.cells.has(address) && state.truth(address.content) === false;
   return wasEmpty || exits.some((exit) => replaces(exit.state) && isSeenWrite(exit.state));

@@ -201,7 +201,12 @@ export function linksOfResult(analyzer: Analyzer, ir: FunctionIR): Link[] {
 }
 
 /** Ways on which `object` is null do not count. */
-function isOnEveryWay({ blocks: [entry] }: FunctionIR, step: Instruction, object: Variable, isEnd: (block: Block) => boolean): boolean {
+function isOnEveryWay(
+  { blocks: [entry] }: FunctionIR,
+  step: Instruction,
+  object: Variable,
+  isEnd: (block: Block) => boolean,
+): boolean {
   const open = new Set(entry ? [entry] : []);
   for (const block of open) {
     const { instructions, terminator } = block;
@@ -225,15 +230,33 @@ function truthIfSet(test: Operand, pointer: Variable): boolean | undefined {
   if (test.kind !== "binary") return isValueOf(test, pointer) || undefined;
   const other = [test.left, test.right].filter((side) => side.kind !== "constant" || side.value !== 0);
   if (!other[0] || other.length > 1) return undefined;
-  return test.operator === "==" ? negated(other[0]) : test.operator === "!=" ? truthIfSet(other[0], pointer) : undefined;
+  return test.operator === "=="
+    ? negated(other[0])
+    : test.operator === "!="
+      ? truthIfSet(other[0], pointer)
+      : undefined;
 }
 
 /** Many types call their link `node` or `next`, so that name counts only where it can be this type's. */
-export function namesList(analyzer: Analyzer, body: Definition, { record, name: typeName }: Type, list: string[]): boolean {
+export function namesList(
+  analyzer: Analyzer,
+  body: Definition,
+  { record, name: typeName }: Type,
+  list: string[],
+): boolean {
   const isOthers = (name: string): boolean => {
-    if (!record || !linkFields(analyzer.program, record).includes(name) || mentions(body, record.name) || mentions(body, typeName)) return false;
+    if (
+      !record ||
+      !linkFields(analyzer.program, record).includes(name) ||
+      mentions(body, record.name) ||
+      mentions(body, typeName)
+    )
+      return false;
     const ir = analyzer.lowerCallee(body);
-    return typeof ir !== "string" && !fieldsIn(ir).some((field) => field.name === name && (field.record ?? record) === record);
+    return (
+      typeof ir !== "string" &&
+      !fieldsIn(ir).some((field) => field.name === name && (field.record ?? record) === record)
+    );
   };
   return list.some((name) => names(analyzer, body, name) && !isOthers(name));
 }

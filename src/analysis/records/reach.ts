@@ -3,6 +3,7 @@ import type { Definition } from "../../frontend/index/definition.js";
 import { callsOf, type CallInstruction } from "../../frontend/ir/ir.js";
 import { mentions } from "../../frontend/sema/mentions.js";
 import type { Analyzer } from "../analyzer.js";
+import { suggestsEnding, suggestsRelease, wordsOf } from "../contracts/naming.js";
 
 const MAX_DEPTH = 3;
 /** Bodies that are parsed for one question. */
@@ -50,4 +51,22 @@ export function takesRecord({ receiver, args }: CallInstruction): boolean {
 export function names({ program: { index } }: Analyzer, body: Definition, name: string): boolean {
   const inMacro = (word: string): boolean => index.macros(word).some((macro) => mentions(macro, name));
   return mentions(body, name) || [...new Set(body.text.match(/\b[A-Z]\w+(?=\s*\()/g))].some(inMacro);
+}
+
+/**
+ * A body that frees fields does not show whether it ends their holder, so a name that says so is reason for silence.
+ * `clear` and `reset` say so only of a struct that has no other way to end.
+ */
+export function soundsFinal({ name }: Definition, endsOtherwise: boolean): boolean {
+  const words = wordsOf(name).filter(
+    (word) => !endsOtherwise || !/^(clear|reset|remove|drop|erase|purge|pop)$/.test(word),
+  );
+  return (
+    suggestsRelease(name) ||
+    words.some(
+      (word) =>
+        suggestsEnding(word) ||
+        /^(.*destruct.*|unload|unregister|unmap|unsetup|detach|complete|abort|quit|bye|die)$/.test(word),
+    )
+  );
 }

@@ -16,6 +16,7 @@ import type { Pass } from "../analyze.js";
 import type { Analyzer } from "../analyzer.js";
 import { contractOf } from "../contracts/contract-of.js";
 import type { Field } from "../contracts/field-flow.js";
+import { suggestsKeeping } from "../contracts/naming.js";
 import { variableIn } from "../contracts/release-hints.js";
 import type { Pair } from "./pair.js";
 import { fieldsOf, typeOfField, usersNear } from "./places.js";
@@ -30,31 +31,46 @@ export interface Registration {
   /** The field that is the registration, or holds its handle. */
   name: string;
   starter: string;
+  /** The field is not the registration, but the object that the holder has registered with. */
+  isSource: boolean;
   at: Span;
 }
 
-/** As in `timer_start(&c->idle, on_idle, c)` and `c->watch = watch_add(fd, on_data, c)`. */
+/** As in `timer_start(&c->idle, on_idle, c)` `c->watch = watch_add(fd, on_data, c)` and `bus_->Subscribe(this)`. */
 export function registrationsIn(ir: FunctionIR): Registration[] {
   const assignments = instructionsOf(ir).filter((step) => step.kind === "assign");
-  return callsOf(ir).flatMap(({ args, result, callee, source }) => {
+  return callsOf(ir).flatMap(({ args, receiver, result, callee, source }): Registration[] => {
     const isCallback = ({ value, type, source: given }: Argument): boolean =>
       given.kind === "lambda" || (value.kind === "symbol" && value.isPositive) || categoryOf(type) === "function";
-    if (!args.some(isCallback)) return [];
+    const hasCallback = args.some(isCallback);
+    if (!hasCallback && !receiver) return [];
     const handle = variableIn(result);
-    const stored = assignments.flatMap(({ target, value }) => (handle && variableIn(value) === handle ? [target] : []));
+    const stored = (hasCallback ? assignments : []).flatMap(({ target, value }) =>
+      handle && variableIn(value) === handle ? [target] : [],
+    );
     const isContext = (holder: Operand): boolean =>
       args.some(({ value, source: given }) =>
         given.kind === "lambda"
           ? variableIn(holder)?.name === "this" && /^\[([&=]\s*[,\]]|[^\]]*\bthis\b)/.test(textOf(given.span))
           : value.kind === "load" && variableIn(value) !== undefined && variableIn(value) === variableIn(holder),
       );
+    const at = (place: Operand | undefined, isSource: boolean, needsContext: boolean): Registration[] =>
+      place?.kind === "field" && place.record && place.base.kind === "load" && (!needsContext || isContext(place.base))
+        ? [{ record: place.record, name: place.name, starter: callee.name, isSource, at: source.span }]
+        : [];
     // Where a handle comes back, the other fields that the call is given are only its settings.
-    const embedded = stored.length > 0 ? [] : args.filter((_, at) => !callee.signature?.parameters[at]?.type.isConst);
-    return [...stored, ...embedded.map(({ value }) => value)].flatMap((place) =>
-      place.kind === "field" && place.record && place.base.kind === "load" && isContext(place.base)
-        ? [{ record: place.record, name: place.name, starter: callee.name, at: source.span }]
-        : [],
+    if (stored.length > 0) return stored.flatMap((place) => at(place, false, true));
+    const embedded = args.filter(
+      ({ type }, position) =>
+        hasCallback && type.name !== "char" && !callee.signature?.parameters[position]?.type.isConst,
     );
+    const first = (receiver ?? args[0])?.value;
+    const subject = first?.kind === "load" ? first.address : receiver?.value;
+    const isSubscription = suggestsKeeping(callee.name) || /subscribe|listen|observe|watch|connect/i.test(callee.name);
+    return [
+      ...embedded.flatMap(({ value }) => at(value, false, false)),
+      ...(isSubscription ? at(subject, true, true) : []),
+    ];
   });
 }
 
@@ -63,7 +79,7 @@ export function registrationsLeft({ analyzer, program, ir }: Pass): Pair[] {
     const { record, name, at, starter } = registration;
     const type = typeOfField(program, registration);
     // An object of a class cancels itself, or else is no handle.
-    const isPlain = type && (type.pointers > 0 || type.base === "scalar" || !ir.isCpp);
+    const isPlain = type && (type.pointers > 0 || type.reference !== "" || type.base === "scalar" || !ir.isCpp);
     const finisher = isPlain ? contractOf(analyzer, record).finisher(name) : undefined;
     const body =
       finisher?.kind === "function" && !names(analyzer, finisher, name) ? analyzer.lowerCallee(finisher) : undefined;
@@ -75,12 +91,12 @@ export function registrationsLeft({ analyzer, program, ir }: Pass): Pair[] {
     const end = cancel && endOf(analyzer, body, record);
     if (!cancel || !end || mayBeCancelled(analyzer, finisher, name, ir.definition)) return [];
     const steps = [
-      { span: at, note: `\`${starter}\` registers \`${name}\`, with the object as its context` },
+      { span: at, note: `\`${starter}\` registers the object, through \`${name}\`` },
       {
         span: cancel.span,
         note: `\`${finisher.name}\` cancels \`${cancel.sibling}\`, which is registered in the same way`,
       },
-      { span: end, note: `The object ends with \`${name}\` still registered` },
+      { span: end, note: "The object ends while that registration stands" },
     ];
     return [{ at, subject: name, other: finisher.name, steps }];
   });
@@ -89,7 +105,7 @@ export function registrationsLeft({ analyzer, program, ir }: Pass): Pair[] {
 /** The field that `call` is given, if the same function registers that one too. */
 function siblingGiven(
   analyzer: Analyzer,
-  { args }: CallInstruction,
+  { args, receiver }: CallInstruction,
   own: Registration,
   near: Definition,
 ): string | undefined {
@@ -106,7 +122,9 @@ function siblingGiven(
           registrationsIn(body).some((one) => one.record === record && one.name === name && one.starter === starter)
         );
       });
-  return args
+  // A source is left by telling it who leaves.
+  if (own.isSource && !args.some(({ type }) => type.record === record)) return undefined;
+  return [...(receiver ? [receiver] : []), ...args]
     .flatMap(({ value }) => fieldsOf(value).slice(0, 1))
     .find((field) => field.record === record && typeOf(field) === typeOf(own) && isStartedAlike(field.name))?.name;
 }

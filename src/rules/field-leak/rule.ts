@@ -2,6 +2,8 @@
  * Reports a field that owns an object which nothing releases at the end of its holder's life, or that is overwritten.
  * Misses fields whose names are too common to trace through the repository.
  */
+import { localsNeverClosed } from "../../analysis/facts.js";
+import { faultsOfPairs } from "../pairs.js";
 import type { Rule } from "../rule.js";
 import { droppedFieldRelease } from "./dropped-release.js";
 import { droppedTeardown } from "./dropped-teardown.js";
@@ -13,6 +15,13 @@ export const fieldLeak = {
   kind: "leak",
   level: "warning",
   summary: "An owning field is never released, or is overwritten",
-  inspect: (analysis) => [...unreleasedFields(analysis), ...overwrittenFields(analysis)],
+  inspect: (analysis) => [
+    ...unreleasedFields(analysis),
+    ...overwrittenFields(analysis),
+    ...faultsOfPairs("field-leak", analysis, [
+      localsNeverClosed,
+      (local, closer) => `${local} is filled but never given to ${closer}, so what it holds leaks.`,
+    ]),
+  ],
   comparisons: [droppedFieldRelease, droppedSmartPointer, droppedTeardown],
 } as const satisfies Rule;

@@ -127,10 +127,34 @@ function replacements(pass: Pass): Store[] {
   );
 }
 
+/** As in `table->rows[i] = malloc(size)`. The paths let go of such an owner at the store, and nowhere before it. */
+function elementStores(pass: Pass): Store[] {
+  return instructionsOf(pass.ir).flatMap((step): Store[] => {
+    if (step.kind !== "assign" || step.target.kind !== "element" || step.value.kind !== "load") return [];
+    const {
+      span,
+      target: { base },
+      value: { source },
+    } = step;
+    const field = base.kind === "load" ? base.address : base;
+    const acquisition = pass.acquisitions.find(
+      (one) => one.source === source && !one.argument && !one.part && !one.presumedReleaser,
+    );
+    const isLetGoElsewhere = pass.waivers.some((waiver) => waiver.acquisition === acquisition && waiver.at !== span);
+    return acquisition && field.kind === "field" && !isLetGoElsewhere
+      ? [{ field, span, acquisition, isElement: true }]
+      : [];
+  });
+}
+
 export function unreleasedFields({ passes }: Analysis): Fault[] {
   return passes.flatMap((pass) => {
     const stores = pass.fieldStores.filter((store) => staysInField(pass, store));
-    const all = [...stores.map((store) => ({ ...store, field: store.target })), ...replacements(pass)];
+    const all = [
+      ...stores.map((store) => ({ ...store, field: store.target })),
+      ...replacements(pass),
+      ...elementStores(pass),
+    ];
     return uniqueBy(all, ({ span }) => span.start)
       .filter(({ field: { record } }) => record && !isSingleton(pass, record))
       .flatMap((store) => neverReleased(pass, store));

@@ -4,6 +4,7 @@ import {
   droppedUnlinks,
   membersOutOfOrder,
   registrationsLeft,
+  releasedWhileCached,
   releasedWhileLinked,
   type Analysis,
 } from "../../analysis/facts.js";
@@ -21,9 +22,11 @@ export function usesOfTypes(analysis: Analysis): Fault[] {
       RULE,
       analysis,
       [releasedWhileLinked, (object, list) => `${object} is released while it is still in ${list}.`],
+      [releasedWhileCached, (cache) => `${cache} may still point to what is released here.`],
       [
         registrationsLeft,
-        (field, finisher) => `${field} is registered here, but ${finisher} ends the object without cancelling it.`,
+        (field, finisher) =>
+          `What is registered through ${field} here is not cancelled when ${finisher} ends the object.`,
       ],
       [cursorsLeftBehind, (cursor, field) => `${cursor} still points into what ${field} gives up here.`],
       [membersOutOfOrder, (user, used) => `${used} is destroyed before ${user}, whose destructor still uses it.`],
