@@ -8,7 +8,7 @@ import type { State } from "../domain/state.js";
 import { use } from "../domain/validity.js";
 import { fresh, type Value } from "../domain/value.js";
 import { evaluate } from "./evaluate.js";
-import { isMovedFrom } from "./moves.js";
+import { isSurelyEmpty } from "./moves.js";
 
 export function capture(state: State, { result, captures, source }: Extract<Instruction, { kind: "closure" }>): void {
   const closure = fresh(POSITIVE);
@@ -25,7 +25,7 @@ export function capture(state: State, { result, captures, source }: Extract<Inst
     const value = state.peek(address);
     const name = plainName({ name: variable.name, span: source.span });
     if (!byReference && state.objects.get(value.root)?.invalidation?.cause === "temporary") use(state, value, name);
-    if (!byReference && isUsed && isMovedFrom(state, address)) use(state, address, name);
+    if (!byReference && isUsed && isSurelyEmpty(state, address)) use(state, address, name);
     if (!byReference && !variable.type.reference && ["pointer", "view", "iterator"].includes(categoryOf(variable.type)))
       copies.push([variable.name, value]);
     if (byReference && !variable.type.reference) waive(state, address, "captured");

@@ -31,6 +31,7 @@ import { evaluate } from "./evaluate.js";
 import { excusePositiveFailure, noteRepeatedTest, skipLoop } from "./idioms.js";
 import { endVariables } from "./lifetimes.js";
 import { noteCountStep, noteHeldReferences } from "./references.js";
+import { forgetMoves } from "./moves.js";
 import type { Run } from "./run.js";
 import { doubtUntested } from "./side-tests.js";
 import { step } from "./step.js";
@@ -244,6 +245,7 @@ class Interpreter {
     const { scope, handler } = call.unwinding;
     const invalidation = new Set(variablesBetween(scope, handler?.scope));
     const given = call.args.map(({ value }) => evaluate(state, value));
+    forgetMoves(state);
     const heldOutside = new Set<Value>();
     state.cells.forEach((value, { variable }) => variable && !invalidation.has(variable) && heldOutside.add(value));
     state.objects.forEach(({ obligation }, value) => {

@@ -19,6 +19,17 @@ export function isMovedFrom(state: State, address: Value): boolean {
   return state.objects.get(address)?.invalidation?.cause === "move";
 }
 
+/** It was moved from, and no test has since shown that it holds something after all. */
+export function isSurelyEmpty(state: State, address: Value): boolean {
+  const isFilled = [address, address.field("#value")].some((cell) => state.facts.has(state.peek(cell)) && state.truth(state.peek(cell)));
+  return isMovedFrom(state, address) && !isFilled;
+}
+
+/** Which call of a `try` threw is not known, so neither is whether a move came before it. */
+export function forgetMoves(state: State): void {
+  state.objects.forEach((_, value) => isMovedFrom(state, value) && state.objects.delete(value));
+}
+
 /** Runs before `call`, and gives what is left to do on each path after it. */
 export function followMoves(
   { ir, program }: Run,
@@ -47,8 +58,14 @@ export function followMoves(
   if (moved.length === 0) return undefined;
   return (path) => {
     for (const [address, invalidation] of moved)
-      if (!path.trail.exposed.includes(address)) path.objects.set(address, invalidated(invalidation));
+      if (!path.trail.exposed.includes(address)) empty(path, address, invalidation);
   };
+}
+
+function empty(state: State, address: Value, move: Invalidation): void {
+  // What a test has shown of it no longer holds.
+  for (const cell of [address, address.field("#value")]) state.facts.delete(state.peek(cell));
+  state.objects.set(address, invalidated(move));
 }
 
 function invalidationBy({ variable }: Move, source: Expression): Invalidation {
@@ -94,7 +111,7 @@ function touch(program: Program, state: State, call: CallInstruction, argument: 
   if (
     !variable ||
     !address ||
-    !isMovedFrom(state, address) ||
+    !isSurelyEmpty(state, address) ||
     isContainer(variable.type) ||
     isSmartPointer(variable.type)
   )

@@ -155,6 +155,10 @@ function moveOut({ program }: Run, state: State, { value, type, source }: Argume
   const address = evaluate(state, value);
   if (address.variable?.role === "temporary") return;
   detachLoans(state, address);
+  state.cells.forEach((held, cell) => {
+    const isOwnedByIt = held.keeper === address && held.root !== address && type.record !== undefined;
+    if (isOwnedByIt) state.cells.set(cell, fresh(state.rangeOf(held)));
+  });
   for (const cell of type.record ? state.cellsIn(address) : []) {
     const view = state.peek(cell);
     const isStale = state.objects.get(view.root)?.invalidation?.cause === "temporary";

@@ -123,9 +123,16 @@ class Reader {
     }
     const add = ({ root }: Place, source: Term): unknown => cached(sketch.sources, root, () => []).push(source);
     for (const { target, value } of sketch.assignments) if (!target.field && !target.isIndirect) add(target, value);
+    // A member or a global has a value on entry, as a local that starts out as a constant has.
+    for (const [root, sources] of sketch.sources) if (!this.declares(root, first)) sources.push(CONSTANT);
     for (const call of sketch.calls)
       for (const given of call.args) if (given.kind === "place" && given.isAddress && !given.field) add(given, call);
     return sketch;
+  }
+
+  private declares(name: string, first: number): boolean {
+    const at = this.tokens.findIndex(({ text }, at) => at >= first && text === name);
+    return this.isName(at - 1) || ["*", "&", ">"].includes(this.text(at - 1));
   }
 
   /** The operand that starts at `from`. Whatever arithmetic follows it is left out. */
