@@ -164,13 +164,20 @@ class RowCases {
 
   private succeeded(always: Case): Case {
     const { takes, keepsOnSuccess, retains, releases, allocates } = this.row;
-    const { until = [] } = retains ?? {};
+    const { until = [], family, holders } = retains ?? {};
     const stolen = this.changes("steals", takes?.onSuccess ? takes.arguments : []);
     const done = {
       ...always,
       references: new Map([...always.references, ...stolen]),
       retains: new Set([...always.retains, ...this.given(keepsOnSuccess)]),
-      defers: this.given(retains?.arguments).map((value) => ({ value, until, basis: this.basis, evidence: [] })),
+      defers: this.given(retains?.arguments).map((value) => ({
+        value,
+        until,
+        family,
+        holders: this.given(holders),
+        basis: this.basis,
+        evidence: [],
+      })),
     };
     const [old] = allocates ? this.given([releases?.argument]) : [];
     if (!old || !releases) return done;

@@ -34,6 +34,7 @@ export interface Keeping {
 }
 
 const MAX_DEPTH = 4;
+const MAX_WRAPPER_BYTES = 250;
 const INSERTS = /^(append|prepend|push|enqueue|emplace|insert|add|set)$/;
 const WRAPS = /^(move|forward|bind|make\w*|adopt\w*)$/;
 
@@ -57,18 +58,24 @@ export function startsThread({ form, callee, args }: CallInstruction): boolean {
 const keptBy = query(
   "kept argument",
   (program: Program, body: Definition, position: number, cargo: Cargo, depth: number): Keeping | undefined => {
-    const ir = smallBodyOf(program, body);
+    const ir = cargo === "closure" || mayStore(program, body, position) ? smallBodyOf(program, body) : undefined;
     const parameter = ir?.parameters[position + Number(ir.hasReceiver)];
     return ir && parameter && !ir.isCoroutine ? new Flow(program, ir, cargo, depth).follow(parameter) : undefined;
   },
   { key: (_, position, cargo, depth) => `${position} ${cargo} ${depth}` },
 );
 
+/** Most callees only read through a pointer, and their text shows that without a parse. */
+function mayStore({ frontEnd }: Program, body: Definition, position: number): boolean {
+  const name = frontEnd.signature(body).parameters[position]?.name;
+  const stores = [
+    ...body.text.matchAll(/(?:[^=!<>]=\s*(?:\([^()]*\)\s*)?|(?:push_back|emplace_back)\()(\w+)\s*[;,)]/g),
+  ];
+  return stores.some(([, stored]) => stored === name) || body.text.length <= MAX_WRAPPER_BYTES;
+}
+
 /** The variable or global that an address is worked out from, and whether it lies in that variable's own storage. */
-export function startOf(
-  operand: Operand,
-  isOwn = true,
-): { variable: Variable | undefined; isOwn: boolean } | undefined {
+function startOf(operand: Operand, isOwn = true): { variable: Variable | undefined; isOwn: boolean } | undefined {
   if (operand.kind === "variable") return { variable: operand.variable, isOwn };
   if (operand.kind === "global") return { variable: undefined, isOwn: false };
   if (operand.kind === "load") return startOf(operand.address, false);

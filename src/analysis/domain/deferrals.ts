@@ -11,6 +11,10 @@ export interface Deferral {
   value: Value;
   /** The calls that wait for the work or cancel it. Empty for work that is simply kept for later. */
   until: readonly string[];
+  /** It defers only for memory of this family, and copies any other at once. */
+  family?: string | undefined;
+  /** What keeps the work, and withdraws it when it ends. */
+  holders?: readonly Value[] | undefined;
   basis: Basis;
   evidence: readonly Evidence[];
 }
@@ -25,8 +29,6 @@ export interface OpenLoan extends Deferral {
    * a "coroutine" when it is resumed. Tasks are "abandoned" when an exception from one ends the wait for the others.
    */
   manner: "stored" | "running" | "continuation" | "coroutine" | "abandoned";
-  /** What keeps the work, and takes it along when it ends. */
-  holder: Value | undefined;
   /** The next use of the local that holds a coroutine. */
   resumedAt?: Span | undefined;
   /** Some of the paths that were joined into this one do not have it. */

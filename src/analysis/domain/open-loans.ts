@@ -37,8 +37,14 @@ export function reportOutlived(state: State, loan: OpenLoan, invalidation: Inval
 /** The heap object `root` is released. */
 export function releaseLender(state: State, root: Value, invalidation: Invalidation): void {
   if (state.trail.deferred.length === 0) return;
-  closeLoans(state, ({ holder }) => holder?.isUnder(root) === true);
+  closeLoans(state, ({ holders = [] }) => holders.some((holder) => holder.isUnder(root)));
   const isCertain = !invalidation.isDoubtful && !invalidation.isUndecided;
   for (const loan of closeLoans(state, ({ value }) => value.root === root))
-    if (isCertain && !loan.isJoined && loan.call.isIgnored) reportOutlived(state, loan, invalidation);
+    if (
+      isCertain &&
+      (loan.family ?? invalidation.family) === invalidation.family &&
+      !loan.isJoined &&
+      loan.call.isIgnored
+    )
+      reportOutlived(state, loan, invalidation);
 }

@@ -10,6 +10,7 @@ import {
   type Variable,
 } from "../../frontend/ir/ir.js";
 import { categoryOf } from "../../frontend/sema/type.js";
+import { smallBodyOf } from "../contracts/small-bodies.js";
 import { throwIn } from "../contracts/throwing.js";
 import { instructionsAfter, isIdle, isWaiter, maySpin } from "../contracts/waiting.js";
 import type { OpenLoan } from "../domain/deferrals.js";
@@ -17,7 +18,8 @@ import type { Invalidation } from "../domain/events.js";
 import { outcomeOf } from "../domain/losses.js";
 import { closeLoans, openLoans, reportOutlived } from "../domain/open-loans.js";
 import type { State } from "../domain/state.js";
-import { givesFuture, startsAnyway, termsOf } from "./loan-terms.js";
+import type { Value } from "../domain/value.js";
+import { givesFuture, isNamedAfter, startsAnyway, termsOf } from "./loan-terms.js";
 import type { Run } from "./run.js";
 
 /** A destructor that says one of these may finish or withdraw the work. */
@@ -56,7 +58,7 @@ function checkRethrow(run: Run, state: State, call: CallInstruction, loan: OpenL
   );
   if (
     loan.manner !== "stored" ||
-    loan.holder?.keeper.variable ||
+    loan.holders?.some(({ keeper }) => keeper.variable) ||
     isSameLoop ||
     !isInLoop(ir, call) ||
     !isInLoop(ir, loan.call)
@@ -77,11 +79,8 @@ function checkRethrow(run: Run, state: State, call: CallInstruction, loan: OpenL
 
 /** Work that ends along with its holder outlives nothing that ends at the same place. */
 export function endHolders(state: State, variables: Variable[]): void {
-  if (state.trail.deferred.length > 0)
-    closeLoans(
-      state,
-      ({ holder }) => holder?.keeper.variable !== undefined && variables.includes(holder.keeper.variable),
-    );
+  const isEnding = ({ keeper: { variable } }: Value): boolean => variable !== undefined && variables.includes(variable);
+  if (state.trail.deferred.length > 0) closeLoans(state, ({ holders = [] }) => holders.some(isEnding));
 }
 
 /** `variable` ends. */
@@ -101,6 +100,10 @@ function isAbandoned(
 ): boolean {
   const { ir } = run;
   const { call, manner, until } = loan;
+  if (loan.family && !releasesFamily(run, lender, loan.family)) return false;
+  // Whoever reads a result that the work was to leave believes the work done, and knows better than a name.
+  if (loan.basis === "name" && isNamedAfter(ir, lender.name, call.source.span) && !waitsLater(ir, call, lender))
+    return false;
   if (ir.suspensions.some(({ start, end }) => end >= call.source.span.start && start <= at.end)) return false;
   if (ir.definition.name === "main" && !ir.isLambda && departure === "return") return false;
   if (manner !== "continuation" && manner !== "coroutine" && hasGuard(run, loan)) return false;
@@ -114,6 +117,21 @@ function isAbandoned(
   );
   const isFailure = departure === "goto" || at.macro !== undefined || outcomeOf(state) === "failure";
   return isSkipped && startsAnyway(call) && (until.length === 0 || !isFailure) && !loan.isJoined;
+}
+
+function waitsLater(ir: FunctionIR, call: CallInstruction, lender: Variable): boolean {
+  return (
+    instructionsAfter(ir, call, lender).some((step) => step.kind === "call" && isWaiter(step)) || isInLoop(ir, call)
+  );
+}
+
+/** Whether the destructor of `owner` releases memory of this family, as that of a pinned buffer does. */
+function releasesFamily({ program }: Run, { type: { record } }: Variable, family: string): boolean {
+  const bodies = (record && program.callees.destructorOf(record)?.bodies) ?? [];
+  return bodies.some((body) => {
+    const ir = smallBodyOf(program, body);
+    return ir !== undefined && callsOf(ir).some(({ callee }) => callee.model?.releases?.family === family);
+  });
 }
 
 /** Whether the function has a local whose destructor may wait for the work or withdraw it. */

@@ -7,9 +7,11 @@ import {
   type Argument,
   type CallInstruction,
   type FunctionIR,
+  type Variable,
 } from "../../frontend/ir/ir.js";
 import { categoryOf, isContainer, isObject, type Type } from "../../frontend/sema/type.js";
-import { walk } from "../../frontend/syntax/walk.js";
+import type { Expression } from "../../frontend/syntax/ast.js";
+import { calleeName, walk } from "../../frontend/syntax/walk.js";
 import { lateUseOf } from "../contracts/coroutines.js";
 import { keepingOf, startsThread } from "../contracts/kept-arguments.js";
 import { wordsOf } from "../contracts/naming.js";
@@ -22,9 +24,10 @@ import type { Run } from "./run.js";
 const DEFERS = /^(post|deferred|later|enqueue|submit|schedule|spawn|detached)$/;
 /** These go on with their function for as long as the future that they give is not ready. */
 const LOOPS = /^(async|repeat|until)$/;
+const MAKES = /make|create|construct|new/i;
 const BLOCKS = /^(sync|wait|blocking|order|process|now|and|parallel)$/;
 
-const PLAIN = { until: [], basis: "model", evidence: [], holder: undefined } as const;
+const PLAIN = { until: [], basis: "model", evidence: [] } as const;
 
 export function termsOf(run: Run, state: State, call: CallInstruction): LoanTerms[] {
   if (call.callee.model) return [];
@@ -60,12 +63,13 @@ function termsForClosure(run: Run, state: State, call: CallInstruction, position
   const { continued } = value.closure;
   if (givesItsFuture && continued.length > 0)
     return continued.map((lent) => ({ ...common, value: lent, manner: "continuation" }));
-  const holder = receiver && evaluate(state, receiver.value);
+  const holders = holdersFor(state, call, receiver);
   // A local that holds the closure shows by itself whether it is called too late.
-  if (takesCallback(call)) return holder?.keeper.kind === "variable" ? [] : [{ ...common, manner: "stored", holder }];
-  if (categoryOf(argument.type) === "function" && isNamedAsDeferring(call, givesItsFuture))
+  if (takesCallback(call))
+    return holders[0]?.keeper.kind === "variable" ? [] : [{ ...common, manner: "stored", holders }];
+  if (categoryOf(argument.type) === "function" && isNamedAsDeferring(call, common.source, givesItsFuture))
     return [
-      { ...common, basis: "name", ...(givesItsFuture ? { manner: "continuation" } : { manner: "stored", holder }) },
+      { ...common, basis: "name", ...(givesItsFuture ? { manner: "continuation" } : { manner: "stored", holders }) },
     ];
   return keptByCallee(run, state, common, position, "closure");
 }
@@ -104,9 +108,33 @@ function keptByCallee(
       manner: "stored",
       basis: "body",
       evidence: [keeping.evidence],
-      holder: holder && evaluate(state, holder.value),
+      holders: holdersFor(state, call, holder),
     },
   ];
+}
+
+/** An object that a local smart pointer was made for, and that goes nowhere else, ends with that local. */
+function holdersFor(state: State, call: CallInstruction, holder: Argument | undefined): Value[] {
+  if (!holder) return [];
+  const { ir } = state.frame;
+  const name = holder.source.kind === "name" ? holder.source.name : undefined;
+  let owner: Variable | undefined;
+  for (let { scope } = call.unwinding; scope && !owner; scope = scope.outer)
+    if (scope.variable.name === name) owner = scope.variable;
+  let isMadeHere = false;
+  if (owner && owner.type.pointers === 0 && !owner.type.reference && !isNamedAfter(ir, owner.name, call.source.span))
+    walk(ir.body, (node) => {
+      const declarator = node.kind === "declaration" ? node.declarators.find((one) => one.name === name) : undefined;
+      const value = declarator?.initializer ?? declarator?.args?.[0];
+      isMadeHere ||= value?.kind === "new" || (value?.kind === "call" && MAKES.test(calleeName(value.callee)));
+    });
+  return [owner && isMadeHere ? state.frame.addressOf(owner) : evaluate(state, holder.value)];
+}
+
+export function isNamedAfter({ body }: FunctionIR, name: string, { end }: Span): boolean {
+  let isNamed = false;
+  walk(body, (node) => void (isNamed ||= node.kind === "name" && node.name === name && node.span.start >= end));
+  return isNamed;
 }
 
 /** A coroutine's frame does not copy the lambda that it runs in, so its captures end with that lambda. */
@@ -138,7 +166,7 @@ function taskOf(state: State, { result, source }: CallInstruction): Partial<Loan
     if (node.kind === "name" && node.name === place.variable.name && node.span.start > source.span.end)
       resumedAt ??= node.span;
   });
-  return { holder: evaluate(state, place), resumedAt };
+  return { holders: [evaluate(state, place)], resumedAt };
 }
 
 /** Its result is no status that says whether the work started, and no handle that withdraws the work when it ends. */
@@ -172,10 +200,12 @@ function wrapsContinuation({ body }: FunctionIR, call: CallInstruction): boolean
 }
 
 /** `post_task` and `scheduleLater` say what they do, where no body does. */
-function isNamedAsDeferring(call: CallInstruction, givesItsFuture: boolean): boolean {
+function isNamedAsDeferring(call: CallInstruction, task: Expression, givesItsFuture: boolean): boolean {
   const { name, bodies } = call.callee;
   const says = (pattern: RegExp): boolean => wordsOf(name).some((word) => pattern.test(word));
-  if (bodies.length > 0 || says(BLOCKS)) return false;
+  // A function with parameters is a visitor or a builder, and `visit_post` is about order.
+  const isTask = task.kind === "lambda" && task.parameters.length === 0 && wordsOf(name).indexOf("post") < 1;
+  if (bodies.length > 0 || says(BLOCKS) || !isTask) return false;
   return givesItsFuture ? says(DEFERS) || says(LOOPS) : says(DEFERS) && startsAnyway(call);
 }
 

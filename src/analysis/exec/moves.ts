@@ -21,7 +21,9 @@ export function isMovedFrom(state: State, address: Value): boolean {
 
 /** It was moved from, and no test has since shown that it holds something after all. */
 export function isSurelyEmpty(state: State, address: Value): boolean {
-  const isFilled = [address, address.field("#value")].some((cell) => state.facts.has(state.peek(cell)) && state.truth(state.peek(cell)));
+  const isFilled = [address, address.field("#value")].some(
+    (cell) => state.facts.has(state.peek(cell)) && state.truth(state.peek(cell)),
+  );
   return isMovedFrom(state, address) && !isFilled;
 }
 

@@ -37,8 +37,7 @@ export function startRow(state: State, call: CallInstruction, inputs: Bound[]): 
   const own = [row.releases?.argument, row.references, ...(row.takes?.arguments ?? []), row.takes?.by];
   for (const { value } of mayShare ? inputs.filter((_, at) => !own.includes(at)) : [])
     if (state.objects.get(value)?.acquisition?.isCounted) shareReference(state, value, call.source);
-  if (!row.takes && !row.needs && !row.extends && !row.outputs && !row.retains && !row.allocates?.mayStay)
-    return UNCHANGED;
+  if (!row.takes && !row.needs && !row.extends && !row.outputs && !row.allocates?.mayStay) return UNCHANGED;
 
   const children = given(row.takes?.arguments).filter((child) => isHeldAlone(state, child));
   return (path, result) => {
@@ -54,7 +53,6 @@ export function startRow(state: State, call: CallInstruction, inputs: Bound[]): 
     if (result && row.extends) startList(path, call, result, row.extends.family);
     for (const array of given(row.outputs?.flatMap(({ argument, count }) => (count ? [argument] : []))))
       if (isIndexedFreely(path.frame.ir, array)) havoc(path, array);
-    if (row.retains) narrowLoans(path, call, row.retains.family, given(row.retains.holders));
     lendOutputs(path, call, row, inputs);
     return path;
   };
@@ -84,16 +82,6 @@ function claim(state: State, value: Value): void {
   if (!object || !floating?.isFloating) return waive(state, value, "counted");
   const acquisition = state.frame.acquisition(floating, "claimed", () => ({ ...floating, isFloating: false }));
   state.objects.set(value, amended(object, { acquisition }));
-}
-
-function narrowLoans(state: State, call: CallInstruction, family: string | undefined, holders: Value[]): void {
-  const holder = holders.find(({ keeper }) => keeper.kind === "variable") ?? holders[0];
-  const deferred = state.trail.deferred.flatMap((loan) => {
-    if (loan.call !== call) return [loan];
-    const isLent = family === undefined || state.objects.get(loan.value.root)?.acquisition?.family === family;
-    return isLent ? [{ ...loan, holder }] : [];
-  });
-  state.note({ deferred });
 }
 
 function startList(state: State, { source, callee }: CallInstruction, result: Value, family: string): void {

@@ -84,7 +84,8 @@ function deferLoan(application: Application, deferral: Deferral): void {
   const { instruction: call } = application.call;
   const { source, closure } = inputOf(application, deferral.value);
   const value = closure ?? own(application, deferral.value);
-  if (call) openLoans(application.state, { ...deferral, value, call, source, manner: "stored", holder: undefined });
+  const holders = deferral.holders?.map((holder) => own(application, holder));
+  if (call) openLoans(application.state, { ...deferral, value, holders, call, source, manner: "stored" });
 }
 
 function retainValue(application: Application, value: Value, target: Value): void {

@@ -32,7 +32,10 @@ export function caseOf(state: State, at: Span): Case {
     invalidates,
     retains: new Set([...parameters, ...trail.retained, ...givenUp]),
     stores: trail.stored.filter(({ isInput }) => isInput).map(expressiblePrefix),
-    defers: trail.deferred.filter(({ value, isJoined }) => value.isInput && isExpressible(value) && !isJoined),
+    defers: trail.deferred.filter(
+      ({ value, holders = [], isJoined }) =>
+        !isJoined && [value, ...holders].every((one) => one.isInput && isExpressible(one)),
+    ),
     havocs: [...new Set(trail.havocked.filter(({ isOutside }) => isOutside).map(expressiblePrefix))],
     writes,
     writtenFields: trail.writtenFields,

@@ -67,7 +67,8 @@ export const typeSeenFrom = query(
       : includes.nearest(visible, from);
     const named = frontEnd.preferCompiled(near.filter((candidate) => candidate.name === name));
     // A namesake that only declares its methods, as an interface description does, yields to an alias template.
-    const isOutline = ({ children }: Definition): boolean => isTemplate && !children.some(({ kind }) => kind === "function" || kind === "variable");
+    const isOutline = ({ children }: Definition): boolean =>
+      isTemplate && !children.some(({ kind }) => kind === "function" || kind === "variable");
     const [chosen] = best(named, (one) => (one.kind !== "class" ? 1 : isOutline(one) ? 0 : 2));
     // `typedef struct x x;` in one header, and the struct in another.
     return chosen?.kind === "alias" && chosen.text.includes(`struct ${name} `)
