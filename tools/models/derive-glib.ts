@@ -15,6 +15,8 @@ const UNTRACKED =
 /** Types whose functions only move pointers around. glib.json has those that matter. */
 const SKIPPED = /^g_(atomic|once|pointer_bit|hook|trash|node|test|type|slice|rc_box|atomic_rc_box|ref_string|private)_/;
 const QUERIES = /_(get|dup|is|has|peek|to|n|print|equal|compare|hash|lookup|contains|size|length|matches|check)(_|$)/;
+/** These go on using their object without a reference of their own, or set it to work for as long as it lives. */
+const NEEDS_ITS_OBJECT = /_(set_default|push_current|export|start|register|hold|watch|activate|add_(any_)?inet_port)$/;
 const COPIES_ITS_DATA = /_(write|write_all|read|read_all|lookup|contains|find|equal|hash|compare|update|for_data)$/;
 
 const { functions, types } = readGirs(FILES.map((file) => join(process.argv[2] ?? "/usr/share/gir-1.0", file)));
@@ -114,6 +116,7 @@ function rowOf(callable: GirFunction): Behaviour | undefined {
     outputs: isKnownWhen && outputs.length > 0 ? outputs : undefined,
     takes: takes && { arguments: takes },
     keeps,
+    mayKeep: NEEDS_ITS_OBJECT.test(name) && parameters[0]?.isInstance ? [0] : undefined,
     sinks: having("sinks"),
     callsBack: isQuiet ? false : undefined,
   };

@@ -93,7 +93,7 @@ class RowCases {
     const writes = new Map([
       ...done.writes,
       ...this.writesOf(results, isUncertain),
-      ...(kind === undefined ? this.writesOf(errors, true) : []),
+      ...(kind === undefined ? this.writesOf(errors, true) : this.clearingsOf(errors)),
     ]);
     const result = makesResult
       ? this.resultOwner(canFail || row.releases !== undefined)
@@ -228,6 +228,12 @@ class RowCases {
     return [...(first ? [first] : []), ...outputs].filter(
       (one: Output) => (one.family ?? one.into) !== undefined && this.pointer(one.argument) !== undefined,
     );
+  }
+
+  /** A success leaves null in place of a message. */
+  private clearingsOf(errors: Output[]): [Value, Result][] {
+    const slots = this.given(errors.filter(({ ifEmpty }) => !ifEmpty).map(({ argument }) => argument));
+    return slots.map((slot) => [slot, { kind: "unknown", range: NULL }]);
   }
 
   private writesOf(outputs: Output[], isUncertain: boolean): [Value, Result][] {

@@ -11,6 +11,7 @@ import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
 import type { Bound } from "./arguments.js";
 import { isIndexedFreely } from "./descriptor-arrays.js";
+import { testsStatusOf } from "./statuses.js";
 
 /** Completes one of the paths after the call. `result` is the address that took the result. */
 type Finish = (path: State, result: Value | undefined) => State;
@@ -32,6 +33,9 @@ export function startRow(state: State, call: CallInstruction, inputs: Bound[]): 
   if (row.sweeps) sweep(state, row.sweeps);
   for (const value of given(row.sinks)) sink(state, call, value);
   for (const value of given(row.claims === undefined ? [] : [row.claims])) claim(state, value);
+  const conditional = given([...(row.keepsOnSuccess ?? []), ...(row.takes?.onSuccess ? row.takes.arguments : [])]);
+  if (conditional.length > 0 && !call.isIgnored && !row.allocates && !testsStatusOf(state.frame.ir, call))
+    for (const value of conditional) waive(state, value, "kept");
   // `SSL_new(context)` and `g_source_attach(source, 0)` keep a reference, where a copy of some text cannot.
   const mayShare = row.callsBack === true || (row.allocates && heapOf(row.allocates.family) !== "malloc");
   const own = [row.releases?.argument, row.references, ...(row.takes?.arguments ?? []), row.takes?.by];
