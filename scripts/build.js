@@ -16,6 +16,25 @@ const relocated = {
   },
 };
 
+/** A library's rows stay text until something asks for them, so a review pays only for the libraries that it meets. */
+const lazyRows = {
+  name: "lazy-rows",
+  setup(bundler) {
+    bundler.onLoad({ filter: /models[\\/]data[\\/].*\.json$/ }, ({ path }) => {
+      const { functions, borrowers, ...head } = JSON.parse(readFileSync(path, "utf8"));
+      const text = JSON.stringify(JSON.stringify({ functions, borrowers }));
+      const contents = `let parsed;
+        const rows = () => (parsed ??= JSON.parse(${text}));
+        export default {
+          ...${JSON.stringify(head)},
+          get functions() { return rows().functions; },
+          get borrowers() { return rows().borrowers; },
+        };`;
+      return { contents, loader: "js" };
+    });
+  },
+};
+
 const { metafile } = await build({
   entryPoints: {
     cli: "src/hosts/cli/main.ts",
@@ -29,7 +48,7 @@ const { metafile } = await build({
   target: "node20",
   packages: "external",
   logLevel: "warning",
-  plugins: [relocated],
+  plugins: [lazyRows, relocated],
   outdir: "dist",
   // Keeps the service's code out of the other commands' start-up.
   splitting: true,

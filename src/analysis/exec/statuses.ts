@@ -12,7 +12,8 @@ export function testsStatusOf(ir: FunctionIR, call: CallInstruction): boolean {
       : [],
   );
   const isInCondition = ir.blocks.some(
-    ({ terminator }) => terminator.kind === "branch" && contains((terminator.source ?? terminator).span, call.source.span),
+    ({ terminator }) =>
+      terminator.kind === "branch" && contains((terminator.source ?? terminator).span, call.source.span),
   );
   if (isInCondition) return true;
   const goesToHelper = callsOf(ir).some(

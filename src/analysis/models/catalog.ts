@@ -17,35 +17,38 @@ const rowsOf = memoize(({ functions, borrowers, callsBack }: LibraryModel) => {
   return rows;
 });
 
-/** What a library has under one name. */
-interface Entry {
-  library: LibraryModel;
-  row: FunctionModel | undefined;
-  macro: string | undefined;
-  likeClass: string | undefined;
+/** Every name in a function is asked whether it is one of these few. */
+function tableOf(part: "macros" | "classes"): Map<string, { text: string; library: LibraryModel }> {
+  return new Map(
+    LIBRARIES.flatMap((library) =>
+      Object.entries(library[part] ?? {}).map(([name, text]) => [name, { text, library }]),
+    ),
+  );
 }
 
-function valueIn(table: Record<string, string> | undefined, name: string): string | undefined {
-  return table && Object.hasOwn(table, name) ? table[name] : undefined;
-}
+const MACROS = tableOf("macros");
+const CLASSES = tableOf("classes");
 
-const builtIn = memoize((name: string): Entry | undefined => {
-  for (const library of LIBRARIES) {
+const librariesFor = memoize((initial: string) =>
+  LIBRARIES.filter(({ prefixes }) => prefixes?.some((prefix) => prefix.startsWith(initial)) ?? true),
+);
+
+const builtIn = memoize((name: string): { row: FunctionModel; library: LibraryModel } | undefined => {
+  for (const library of librariesFor(name.charAt(0))) {
     if (library.prefixes?.some((prefix) => name.startsWith(prefix)) === false) continue;
     const row = rowsOf(library).get(name);
-    const [macro, likeClass] = [valueIn(library.macros, name), valueIn(library.classes, name)];
-    if (row || macro !== undefined || likeClass) return { library, row: row && { name, ...row }, macro, likeClass };
+    if (row) return { row: { name, ...row }, library };
   }
   return undefined;
 });
 
 function isReleaserOf(family: string, { releases, allocates }: Row): boolean {
-  return releases?.family === family && !allocates && family !== ANY_FAMILY;
+  return releases?.family === family && !allocates;
 }
 
 /** A family's first releaser, and whether that library's objects of the family are structs. */
 const builtInFamily = memoize((family: string) => {
-  for (const { functions } of LIBRARIES) {
+  for (const { functions } of family === ANY_FAMILY ? [] : LIBRARIES) {
     const [name] = functions.find((row) => isReleaserOf(family, row))?.names ?? [];
     if (name === undefined) continue;
     return { releaser: builtIn(name)?.row, isInitialized: functions.some((row) => row.initializes?.family === family) };
@@ -82,11 +85,11 @@ class ModelCatalog implements Models {
   }
 
   macro(name: string): string | undefined {
-    return this.own.has(name) ? undefined : builtIn(name)?.macro;
+    return this.own.has(name) ? undefined : MACROS.get(name)?.text;
   }
 
   likeClass(name: string): string | undefined {
-    return builtIn(name)?.likeClass;
+    return CLASSES.get(name)?.text;
   }
 
   isInitialized(family: string): boolean {
@@ -99,7 +102,7 @@ class ModelCatalog implements Models {
   }
 
   private libraryOf(name: string): LibraryModel | undefined {
-    return this.own.has(name) ? undefined : builtIn(name)?.library;
+    return this.own.has(name) ? undefined : (builtIn(name) ?? MACROS.get(name))?.library;
   }
 }
 
