@@ -78,7 +78,7 @@ class RowCases {
     const errors = outputs.filter(({ onFailure }) => onFailure);
     const results = outputs.filter(({ onFailure }) => !onFailure);
     const makesResult = row.allocates !== undefined && row.allocates.argument === undefined;
-    const kind = row.success ?? (makesResult ? "pointer" : undefined);
+    const kind = row.success ?? (makesResult ? "pointer" : row.allocates && row.releases && "nonzero");
     const isConditional =
       outputs.length > 0 ||
       row.takes?.onSuccess === true ||
@@ -201,11 +201,23 @@ class RowCases {
     return this.given(positions).map((value) => [value, { kind, counter: "", basis: this.basis, evidence: [] }]);
   }
 
+  private named(family: string): string {
+    return this.basis === "model" ? this.program.models.renamed(family) : family;
+  }
+
   private releaser(family: string, isCounted: boolean | undefined): Releaser {
     // As in `kref_put(&port->users, release)`.
     const given = this.call.args[this.row.releases?.argument ?? -1]?.value;
-    const counter = isCounted && given?.kind === "field" && suggestsCount(given.name) ? given.name : undefined;
-    return { name: this.call.callee.name, family, basis: this.basis, evidence: [], isCounted, counter };
+    const isCounter = isCounted && this.basis === "model" && given?.kind === "field" && suggestsCount(given.name);
+    const counter = isCounter ? given.name : undefined;
+    return {
+      name: this.call.callee.name,
+      family: this.named(family),
+      basis: this.basis,
+      evidence: [],
+      isCounted,
+      counter,
+    };
   }
 
   private release(
@@ -259,7 +271,14 @@ class RowCases {
     };
     return {
       kind: "owner",
-      acquisition: { source: call.source, by: call.callee.name || row.name, family, basis, evidence: [], ...counting },
+      acquisition: {
+        source: call.source,
+        by: call.callee.name || row.name,
+        family: this.named(family),
+        basis,
+        evidence: [],
+        ...counting,
+      },
       range,
       parts: new Map(),
       isOptional: false,
@@ -270,7 +289,9 @@ class RowCases {
   private resultOwner(hasSucceeded: boolean): Result {
     const { allocates, releases, returnsNull } = this.row;
     // An ignored descriptor fills the place of a standard stream, and the text of an ended string was taken out before.
-    const mayBeIgnored = allocates?.family === "descriptor" || (releases && releases.family !== allocates?.family);
+    const mayBeIgnored =
+      allocates?.family === "descriptor" ||
+      (returnsNull === "never" && releases && releases.family !== allocates?.family);
     if (!allocates || (mayBeIgnored && this.call.isIgnored)) return UNKNOWN_RESULT;
     return this.owner(allocates, hasSucceeded || returnsNull === "never" ? POSITIVE : ANY);
   }

@@ -67,7 +67,7 @@ function applyContract(run: Run, state: State, call: CallInstruction): State[] |
   });
   noteSharing(state, call, contract, inputs);
   const disposed = isRow(contract) ? undefined : disposedBy(run, state, call, contract, inputs);
-  const finishRow = startRow(state, call, inputs);
+  const finishRow = startRow(run, state, call, inputs);
   for (const input of inputs) handOver(state, call, input, input.handling as Handling);
   if (contract.refusal === "out-of-reach" || (call.endsBranch && endsOutOfReach(run, call.callee)))
     presumeExit(state, call);

@@ -11,6 +11,7 @@ import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
 import type { Bound } from "./arguments.js";
 import { isIndexedFreely } from "./descriptor-arrays.js";
+import type { Run } from "./run.js";
 import { testsStatusOf } from "./statuses.js";
 
 /** Completes one of the paths after the call. `result` is the address that took the result. */
@@ -22,7 +23,7 @@ const NEEDED_SLOT = "#needed";
 const UNCHANGED: Finish = (path) => path;
 
 /** Runs just before the row's cases. */
-export function startRow(state: State, call: CallInstruction, inputs: Bound[]): Finish {
+export function startRow({ program }: Run, state: State, call: CallInstruction, inputs: Bound[]): Finish {
   const row = call.callee.model;
   if (!row) return UNCHANGED;
   const given = (positions: readonly number[] = []): Value[] => positions.flatMap((at) => inputs[at]?.value ?? []);
@@ -54,7 +55,7 @@ export function startRow(state: State, call: CallInstruction, inputs: Bound[]): 
       given(row.needs).forEach((needed, at) => path.cells.set(made.field(`${NEEDED_SLOT}${at}`), needed));
       if (row.allocates?.mayStay) path.objects.set(made, amended(owner, { lentTo: [call] }));
     }
-    if (result && row.extends) startList(path, call, result, row.extends.family);
+    if (result && row.extends) startList(path, call, result, program.models.renamed(row.extends.family));
     for (const array of given(row.outputs?.flatMap(({ argument, count }) => (count ? [argument] : []))))
       if (isIndexedFreely(path.frame.ir, array)) havoc(path, array);
     lendOutputs(path, call, row, inputs);

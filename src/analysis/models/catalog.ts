@@ -56,12 +56,23 @@ const builtInFamily = memoize((family: string) => {
   return undefined;
 });
 
+function familyOf(row: Row | undefined): string | undefined {
+  return (row?.allocates ?? row?.releases ?? row?.when?.[0]?.then.releases)?.family;
+}
+
 /** The library models together with a repository's own rows, which win. */
 class ModelCatalog implements Models {
   private readonly own: Map<string, FunctionModel>;
+  private readonly renamings = new Map<string, string>();
 
   constructor(rows: FunctionModel[]) {
     this.own = new Map(rows.map((row) => [row.name, row]));
+    for (const row of rows) {
+      const [theirs, ours] = [familyOf(builtIn(row.name)?.row), familyOf(row)];
+      const releaser = theirs && builtInFamily(theirs)?.releaser;
+      // The families of the C library and CUDA go by their documented names.
+      if (theirs && ours && releaser && builtIn(releaser.name)?.library.landmarks) this.renamings.set(theirs, ours);
+    }
   }
 
   find(name: string): FunctionModel | undefined {
@@ -90,6 +101,10 @@ class ModelCatalog implements Models {
 
   likeClass(name: string): string | undefined {
     return CLASSES.get(name)?.text;
+  }
+
+  renamed(family: string): string {
+    return this.renamings.get(family) ?? family;
   }
 
   isInitialized(family: string): boolean {

@@ -14,6 +14,8 @@ export interface Models {
   macro(name: string): string | undefined;
   /** The standard class that a library's class is like. */
   likeClass(name: string): string | undefined;
+  /** A repository's row for `g_free` may call the family something else, and the library's other rows then do too. */
+  renamed(family: string): string;
   /** Whether a family's objects are structs that a function sets up, rather than pointers that it returns. */
   isInitialized(family: string): boolean;
   /** The function that releases a family, as a fix would call it. */
