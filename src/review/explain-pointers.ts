@@ -1,5 +1,12 @@
 /** What Tenure believes about each pointer of a function, in the author's names, and the row that would teach it otherwise. */
-import { REFUSALS, WAIVER_REASONS, type Acquisition, type Pass, type Release } from "../analysis/facts.js";
+import {
+  REFUSALS,
+  suggestsRelease,
+  WAIVER_REASONS,
+  type Acquisition,
+  type Pass,
+  type Release,
+} from "../analysis/facts.js";
 import type { Basis } from "../base/core/basis.js";
 import { groupBy, uniqueBy } from "../base/core/collections.js";
 import { ANY_FAMILY } from "../base/core/model.js";
@@ -39,7 +46,7 @@ export function accountsOf({ analysis, faults }: Verdict): Account[] {
     ...pass.acquisitions.map((acquisition) => ownedAccount(pass, acquisition, faults)),
     ...releasedAccounts(pass, faults),
     ...unownedAccounts(pass),
-    ...disposedAccounts(pass),
+    ...disposedAccounts(pass, faults),
     ...presumedAccounts(pass, faults),
   ]);
   // Each #if configuration is a pass of its own, and mostly tells the same story.
@@ -81,7 +88,7 @@ function ownedAccount(pass: Pass, acquisition: Acquisition, faults: Fault[]): Ac
       ...(fates.length > 0 ? new Set(fates) : ["It is returned, or an owner holds it."]),
     ],
     lessons: distinct([
-      ...keepers.filter((call) => isTeachable(call) && !isDisposal(pass, call)).map(onlyBorrows),
+      ...keepers.filter((call) => isTeachable(call) && !isDisposal(call)).map(onlyBorrows),
       ...reported.flatMap((fault) => lessonsAgainst(pass, fault)),
     ]),
   };
@@ -149,18 +156,21 @@ function unownedAccounts(pass: Pass): Account[] {
 }
 
 /** Calls that are named like a release, and are not seen to be one. */
-function disposedAccounts(pass: Pass): Account[] {
-  return pass.disposals.flatMap(({ release }) => {
-    const { pointer, source } = release;
-    const [call] = callAt(pass, source.span);
-    const isKnown = pass.releases.some((other) => other.release.source === source);
-    if (!call || isKnown || !isTeachable(call)) return [];
+function disposedAccounts(pass: Pass, faults: Fault[]): Account[] {
+  return callsOf(pass).flatMap((call) => {
+    const { source, args } = call;
+    // As in `pool_free(pool, item)`, what is released mostly comes last.
+    const pointer = args.findLast(({ type }) => type.pointers > 0)?.source;
+    const isKnown =
+      pass.releases.some(({ release }) => contains(source.span, release.source.span)) ||
+      faults.some(({ cause }) => "invalidation" in cause && contains(source.span, cause.invalidation.span));
+    if (!pointer || isKnown || !isDisposal(call) || !isTeachable(call)) return [];
     const name = written(pointer);
     const owned = pass.acquisitions.find((acquisition) => nameOf(acquisition) === name);
     const [why = "its body does not show that"] = whyUnread(pass, call);
     const family = !owned ? "malloc" : owned.family === ANY_FAMILY ? owned.by : owned.family;
     const maker = owned?.family === ANY_FAMILY && !owned.argument ? [allocationRow(owned.by, family)] : [];
-    const rows = releaseRow(pass, release, family).flatMap((releaser) => [releaser, ...maker]);
+    const rows = releaseRow(pass, { source, pointer }, family).flatMap((releaser) => [releaser, ...maker]);
     return {
       name,
       line: lineOf(source.span),
@@ -216,7 +226,7 @@ function allocationRow(name: string, family: string): string {
   return row(name, `allocates: { family: ${quoted(family)} }`);
 }
 
-function releaseRow(pass: Pass, { source, pointer }: Release, family: string): string[] {
+function releaseRow(pass: Pass, { source, pointer }: Pick<Release, "source" | "pointer">, family: string): string[] {
   return callAt(pass, source.span).flatMap(({ callee, args }) => {
     const argument = args.findIndex((given) => written(given.source) === written(pointer));
     return argument < 0 ? [] : row(callee.name, `releases: { family: ${quoted(family)}, argument: ${argument} }`);
@@ -236,8 +246,8 @@ function isTeachable({ form, callee }: CallInstruction): boolean {
   return form === "function" && !callee.model && /^[a-z_]\w*$/i.test(callee.name);
 }
 
-function isDisposal({ disposals }: Pass, { source }: CallInstruction): boolean {
-  return disposals.some(({ release }) => release.source === source);
+function isDisposal({ callee }: CallInstruction): boolean {
+  return suggestsRelease(callee.name);
 }
 
 function callsOf({ contracts }: Pass): CallInstruction[] {

@@ -41,7 +41,7 @@ test.each([
     ["leak"],
   ],
   [
-    "pool_release(c); c->buf = 0;",
+    "pool_release(pool, c); c->buf = 0;",
     "`c` goes to `pool_release` on line 6",
     "`pool_release` releases",
     [],

@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
 import { chromium } from "playwright-core";
 import { renderPage } from "../../src/hosts/backtest/page.js";
-import { totalsOf } from "../../src/hosts/backtest/totals.js";
+import { bugTotalsOf, totalsOf } from "../../src/hosts/backtest/totals.js";
 import { excerptsOf } from "../../src/hosts/report/excerpts.js";
 import { findChromium } from "../../tools/harness/chromium.js";
 import { emptyFolder } from "../cli/project.js";
@@ -21,10 +21,13 @@ const commit = (digit: string, day: string, findings = []) => ({
   findings,
 });
 
-const resultOf = (commits, rest = {}) => ({
+const resultOf = (commits, { bugs = [], ...rest } = {}) => ({
   version: 1,
   repository: "sample",
+  commitUrl: null,
   totals: totalsOf(commits),
+  bugTotals: bugTotalsOf(bugs),
+  bugs,
   commits,
   failures: [],
   ...rest,
@@ -55,7 +58,7 @@ const HISTORY = [commit("a", "01"), commit("b", "06", [mended]), commit("c", "16
   test("shows the figures, the code, the trace and the fix, and loads nothing else", async () => {
     const { page, requests } = await open(resultOf(HISTORY));
     const first = page.locator("article").first();
-    expect(await page.locator("dd").allInnerTexts()).toEqual(["2 · 50.0%", "2", "1", "10"]);
+    expect(await page.locator("dd").allInnerTexts()).toEqual(["–", "–", "2 of 4 · 50.0%", "2", "1", "10"]);
     expect(await page.locator(".state").allInnerTexts()).toEqual([
       "mended by cccccccccc after 10 days",
       "no later fix seen",
@@ -70,6 +73,32 @@ const HISTORY = [commit("a", "01"), commit("b", "06", [mended]), commit("c", "16
     ]);
     expect(await first.locator(".added").allTextContents()).toEqual(["+    { free(buf);", "+      return -2; }"]);
     expect(requests).toHaveLength(1);
+  });
+
+  test("leads with the bugs that it caught and missed, and links their commits", async () => {
+    const bug = { fix: commit("c", "16"), family: "leak", origin: { ...commit("b", "06"), by: "blame", days: 10 } };
+    const bugs = [
+      { ...bug, outcome: "missed", reasons: ["`post` may keep it."] },
+      { ...bug, outcome: "caught", finding: found },
+      { ...bug, outcome: "untraced", origin: undefined, reasons: ["It is too large."] },
+    ];
+    const { page, requests } = await open(resultOf(HISTORY, { bugs, commitUrl: "https://example.com/commit/" }));
+    expect((await page.locator("dd").allInnerTexts()).slice(0, 3)).toEqual(["1 of 2", "10", "2 of 4 · 50.0%"]);
+    expect((await page.getByText("Subjects and blame can mislead").boundingBox()).y).toBeLessThan(400);
+    expect((await page.locator("h2").allInnerTexts()).slice(0, 2)).toEqual([
+      "Bugs it would have caught (1)",
+      "Bugs it would have missed (1)",
+    ]);
+    expect(await page.locator(".missed").innerText()).toMatch(
+      /lived for 10 days[^]*going by blame[^]*post may keep it/,
+    );
+    expect(await page.locator(".caught a").last().getAttribute("href")).toBe(
+      `https://example.com/commit/${"b".repeat(40)}`,
+    );
+    const step = page.locator(".caught .step").first();
+    expect(await step.isVisible()).toBe(false);
+    await page.locator(".caught summary").click();
+    expect([await step.isVisible(), requests.length]).toEqual([true, 1]);
   });
 
   test("a bar spans a finding's life, and leads to it", async () => {
@@ -98,8 +127,11 @@ const HISTORY = [commit("a", "01"), commit("b", "06", [mended]), commit("c", "16
     };
     const code = excerptsOf(finding, new Map([[odd, Buffer.from(odd)]]), 2);
     const origin = { ...commit("a", "01", [{ ...finding, code, ending: null }]), subject: odd };
+    const bugs = [
+      { fix: origin, family: "leak", outcome: "missed", origin: { ...origin, by: "blame", days: 1 }, reasons: [odd] },
+    ];
     const failures = [{ ...origin, stage: "review", reason: odd }];
-    const { page } = await open(resultOf([origin], { repository: odd, failures }), 380);
+    const { page } = await open(resultOf([origin], { repository: odd, failures, bugs, commitUrl: odd }), 380);
     expect(await page.locator("marquee").count()).toBe(0);
     expect(await page.locator(".step td:last-child").innerText()).toBe(odd);
     expect(await page.locator("a.lane").getAttribute("title")).toBe(`${odd}:1: no later fix seen`);

@@ -2,15 +2,20 @@ import { basename, resolve } from "node:path";
 import { UsageError } from "../../base/core/errors.js";
 import { Repository } from "../../base/git/repository.js";
 import type { Progress } from "../../review/options.js";
+import { findBugFixes, untraced } from "./bug-fixes.js";
 import type { Compared } from "./comparison.js";
 import { findEnding, mayEnd } from "./endings.js";
 import { type HistoryEntry, type Range, readHistory } from "./history.js";
+import { findCommitUrl } from "./host-links.js";
 import type { Reviewers } from "./pool.js";
-import type { Backtest } from "./result.js";
-import { totalsOf } from "./totals.js";
+import type { Backtest, PastBug } from "./result.js";
+import { bugTotalsOf, totalsOf } from "./totals.js";
 
 export interface BacktestOptions extends Range {
   repo: string;
+  /** How many of the latest memory fixes to trace. */
+  bugs?: number;
+  commitUrl?: string;
   reviewers: Reviewers;
   onProgress: (progress: Progress) => void;
 }
@@ -24,7 +29,10 @@ export async function backtest(options: BacktestOptions): Promise<Backtest> {
   try {
     repository.treeOf(options.head);
     const history = readHistory(options.repo, options);
-    if (history.length === 0) throw new UsageError("no commit in that range changes C, C++ or CUDA source");
+    if (history.length === 0)
+      throw new UsageError(
+        "no commit in that range changes C, C++ or CUDA source; widen it, or in a shallow clone run `git fetch --unshallow`",
+      );
     return await replay(history, repository, options);
   } finally {
     repository.close();
@@ -51,13 +59,30 @@ async function replay(history: HistoryEntry[], repository: Repository, options: 
       ending: findEnding(finding, [entry, ...history.slice(history.indexOf(entry) + 1)], backwards.results),
     })),
   }));
+  const bugs = await traceBugs(options);
   return {
     version: 1,
     repository: basename(resolve(repository.workTree ?? repository.path).replace(/[\\/]?\.git$/, "")),
+    commitUrl: options.commitUrl ?? findCommitUrl(options.repo),
     totals: totalsOf(commits),
+    bugTotals: bugTotalsOf(bugs),
+    bugs,
     commits,
     failures: [...forwards.failures, ...backwards.failures],
   };
+}
+
+function traceBugs(options: BacktestOptions): Promise<PastBug[]> {
+  const { repo, bugs = 0, reviewers, onProgress } = options;
+  const fixes = findBugFixes(repo, options, bugs);
+  let done = 0;
+  return Promise.all(
+    fixes.map(async (fix) => {
+      const answer = await reviewers.traceBug(repo, fix);
+      onProgress({ stage: "tracing past bugs", done: ++done, total: fixes.length });
+      return "failure" in answer ? untraced(fix, `It could not be reviewed: ${answer.failure}.`) : answer;
+    }),
+  );
 }
 
 /** Results and failures are in the order of `entries`, however the workers finish. */

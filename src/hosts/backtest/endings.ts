@@ -6,7 +6,7 @@ import { posix } from "node:path";
 import type { Finding } from "../../review/report.js";
 import type { Compared } from "./comparison.js";
 import type { HistoryEntry } from "./history.js";
-import type { Ending } from "./result.js";
+import type { Commit, Ending } from "./result.js";
 
 const DAY_MILLISECONDS = 24 * 60 * 60 * 1000;
 
@@ -29,10 +29,13 @@ export function findEnding(
     const fate = last && fates[last.fingerprint];
     if (fate !== "mended" && fate !== "deleted") continue;
     const { commit } = entry;
-    const days = Math.max(0, Math.round((Date.parse(commit.date) - Date.parse(origin.commit.date)) / DAY_MILLISECONDS));
-    return { how: fate === "mended" ? "mended" : "removed", commit, days };
+    return { how: fate === "mended" ? "mended" : "removed", commit, days: daysBetween(origin.commit, commit) };
   }
   return null;
+}
+
+export function daysBetween(earlier: Commit, later: Commit): number {
+  return Math.max(0, Math.round((Date.parse(later.date) - Date.parse(earlier.date)) / DAY_MILLISECONDS));
 }
 
 /** The fingerprint does not survive a move to another folder, but the sentence does. */

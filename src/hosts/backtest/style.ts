@@ -4,12 +4,12 @@ export const STYLE = markup`
 :root {
   color-scheme: light dark;
   --page: #fff; --panel: #f6f8fa; --text: #1f2328; --faint: #59636e; --rule: #d1d9e0;
-  --mended: #1a7f37; --open: #9a6700; --step: #fff8c5; --added: #dafbe1; --removed: #ffebe9;
+  --link: #0969da; --mended: #1a7f37; --open: #9a6700; --step: #fff8c5; --added: #dafbe1; --removed: #ffebe9;
 }
 @media (prefers-color-scheme: dark) {
   :root {
     --page: #0d1117; --panel: #151b23; --text: #e6edf3; --faint: #9198a1; --rule: #3d444d;
-    --mended: #3fb950; --open: #d29922; --step: #2e2612; --added: #12261e; --removed: #2d1518;
+    --link: #4493f8; --mended: #3fb950; --open: #d29922; --step: #2e2612; --added: #12261e; --removed: #2d1518;
   }
 }
 * { box-sizing: border-box; }
@@ -24,9 +24,11 @@ h4 { margin: 1rem 0 0.3rem; font-size: 0.9rem; }
 p, ul { margin: 0.3rem 0; }
 code, .listing { font-family: ui-monospace, Menlo, Consolas, monospace; font-size: 0.88em; }
 .faint, dt, .axis, .legend { color: var(--faint); }
-.mended { --state: var(--mended); }
+a { color: var(--link); }
+summary { margin-top: 0.5rem; cursor: pointer; }
+.mended, .caught { --state: var(--mended); }
 .removed { --state: var(--faint); }
-.open { --state: var(--open); }
+.open, .missed { --state: var(--open); }
 
 dl { display: grid; grid-template-columns: repeat(auto-fit, minmax(10rem, 1fr)); gap: 0.7rem; margin: 1.4rem 0 0.8rem; }
 dl div { padding: 0.7rem 1rem; border-radius: 8px; background: var(--panel); }
@@ -46,6 +48,8 @@ a.lane:hover { background: var(--panel); }
 .legend span::before { content: "● "; color: var(--state); }
 
 article { margin: 1rem 0; padding: 1rem 1.2rem; border: 1px solid var(--rule); border-radius: 8px; }
+.bug { margin: 0.6rem 0; padding: 0.5rem 1.2rem 0.7rem; }
+.bug .state { font-size: 0.9rem; white-space: nowrap; }
 article:target { border-color: var(--text); }
 .state { margin-left: 0.5rem; color: var(--state); font-weight: 600; }
 .listing { overflow-x: auto; border-radius: 6px; background: var(--panel); tab-size: 4; }

@@ -1,4 +1,4 @@
-import type { ReviewedCommit, Totals } from "./result.js";
+import type { BugTotals, PastBug, ReviewedCommit, Totals } from "./result.js";
 
 export function totalsOf(commits: ReviewedCommit[]): Totals {
   const endings = commits.flatMap(({ findings }) => findings.map(({ ending }) => ending));
@@ -12,6 +12,16 @@ export function totalsOf(commits: ReviewedCommit[]): Totals {
     medianDaysToMend: median(daysToMend),
     functions: commits.reduce((sum, { functions }) => sum + functions, 0),
     analyzed: commits.reduce((sum, { analyzed }) => sum + analyzed, 0),
+  };
+}
+
+export function bugTotalsOf(bugs: PastBug[]): BugTotals {
+  const those = (outcome: PastBug["outcome"]): PastBug[] => bugs.filter((bug) => bug.outcome === outcome);
+  return {
+    caught: those("caught").length,
+    missed: those("missed").length,
+    untraced: those("untraced").length,
+    medianDaysEarlier: median(those("caught").flatMap(({ origin }) => origin?.days ?? [])),
   };
 }
 

@@ -3,7 +3,9 @@ import workerpool from "workerpool";
 import { Memories } from "../../review/memory.js";
 import { review } from "../../review/review.js";
 import { excerptsOf } from "../report/excerpts.js";
+import type { BugFix } from "./bug-fixes.js";
 import type { Compared, Comparison } from "./comparison.js";
+import { traceBug } from "./trace-bug.js";
 
 const CONTEXT_LINES = 2;
 /** A backtest has a worker on every core. */
@@ -24,4 +26,4 @@ async function compare({ repo, base, head, isBackward }: Comparison): Promise<Co
   return { ...compared, fates };
 }
 
-workerpool.worker({ compare });
+workerpool.worker({ compare, traceBug: (repo: string, fix: BugFix) => traceBug(repo, fix, memories) });

@@ -6,6 +6,17 @@ export function positiveInteger(text: string): number {
   return Number(text);
 }
 
+export function count(text: string): number {
+  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError("Give a whole number from 0 to 999999999.");
+  return Number(text);
+}
+
+export function webAddress(text: string): string {
+  if (!/^https?:\/\//.test(text) || !URL.canParse(text))
+    throw new InvalidArgumentError("Give an address that starts with https://.");
+  return text;
+}
+
 /** Git reads any text as some date, and 01/02/2024 as either of two, so only one form is taken. */
 export function isoDay(text: string): string {
   const date = new Date(text);

@@ -12,6 +12,8 @@ export interface BacktestFlags extends Range {
   repo: string;
   out: string;
   jobs?: number;
+  bugs: number;
+  commitUrl?: string;
 }
 
 export async function runBacktest({ out, jobs, ...range }: BacktestFlags): Promise<void> {

@@ -4,7 +4,7 @@ import { UsageError } from "../../base/core/errors.js";
 import type { Outcome, ReviewOptions } from "../../review/options.js";
 import { VERSION } from "../report/version.js";
 import { type AnalysisFlags, addAnalysisFlags, CONFIG_OPTION, runAnalysis } from "./analysis.js";
-import { isoDay, positiveInteger } from "./arguments.js";
+import { count, isoDay, positiveInteger, webAddress } from "./arguments.js";
 import type { BacktestFlags } from "./backtest.js";
 import type { ExplainFlags } from "./explain.js";
 
@@ -12,6 +12,7 @@ type ReviewFlags = AnalysisFlags & Pick<ReviewOptions, "repo" | "base" | "head" 
 type CheckFlags = AnalysisFlags & { baseline?: string; updateBaseline?: true };
 
 const DEFAULT_BACKTEST_COMMITS = 200;
+const DEFAULT_BACKTEST_BUGS = 25;
 
 const EPILOGUE = `
 Examples:
@@ -21,7 +22,7 @@ Examples:
   tenure review --staged                    what is about to be committed
   tenure check src/io.c                     every fault in a file, old or new
   tenure explain src/io.c:42                why Tenure spoke there, or did not
-  tenure backtest --last 500                what Tenure would have said in the past
+  tenure backtest --last 500                whether it would have helped in the past
 
 Exit codes: 0 passed, 1 a finding reaches --fail-on (by default a warning), 2 could not run.`;
 
@@ -120,7 +121,7 @@ async function baselineStep({
 function addBacktest(program: Command): void {
   program
     .command("backtest")
-    .description("review past commits, and find which findings a later commit mended")
+    .description("show which past bugs Tenure would have caught, and how often it would have spoken")
     .option("--repo <dir>", "a git directory, bare or not", ".")
     .option("--head <rev>", "the newest commit", "HEAD")
     .addOption(
@@ -130,6 +131,8 @@ function addBacktest(program: Command): void {
         .conflicts("since"),
     )
     .option("--since <date>", "the commits from this day on, as YYYY-MM-DD", isoDay)
+    .option("--bugs <n>", "trace this many of the latest memory fixes", count, DEFAULT_BACKTEST_BUGS)
+    .option("--commit-url <url>", "link commits to this address and their id (default: by the remote)", webAddress)
     .option("--out <dir>", "where to write tenure-backtest.html and tenure-backtest.json", ".")
     .option("--jobs <n>", "reviews to run at once (default: one for each core)", positiveInteger)
     .action(async (flags: BacktestFlags) => {
