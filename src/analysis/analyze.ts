@@ -14,6 +14,7 @@ import type { Presumption } from "./contracts/release-hints.js";
 import { isHandOver, type Acquisition } from "./domain/events.js";
 import type { Incident } from "./domain/incident.js";
 import type { Journal } from "./domain/journal.js";
+import { Meter } from "./domain/meter.js";
 import type { Watcher } from "./exec/run.js";
 import { Lookout, type Hazards } from "./hazards/lookout.js";
 import { strandedFields } from "./self-loans.js";
@@ -51,6 +52,8 @@ export interface Analysis {
   precedent: Precedent;
   /** Why it was not analysed in full. */
   shortfall: string | undefined;
+  /** What following its paths took, as a `Meter` counts it. */
+  work: number;
 }
 
 const NO_PRECEDENT: Precedent = { hints: new Map(), borrowers: new Set(), doubts: new Set() };
@@ -76,14 +79,15 @@ export function analyze(analyzer: Analyzer, definition: Definition, precedent?: 
 
 function followAll(analyzer: Analyzer, definition: Definition, precedent: Precedent, watch?: Watcher): Detached {
   const { program } = analyzer;
-  const analysis: Detached = { definition, passes: [], precedent, shortfall: undefined };
+  const analysis: Detached = { definition, passes: [], precedent, shortfall: undefined, work: 0 };
+  const meter = new Meter();
   const lower = (body: Definition): FunctionIR | undefined => {
     const ir = analyzer.lowerCallee(body);
     return typeof ir === "string" ? undefined : ir;
   };
   const follow = (syntax: FunctionSyntax, ir: FunctionIR, isUnusual: boolean): void => {
     const observer = new Lookout(ir);
-    const interpretation = analyzer.review(ir, { removed: precedent.hints, isUnusual, watch, observer });
+    const interpretation = analyzer.review(ir, { removed: precedent.hints, isUnusual, watch, observer, meter });
     const { run, journal, cases, shortfall } = interpretation;
     const { releases, disposals, waivers, fieldStores, losses, presumedExits, provenBorrowers } = journal;
     const lost = [...settledLosses(interpretation, precedent), ...keptReferences(interpretation)].filter(
@@ -111,6 +115,7 @@ function followAll(analyzer: Analyzer, definition: Definition, precedent: Preced
       presumptions: run.contracts.presumptions,
     });
     analysis.shortfall ??= shortfall;
+    analysis.work = meter.work;
     for (const lambda of ir.lambdas) follow(syntax, lowerLambdaBody(program, ir, lambda), isUnusual);
   };
   try {

@@ -13,6 +13,7 @@ import { presumeOwners, type ReleaseHints } from "./contracts/release-hints.js";
 import { NO_DEMAND, type Demand } from "./domain/demand.js";
 import { Frame } from "./domain/frame.js";
 import { Journal } from "./domain/journal.js";
+import type { Meter } from "./domain/meter.js";
 import { ValueTable } from "./domain/value.js";
 import { interpret, type Ends } from "./exec/interpreter.js";
 import type { Observer } from "./exec/observer.js";
@@ -50,6 +51,8 @@ interface Review {
   /** Callees are summarized in the usual `#if` configuration, which is not the one of this run. */
   isUnusual: boolean;
   watch: Watcher | undefined;
+  /** Shared by a function's configurations and lambdas. */
+  meter?: Meter;
   observer?: Observer;
   suppose?: Run["suppose"];
 }
@@ -160,7 +163,7 @@ export class Analyzer {
     const run: Run = {
       program,
       ir,
-      frame: new Frame(ir, values, demand),
+      frame: new Frame(ir, values, demand, review?.meter),
       contracts,
       footprints,
       summarize: (lambda, wanted) => this.follow(lambda, wanted, MAX_CALL_DEPTH - 1).summary,

@@ -13,7 +13,7 @@ type Question<R, Args extends unknown[], V> = (revision: R, ...args: Args) => V;
 
 interface Options<Args extends unknown[], V> {
   /** Tells the questions about one subject apart. Without it, the argument after the subject does. */
-  key?: (...args: Args) => string;
+  key?: (...args: Args) => string | boolean | object;
   /** With it, a result that comes out the same in another revision leaves valid all that rests on it. */
   isSame?: (a: V, b: V) => boolean;
   /** Whether a result answers these arguments, where `key` leaves one of them out. */

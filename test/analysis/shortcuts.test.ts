@@ -1,6 +1,7 @@
 /** What is done only for speed or memory must change no result. */
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
+import { Meter } from "../../src/analysis/domain/meter.js";
 import { Table } from "../../src/analysis/domain/table.js";
 import { fresh } from "../../src/analysis/domain/value.js";
 import { FileChange } from "../../src/base/diff/file-change.js";
@@ -8,17 +9,19 @@ import { CodeIndex } from "../../src/frontend/index/code-index.js";
 import { leaky, sound } from "./samples.js";
 import { checkFiles, placeOf, reviewFiles } from "./scratch.js";
 
-test("a table and its copies behave as maps do, in their order too", () => {
+// A table with many keys is searched through an index that its copies share.
+test.each([30, 300])("a table of up to %i keys and its copies behave as maps do, in their order too", (count) => {
   const step = fc.record({
     action: fc.constantFrom("set", "set", "delete", "delete", "clone"),
     table: fc.nat(),
-    key: fc.nat(29),
+    key: fc.nat(count - 1),
     entry: fc.nat(2),
   });
   fc.assert(
     fc.property(fc.array(step, { maxLength: 400, size: "max" }), (steps) => {
-      const keys = Array.from({ length: 30 }, () => fresh());
-      const pairs = [{ table: new Table<number>(), map: new Map() }];
+      const keys = Array.from({ length: count }, () => fresh());
+      const pairs = [{ table: new Table<number>(new Meter()), map: new Map() }];
+      for (const key of keys.slice(0, count / 3)) for (const one of Object.values(pairs[0])) one.set(key, 0);
       for (const { action, table: at, key, entry } of steps) {
         const { table, map } = pairs[at % Math.min(2, pairs.length)];
         if (action === "clone") pairs.push({ table: table.clone(), map: new Map(map) });

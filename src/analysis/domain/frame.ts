@@ -3,6 +3,7 @@ import type { Span } from "../../base/core/source.js";
 import type { FunctionIR, Variable } from "../../frontend/ir/ir.js";
 import { levelOf, NO_DEMAND, type Demand } from "./demand.js";
 import type { Acquisition } from "./events.js";
+import { Meter } from "./meter.js";
 import { POSITIVE } from "./range.js";
 import { Value, type ValueTable } from "./value.js";
 
@@ -22,6 +23,7 @@ export class Frame {
     readonly ir: FunctionIR,
     readonly values: ValueTable,
     demand: Demand | undefined,
+    readonly meter = new Meter(),
   ) {
     this.at = ir.definition.nameSpan;
     this.isRoot = demand === undefined;

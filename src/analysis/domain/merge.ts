@@ -150,9 +150,8 @@ function objectsAgree(a: State, b: State, strictness: Strictness): boolean {
 /** Whether the pointers that matter to `a` lie in the same cells in `b`. */
 function cellsAgree(a: State, b: State, strictness: Strictness): boolean {
   const minds = strictness === "validity";
-  return !a.cells.differences(b.cells).some((address) => {
-    const value = a.peek(address);
-    const other = b.peek(address);
+  return !a.cells.someDifference(b.cells, (value, theirs, address) => {
+    const other = theirs ?? address.content;
     if (value.kind === "constant" || other === value) return false;
     const matters = minds
       ? isTracked(a, value) || value.keeper.kind === "variable" || value.kind === "global"

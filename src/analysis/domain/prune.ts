@@ -29,6 +29,21 @@ export function prune({ cells, objects, facts }: State, block: number): void {
   });
 }
 
+/** A state this small costs little, whatever it holds. */
+const MIN_PRUNED_SIZE = 128;
+
+/** Paths are pruned where they meet. One that meets no other is pruned each time that it has doubled. */
+export class Pruner {
+  private limit = MIN_PRUNED_SIZE;
+
+  visit(state: State, block: number): void {
+    const size = (): number => state.cells.size + state.objects.size + state.facts.size;
+    if (size() <= this.limit) return;
+    prune(state, block);
+    this.limit = Math.max(MIN_PRUNED_SIZE, 2 * size());
+  }
+}
+
 function reach({ origin }: Value, mark: number): void {
   if (origin.mark === mark) return;
   origin.mark = mark;

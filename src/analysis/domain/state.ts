@@ -27,9 +27,9 @@ export class State {
   constructor(
     readonly frame: Frame,
     public journal: Journal,
-    readonly cells = new Table<Value>(),
-    readonly objects = new Table<ObjectState>(),
-    readonly facts = new Table<Range>(),
+    readonly cells = new Table<Value>(frame.meter),
+    readonly objects = new Table<ObjectState>(frame.meter),
+    readonly facts = new Table<Range>(frame.meter),
     public trail = EMPTY_TRAIL,
     /**
      * On a witness path, the object that a callee may have invalidated. Such a path exists only to see whether that

@@ -1,7 +1,11 @@
+import type { Meter } from "./meter.js";
+import { PlaceIndex } from "./place-index.js";
 import type { Value } from "./value.js";
 
 /** Closing gaps moves the entries, which then have to be searched for. */
 const MAX_GAPS = 8;
+/** So many keys are searched sooner than they are indexed. */
+const MAX_UNINDEXED = 32;
 
 /**
  * A map from values, in the order of insertion. States are copied at each branch and compared at each join, which a
@@ -9,18 +13,22 @@ const MAX_GAPS = 8;
  */
 export class Table<T> {
   constructor(
+    private readonly meter: Meter,
     /** A deleted entry leaves a gap, so that deleting does not disturb a walk. */
     private places: (Value | undefined)[] = [],
     private entries: T[] = [],
     public size = 0,
+    private index: PlaceIndex | undefined = undefined,
   ) {}
 
   clone(): Table<T> {
-    if (this.places.length > this.size + MAX_GAPS) {
+    if (this.places.length > this.size + MAX_GAPS + (this.size >> 2)) {
       this.entries = this.entries.filter((_, at) => this.places[at]);
       this.places = this.keys();
+      this.index = undefined;
     }
-    return new Table(this.places.slice(), this.entries.slice(), this.size);
+    this.meter.work += this.size;
+    return new Table(this.meter, this.places.slice(), this.entries.slice(), this.size, this.index);
   }
 
   get(key: Value): T | undefined {
@@ -39,6 +47,7 @@ export class Table<T> {
       key.lastPlace = this.places.push(key) - 1;
       this.entries.push(entry);
       this.size++;
+      if (this.index?.add(key, key.lastPlace) === false) this.index = undefined;
     }
   }
 
@@ -57,6 +66,7 @@ export class Table<T> {
   /** `visit` may change the table, but not clone it. */
   forEach(visit: (entry: T, key: Value) => unknown): void {
     const { places, entries } = this;
+    this.meter.work += places.length;
     for (let at = 0; at < places.length; at++) {
       const key = places[at];
       if (key !== undefined) visit(entries[at] as T, key);
@@ -67,25 +77,38 @@ export class Table<T> {
     const { places, entries } = this;
     for (let at = 0; at < places.length; at++) {
       const key = places[at];
-      if (key !== undefined && test(entries[at] as T, key)) return true;
+      if (key === undefined || !test(entries[at] as T, key)) continue;
+      this.meter.work += at;
+      return true;
     }
+    this.meter.work += places.length;
     return false;
   }
 
-  /** The keys that `other` lacks or has another entry for, in order. */
-  differences(other: Table<T>): Value[] {
+  /** Tests the keys that `other` lacks or has another entry for, in order. */
+  someDifference(other: Table<T>, test: (entry: T, theirs: T | undefined, key: Value) => boolean): boolean {
     const { places, entries } = this;
-    const keys: Value[] = [];
+    this.meter.work += places.length;
     for (let at = 0; at < places.length; at++) {
       const key = places[at];
       if (key === undefined) continue;
       const theirs = at < other.places.length && other.places[at] === key ? other.entries[at] : other.get(key);
-      if (theirs !== entries[at]) keys.push(key);
+      if (theirs !== entries[at] && test(entries[at] as T, theirs, key)) return true;
     }
+    return false;
+  }
+
+  differences(other: Table<T>): Value[] {
+    const keys: Value[] = [];
+    this.someDifference(other, (_entry, _theirs, key) => {
+      keys.push(key);
+      return false;
+    });
     return keys;
   }
 
   keys(): Value[] {
+    this.meter.work += this.places.length;
     return this.places.filter((key) => key !== undefined);
   }
 
@@ -93,7 +116,7 @@ export class Table<T> {
     const { places } = this;
     const last = key.lastPlace;
     if (last < 0 || (last < places.length && places[last] === key)) return last;
-    const at = places.indexOf(key);
+    const at = places.length > MAX_UNINDEXED ? (this.index ??= new PlaceIndex(places)).find(key, places) : places.indexOf(key);
     if (at >= 0) key.lastPlace = at;
     return at;
   }

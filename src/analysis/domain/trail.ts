@@ -8,7 +8,7 @@ import type { Releaser } from "./events.js";
 import type { PathLoss } from "./incident.js";
 import type { Range } from "./range.js";
 import { commonReferences, type References } from "./references.js";
-import type { Value } from "./value.js";
+import { newMark, type Value } from "./value.js";
 
 /** What is true of the caller's values. */
 export type Condition = ReadonlyMap<Value, Range>;
@@ -110,6 +110,14 @@ export function withHavocked(list: readonly Value[], pointer: Value): readonly V
   return isCrowded ? withHavocked(others, pointer.origin) : [...others, pointer];
 }
 
+/** The two lists mostly hold the same pointers, and only the others need a search. */
+function joinHavocked(a: readonly Value[], b: readonly Value[]): readonly Value[] {
+  if (a === b) return a;
+  const shared = newMark();
+  for (const pointer of a) pointer.mark = shared;
+  return b.reduce((list, pointer) => (pointer.mark === shared ? list : withHavocked(list, pointer)), a);
+}
+
 export function withWritten(list: readonly string[], names: readonly string[]): readonly string[] {
   const all = list[0] === ANY_FIELD ? list : union(list, names);
   return all === list || (all.length <= MAX_WRITTEN_FIELDS && names[0] !== ANY_FIELD) ? all : [ANY_FIELD];
@@ -133,7 +141,7 @@ export function joinTrails(a: Trail, b: Trail): Trail {
     preconditions: union(a.preconditions, b.preconditions),
     retained: union(a.retained, b.retained),
     stored: union(a.stored, b.stored),
-    havocked: a.havocked === b.havocked ? a.havocked : b.havocked.reduce(withHavocked, a.havocked),
+    havocked: joinHavocked(a.havocked, b.havocked),
     writtenFields: withWritten(a.writtenFields, b.writtenFields),
     hasHavockedGlobals: a.hasHavockedGlobals || b.hasHavockedGlobals,
     hasCounted: a.hasCounted || b.hasCounted,

@@ -1,4 +1,5 @@
 /** Runs a function's blocks in source order, carrying every path that is worth telling apart. */
+import { MAX_FUNCTION_WORK } from "../../base/core/limits.js";
 import type { Span } from "../../base/core/source.js";
 import {
   variablesBetween,
@@ -17,6 +18,7 @@ import type { Journal } from "../domain/journal.js";
 import { collectLost, confirmLosses, outcomeOf } from "../domain/losses.js";
 import { MAX_OWNERSHIP_PATHS, mergeStates } from "../domain/merge.js";
 import { amended } from "../domain/object-state.js";
+import { Pruner } from "../domain/prune.js";
 import { State } from "../domain/state.js";
 import { doubtStatus } from "../domain/status.js";
 import { use } from "../domain/validity.js";
@@ -108,6 +110,7 @@ class Interpreter {
   private readonly ends: Ends = { cases: [], exits: [], throws: false, wasCutShort: false, shortfall: undefined };
   /** The block that sent each block its pending states. */
   private readonly senders: (number | undefined)[];
+  private readonly pruner = new Pruner();
   private current = 0;
   private next = 0;
   private readonly lowered: ReadonlySet<string>;
@@ -143,13 +146,15 @@ class Interpreter {
       this.current = run.frame.block = index;
       if (states) run.program.onBusy?.();
       states?.forEach((state) => (this.waitingCells -= sizeOf(state)));
+      states?.forEach((state) => this.pruner.visit(state, index));
       // Paths that have not met any others since the last merge are as few as they can be.
       const isJoin = states && (this.senders[index] === SEVERAL || states.length > MAX_UNMERGED / 2);
       this.senders[index] = undefined;
       if (states) this.runBlock(blocks[index] as Block, isJoin ? this.merge(states, index) : states);
       if (this.waitingCells > MAX_WAITING_CELLS) this.steps = -1;
       if (this.steps < 0) this.ends.shortfall = "too many paths";
-      if (this.steps < 0 || (this.ends.shortfall && !run.frame.isRoot)) break;
+      else if (run.frame.meter.isSpent) this.ends.shortfall = `its paths take more than ${MAX_FUNCTION_WORK} units of work`;
+      if (this.steps < 0 || run.frame.meter.isSpent || (this.ends.shortfall && !run.frame.isRoot)) break;
     }
     return this.ends;
   }
@@ -170,6 +175,8 @@ class Interpreter {
     const { instructions } = block;
     for (let at = 0; at < instructions.length; at++) {
       const instruction = instructions[at] as Instruction;
+      if (this.run.frame.meter.isSpent) return;
+      this.run.frame.meter.addSteps(states.length);
       states = this.runInstruction(instruction, states);
       if (states.length > MAX_UNMERGED && instruction.kind === "end") states = this.merge(states, block.index);
     }

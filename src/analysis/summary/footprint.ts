@@ -2,7 +2,7 @@
  * What a function may do, in itself or through its callees: free, allocate, end the program. It is worked out from
  * sketches, without parsing, and decides which bodies are read. It may be wrong either way, and nothing is reported on it.
  */
-import { cached, NONE } from "../../base/core/collections.js";
+import { cached, groupBy, NONE } from "../../base/core/collections.js";
 import { memoize } from "../../base/core/memoize.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import { rowNamed } from "../../frontend/sema/library-names.js";
@@ -71,6 +71,8 @@ const bodiesNamed = query("bodies named", ({ index }: Program, name: string, for
   const all = form === "method" ? methods : index.macros(name).concat(index.globals(name), methods);
   return all.filter(({ kind }) => kind === "function" || kind === "macro");
 });
+
+const byFile = memoize((bodies: Definition[]) => groupBy(bodies, ({ file }) => file));
 
 export class Footprints {
   private static readonly frees = question(
@@ -179,7 +181,7 @@ export class Footprints {
     const bodies = bodiesNamed(this.program, name, receiver ? "method" : caller.owner ? "either" : "free");
     const chosen =
       bodies.length > MAX_NAMESAKES
-        ? bodies.filter(({ file }) => file === caller.file).slice(0, MAX_NAMESAKES)
+        ? (byFile(bodies).get(caller.file)?.slice(0, MAX_NAMESAKES) ?? NONE)
         : bodies;
     return chosen.includes(caller) ? chosen.filter((body) => body !== caller) : chosen;
   }

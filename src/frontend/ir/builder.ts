@@ -29,6 +29,7 @@ export class Builder {
   handler: Handler | undefined;
   private current: Block;
   private readonly variables: Variable[] = [];
+  private readonly backEdges: { first: number; last: number }[] = [];
   private readonly subjects = new Map<string, Subject>();
 
   constructor() {
@@ -175,10 +176,14 @@ export class Builder {
 
   /** Whatever is needed from block `first` on is needed until here, since control may go back there. */
   keepAliveSince(first: number): void {
-    const keep = (item: Variable | Subject): void => {
-      if (item.lastBlock >= first) item.lastBlock = Math.max(item.lastBlock, this.index);
-    };
-    this.variables.forEach(keep);
-    this.subjects.forEach(keep);
+    this.backEdges.push({ first, last: this.index });
+  }
+
+  /** Called once the last block is laid down. Doing this at each loop would cost every variable for every loop. */
+  settleLifetimes(): void {
+    const neededUntil = this.blocks.map(({ index }) => index);
+    for (const { first, last } of this.backEdges.toReversed()) neededUntil.fill(neededUntil[last] as number, first, last);
+    for (const item of [...this.variables, ...this.subjects.values()])
+      item.lastBlock = neededUntil[item.lastBlock] ?? item.lastBlock;
   }
 }

@@ -113,6 +113,7 @@ function lowerBody(
   for (const statement of body.statements) lowerStatement(lowering, statement);
   lowerReturn(lowering, undefined, closingBrace(body.span));
   for (const patch of lowering.patches) patch();
+  builder.settleLifetimes();
   return {
     definition,
     parameters,

@@ -1,16 +1,15 @@
 /** Finds what a call may run: a library model, bodies in the repository, or only a prototype. */
-import { best } from "../../base/core/collections.js";
-import { memoize } from "../../base/core/memoize.js";
 import type { Behaviour, FunctionModel } from "../../base/core/model.js";
 import { query, sameItems } from "../../queries/query.js";
 import type { Definition, IndexedFile } from "../index/definition.js";
-import type { Name, Signature } from "../syntax/ast.js";
+import type { Name, Signature, TypeName } from "../syntax/ast.js";
 import { parseVariable, typeNamed } from "../syntax/declarations.js";
 import { declaredModel } from "./attributes.js";
 import type { ClassInfo } from "./class-info.js";
 import { languageOf } from "./front-end.js";
 import { isHeader } from "./includes.js";
 import { rowNamed } from "./library-names.js";
+import { bodiesTaking, narrowOverloads, parameterKey } from "./overloads.js";
 import type { Program } from "./program.js";
 import { STANDARD_CLASSES } from "./standard-types.js";
 import { plainType, RAW_POINTER, UNKNOWN, type Type } from "./type.js";
@@ -108,8 +107,20 @@ const methodsOf = query(
   { isSame: sameItems },
 );
 
-const keyOf = memoize(({ parameters }: Signature) =>
-  parameters.map(({ type }) => `${type.name}${type.pointers}${type.reference}`).join(),
+const scopedFunctions = query(
+  "functions in scope",
+  ({ index }: Program, all: Definition[], qualifier: string, name: string) => [
+    ...all.filter(({ parent }) => parent?.name === qualifier),
+    ...index.qualified(qualifier, name),
+  ],
+  { key: (_, qualifier, name) => `${qualifier} ${name}` },
+);
+
+/** Every path through every call asks for these. */
+const parameterTypeIn = query(
+  "parameter type",
+  ({ types }: Program, written: TypeName, context: Context) => ({ type: types.resolve(written, context), record: context.record }),
+  { key: (_, { file }) => file, serves: ({ record }, _, context) => record === context.record },
 );
 
 function givesPointer(row: Behaviour): boolean {
@@ -122,19 +133,16 @@ function givesPointer(row: Behaviour): boolean {
 export class Callees {
   private static readonly describe = query(
     "overloads",
-    ({ callees }: Program, candidates: Definition[], chosen: Definition[], isMethod: boolean): Choice =>
+    ({ callees }: Program, chosen: Definition[], candidates: Definition[], isMethod: boolean): Choice =>
       callees.describe(candidates, chosen, isMethod),
-    {
-      key: (candidates, chosen, isMethod) =>
-        `${isMethod} ${chosen.length === candidates.length ? "all" : chosen.map((one) => candidates.indexOf(one)).join()}`,
-    },
+    { key: (_chosen, _candidates, isMethod) => isMethod },
   );
 
   constructor(private readonly program: Program) {}
 
   /** A call by a plain or qualified name. */
   named({ scope }: Pick<Name, "scope">, shape: CallShape, context: Context): Callee {
-    const { types, index } = this.program;
+    const { types } = this.program;
     const { name } = shape;
     const qualifier = scope.at(-1);
     // The one name that POSIX and `std` share.
@@ -149,9 +157,7 @@ export class Callees {
     if (modelled && (modelled.model?.arity ?? shape.argumentTypes.length) === shape.argumentTypes.length)
       return modelled;
     const all = functionsSeenFrom(this.program, context.file, name);
-    const scoped = qualifier
-      ? [...all.filter(({ parent }) => parent?.name === qualifier), ...index.qualified(qualifier, name)]
-      : [];
+    const scoped = qualifier ? scopedFunctions(this.program, all, qualifier, name) : [];
     if (scoped.length > 0 || all.length > 0)
       return this.choose(scoped.length > 0 ? scoped : all, shape, (definition) => types.contextOf(definition));
     return this.throughPointer(name, context) ?? unknownCallee(name);
@@ -177,7 +183,7 @@ export class Callees {
     const candidates = methodsOf(this.program, record, name);
     const callee = this.choose(candidates, shape, () => types.inside(holder, record));
     const specifiers = this.program.frontEnd.signature(
-      this.overloads(declared, shape)[0] ?? (declared[0] as Definition),
+      narrowOverloads(this.program, declared, shape.argumentTypes)[0] ?? (declared[0] as Definition),
     ).specifiers;
     callee.isMethod = !specifiers.has("static");
     if (!isExact && (specifiers.has("virtual") || specifiers.has("override")) && !specifiers.has("final"))
@@ -208,7 +214,9 @@ export class Callees {
     const { signature, context } = callee;
     const parameter = signature?.parameters[position];
     if (!parameter || !context) return undefined;
-    return this.program.types.resolve(parameter.type, context);
+    return context.bindings.size > 0
+      ? this.program.types.resolve(parameter.type, context)
+      : parameterTypeIn(this.program, parameter.type, context).type;
   }
 
   /** As `connect` is in a class that derives from `QWidget`. */
@@ -324,41 +332,9 @@ export class Callees {
     return this.program.frontEnd.signature(definition).parameters.length;
   }
 
-  private overloads(candidates: Definition[], shape: CallShape): Definition[] {
-    const count = shape.argumentTypes.length;
-    const fitting = candidates.filter((candidate) => {
-      const { parameters, isVariadic } = this.program.frontEnd.signature(candidate);
-      const required = parameters.filter(({ hasDefault }) => !hasDefault).length;
-      return isVariadic ? count >= required - 1 : count >= required && count <= parameters.length;
-    });
-    if (fitting.every((candidate) => this.key(candidate) === this.key(fitting[0] as Definition))) return fitting;
-    return best(fitting, (candidate) => this.fit(candidate, shape));
-  }
-
-  private fit(candidate: Definition, { argumentTypes }: CallShape): number {
-    const { types, frontEnd } = this.program;
-    const { parameters } = frontEnd.signature(candidate);
-    return argumentTypes.reduce((score, given, position) => {
-      const written = parameters[position]?.type;
-      if (!written || given.name === "") return score;
-      const wanted = types.resolve(written, types.contextOf(candidate));
-      return (
-        score +
-        Number(wanted.name === given.name) * 2 +
-        Number(wanted.pointers === given.pointers + Number(given.isArray)) * 2 +
-        Number(wanted.base === given.base)
-      );
-    }, 0);
-  }
-
-  /** Equal for a prototype and its definition. */
-  private key(definition: Definition): string {
-    return keyOf(this.program.frontEnd.signature(definition));
-  }
-
   private choose(candidates: Definition[], shape: CallShape, contextOf: (definition: Definition) => Context): Callee {
     const { frontEnd, types } = this.program;
-    const chosen = this.overloads(candidates, shape);
+    const chosen = narrowOverloads(this.program, candidates, shape.argumentTypes);
     const declaration = chosen[0];
     if (!declaration) return unknownCallee(shape.name);
     const signature = frontEnd.signature(declaration);
@@ -367,7 +343,7 @@ export class Callees {
     const context = own.size === 0 ? outer : { ...outer, bindings: new Map([...outer.bindings, ...own]) };
     const returns = types.resolve(signature.returns, context);
     const isMethod = outer.record !== undefined && !signature.specifiers.has("static");
-    const { model, bodies, agrees, hasVariants } = Callees.describe(this.program, candidates, chosen, isMethod);
+    const { model, bodies, agrees, hasVariants } = Callees.describe(this.program, chosen, candidates, isMethod);
     return {
       name: shape.name,
       model,
@@ -384,10 +360,8 @@ export class Callees {
 
   private describe(candidates: Definition[], chosen: Definition[], isMethod: boolean): Choice {
     const { frontEnd } = this.program;
-    const keys = new Set(chosen.map((candidate) => this.key(candidate)));
-    const variants = candidates.filter(
-      (candidate) => candidate.kind === "function" && (chosen.includes(candidate) || keys.has(this.key(candidate))),
-    );
+    const keys = new Set(chosen.map((candidate) => parameterKey(this.program, candidate)));
+    const variants = bodiesTaking(this.program, candidates, keys);
     const bodies = frontEnd.preferCompiled(variants);
     const returns = chosen.map((candidate) => frontEnd.signature(candidate).returns);
     const agrees = returns.every(

@@ -1,9 +1,10 @@
-import { groupBy } from "../../base/core/collections.js";
+import { cached, groupBy } from "../../base/core/collections.js";
 import type { Definition } from "../index/definition.js";
 
 /** A class or struct as it is outlined, which is the same in every revision. `Types` reads what macros may alter. */
 export class ClassInfo {
   private knownFields: Definition[] | undefined;
+  private readonly methodsByName = new Map<string, Definition[]>();
   private byName: Map<string, Definition[]> | undefined;
 
   constructor(readonly definition: Definition) {}
@@ -32,7 +33,7 @@ export class ClassInfo {
 
   /** Methods of this name, with or without a body. */
   methods(name: string): Definition[] {
-    return this.named(name).filter(({ kind }) => kind === "function" || kind === "prototype");
+    return cached(this.methodsByName, name, () => this.named(name).filter(({ kind }) => kind === "function" || kind === "prototype"));
   }
 
   /** The members of an unnamed struct or union count as the class's own. */

@@ -11,8 +11,12 @@ export function releasedUnset({ definition, passes }: Analysis): Fault[] {
   return passes.flatMap((pass) => {
     const { blocks } = pass.ir;
     if (!blocks.some(({ terminator }) => terminator.kind === "jump" && terminator.via)) return [];
+    const goesBack = blocks.some((block) => successorsOf(block).some(({ index }) => index <= block.index));
     return [...releasedLocals(pass)].flatMap(([variable, releases]): Fault[] => {
+      const last = blocks.findLastIndex(({ instructions }) => instructions.some((step) => releases.has(step)));
       const found = earlyJumps(blocks, variable).flatMap(({ via, target }) => {
+        // In a ladder of labels, most early jumps land below the release.
+        if (target.index > last && !goesBack) return [];
         const release = certainRelease(target, variable, releases);
         return release && !(via.start > variable.span.start && hasInitializer(pass, variable))
           ? [{ via, release }]
