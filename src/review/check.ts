@@ -20,8 +20,8 @@ export function check(options: CheckOptions): Promise<Outcome> {
     const verdicts = await session.each("analysis", functions, (definition) =>
       contain(
         () => {
-          const { analysis, faults } = revision.examine(definition);
-          return { definition, shortfall: analysis.shortfall, faults };
+          const { shortfall, faults } = revision.examine(definition);
+          return { definition, shortfall, faults };
         },
         (shortfall) => ({ definition, shortfall, faults: [] }),
       ),

@@ -68,7 +68,7 @@ export function examineChange(change: Change, definition: Definition): Examined 
     !change.isAdded(eventOf(fault)) &&
     addedWith(fault.subject).some(suggestsRelease);
   const introduced = groups.flatMap((faults) => newAmong(change, faults, base)).filter((fault) => !isRevealed(fault));
-  const { shortfall } = head.analysis;
+  const { shortfall } = head;
   if (!base || base.analysis.shortfall || shortfall) return { definition, shortfall, introduced };
   const versions: FunctionChange = {
     base: base.analysis,

@@ -4,13 +4,26 @@ import type { Fault } from "../faults/fault.js";
 import type { CodeIndex } from "../frontend/index/code-index.js";
 import type { Definition } from "../frontend/index/definition.js";
 import { Program } from "../frontend/sema/program.js";
+import { query } from "../queries/query.js";
 import type { Store } from "../queries/store.js";
 import { findFaults } from "../rules/find-faults.js";
 
 export interface Verdict {
-  analysis: Analysis;
+  /** For a function that is known to be sound, it is made only when asked for. */
+  readonly analysis: Analysis;
   faults: Fault[];
+  shortfall: Analysis["shortfall"];
 }
+
+/** Faults refer to their revision and cannot be shared. That there are none can, and it is so for nearly every function. */
+const soundnessOf = query(
+  "soundness",
+  (_: Program, _definition: Definition, judge: () => Verdict) => {
+    const { faults, shortfall } = judge();
+    return { isSound: faults.length === 0, shortfall };
+  },
+  { key: () => "" },
+);
 
 /** Each token stays in memory with its syntax, IR and paths. Higher costs memory; lower parses callees again sooner. */
 const MAX_HELD_TOKENS = 200_000;
@@ -44,13 +57,24 @@ export class Revision {
   examine(definition: Definition, precedent?: Precedent): Verdict {
     return cached(this.verdicts, definition, () => {
       this.lighten();
-      const analysis = analyze(
-        this.analyzer,
-        definition,
-        cached(this.precedents, definition, () => precedent),
-      );
-      return { analysis, faults: findFaults(analysis) };
+      const first = cached(this.precedents, definition, () => precedent);
+      let known: Verdict | undefined;
+      const judge = (): Verdict => (known ??= verdictOn(analyze(this.analyzer, definition, first)));
+      const shared = first ? undefined : soundnessOf(this.program, definition, judge);
+      return known ?? (shared?.isSound ? this.soundVerdict(definition, shared.shortfall) : judge());
     });
+  }
+
+  private soundVerdict(definition: Definition, shortfall: Verdict["shortfall"]): Verdict {
+    const { analyzer } = this;
+    let analysis: Analysis | undefined;
+    return {
+      faults: [],
+      shortfall,
+      get analysis() {
+        return (analysis ??= analyze(analyzer, definition));
+      },
+    };
   }
 
   /** Keeps memory from growing with the change. A verdict with faults stays, as fixes know a fault by its identity. */
@@ -61,4 +85,8 @@ export class Revision {
     this.sheddings = store.sheddings;
     for (const [definition, { faults }] of this.verdicts) if (faults.length === 0) this.verdicts.delete(definition);
   }
+}
+
+function verdictOn(analysis: Analysis): Verdict {
+  return { analysis, faults: findFaults(analysis), shortfall: analysis.shortfall };
 }

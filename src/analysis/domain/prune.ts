@@ -53,5 +53,9 @@ function reach({ origin }: Value, mark: number): void {
 
 /** A test of something that is gone cannot be made again. */
 function isAboutOrphan({ base, other }: Value, isOrphan: (value: Value) => boolean): boolean {
-  return (base !== undefined && isOrphan(base)) || (other !== undefined && isOrphan(other));
+  const isGone = (side: Value | undefined): boolean =>
+    side !== undefined &&
+    // As the last test of a loop is, `counter + 1 < n`.
+    (isOrphan(side) || (side.kind === "binary" && side.base !== undefined && isOrphan(side.base)));
+  return isGone(base) || isGone(other);
 }

@@ -78,11 +78,9 @@ export function ownersOverwritten(pass: Pass): Overwrite[] {
 function candidatesIn(pass: Pass): Candidate[] {
   const { ir, acquisitions } = pass;
   if (acquisitions.length === 0 || ir.definition.name === ir.definition.owner) return [];
+  const acquired = new Set(acquisitions.map(({ source }) => source));
   const stores = instructionsOf(ir).flatMap((step) => {
-    const isOwner =
-      step.kind === "assign" &&
-      step.value.kind === "load" &&
-      acquisitions.some(({ source }) => step.value.kind === "load" && source === step.value.source);
+    const isOwner = step.kind === "assign" && step.value.kind === "load" && acquired.has(step.value.source);
     const field = step.kind === "assign" && placeOf(step.target);
     return field && (isOwner || pass.fieldStores.some(({ span }) => span === step.span)) ? [{ step, field }] : [];
   });

@@ -1,5 +1,5 @@
 /** An object that is released while a list or a table still has it. */
-import { cached, uniqueBy } from "../../base/core/collections.js";
+import { cached, groupBy, uniqueBy } from "../../base/core/collections.js";
 import type { Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import { callsOf, instructionsOf, type Instruction, type Variable } from "../../frontend/ir/ir.js";
@@ -30,9 +30,10 @@ export function wholeReleases({ ir, releases }: Pass): WholeRelease[] {
   const certain = releases.filter(
     ({ release: { part, releaser } }) => !part && !releaser.isCounted && !releaser.isDoubtful,
   );
+  const bySource = groupBy(certain, ({ release }) => release.source);
   return instructionsOf(ir).flatMap((step) => {
     if (step.kind !== "call" && step.kind !== "delete") return [];
-    const pointers = certain.flatMap(({ release }) => (release.source === step.source ? [release.pointer] : []));
+    const pointers = bySource.get(step.source)?.map(({ release }) => release.pointer) ?? [];
     const given = (step.kind === "call" ? step.args : [step.pointer]).find(({ source }) =>
       pointers.includes(source),
     )?.value;

@@ -11,7 +11,7 @@ export const MAX_FUNCTION_TOKENS = 150_000;
 export const MAX_MACRO_DEPTH = 64;
 /** Depth of a function's syntax tree. The stages after the parser recurse over it. */
 export const MAX_NESTING = 500;
-/** Work on the paths of one function, as `Meter` counts it, and as much again for the proofs of its fixes. */
+/** Work on the paths of one function, as `Meter` counts it, and as much again for its fixes. */
 export const MAX_FUNCTION_WORK = 300_000_000;
 /** `#if` configurations tried for one function. */
 export const MAX_CONFIGURATIONS = 8;
