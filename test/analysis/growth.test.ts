@@ -67,7 +67,7 @@ test("fixes past a function's budget are not tried, and the function is listed",
 });
 
 test("a function whose few paths know too much is listed as skipped", async () => {
-  const count = 12_000;
+  const count = 9000;
   const body = lines(count, (at) => `  char *p${at} = malloc(n);`) + lines(count, (at) => `  free(p${at});`);
   const { findings, coverage } = await checkFiles({ "a.c": task(body) });
   expect(findings).toEqual([]);
