@@ -41,6 +41,7 @@ const { metafile } = await build({
     index: "src/index.ts",
     "backtest-worker": "src/hosts/backtest/worker.ts",
     analysis: "src/hosts/github/analysis-main.ts",
+    thread: "src/review/thread-main.ts",
     action: "src/hosts/action/main.ts",
   },
   bundle: true,

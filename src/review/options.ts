@@ -14,11 +14,25 @@ interface CommonOptions {
   config?: string;
   /** Where the disposable index lives. Defaults to `TENURE_CACHE_DIR`, then the user's cache folder. */
   cacheDir?: string;
+  /** The most threads that may share a large check or change. Defaults to 1. */
+  threads?: number;
   /** Called synchronously from the analysis: timers do not run meanwhile. */
   onProgress?: (progress: Progress) => void;
   /** Called again and again while a function is analysed, since one alone can take seconds. */
   onBusy?: () => void;
 }
+
+/** The part of a thread that the main one has started. */
+export interface Seat {
+  /** In shared memory: what has become of each function, and how many some thread has taken. */
+  board: { statuses: Int32Array; taken: Int32Array };
+  /** Where this thread starts. Neighbours have the same callees, so each thread works through a stretch of its own. */
+  first: number;
+  /** Of the functions' files, which may change on disk before another thread reads them. */
+  digest: number;
+}
+
+export type Seated<Options> = Options & { seat?: Seat };
 
 /** Another repository whose files supply definitions under `path`. */
 export interface Submodule {

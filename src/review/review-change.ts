@@ -14,10 +14,11 @@ import { contain, INTERNAL_ERROR } from "./contain.js";
 import { unreadInChange } from "./coverage.js";
 import { admit, coverageOf, rangeOf, reportOf, skipOf, skipOfFile, sourcesOf, unreadable } from "./findings.js";
 import { examineChange, type Examined } from "./introduced.js";
-import type { Outcome } from "./options.js";
+import type { Outcome, ReviewOptions } from "./options.js";
 import { Revision } from "./revision.js";
 import { reachedFunctions, touchedFunctions } from "./scope.js";
 import type { Session } from "./session.js";
+import { SharedWork, type Work } from "./threads.js";
 import { withFixes } from "./with-fixes.js";
 
 interface Request {
@@ -31,6 +32,8 @@ interface Request {
   store: Store;
   /** Reads any file of the base. */
   readFile: (path: string) => Buffer | undefined;
+  /** Plain data that leads another thread to the same change. */
+  options: ReviewOptions;
 }
 
 type Result = Pick<Outcome, "report" | "analyzed" | "sources" | "splices">;
@@ -45,7 +48,7 @@ export function reviewOfNothing(policy: Policy): Result {
 
 export async function reviewChange(
   session: Session,
-  { files, indexes, wanted, undelivered, policy, store, readFile }: Request,
+  { files, indexes, wanted, undelivered, policy, store, readFile, options }: Request,
 ): Promise<Result> {
   const revisionOf = (index: CodeIndex): Revision => new Revision(index, store, session.onBusy);
   const change = new Change(files, revisionOf(indexes.base), revisionOf(indexes.head));
@@ -59,7 +62,6 @@ export async function reviewChange(
   const skippedPaths = new Set(skipped.map(({ path }) => path));
   const paths = wanted.filter((path) => !skippedPaths.has(path));
   const touched = paths.flatMap((path) => touchedFunctions(change, path));
-  const unread = session.time("analysis", () => paths.flatMap((path) => unreadInChange(change, path)));
   const failures: Skip[] = [];
   const noteFailure = (definition: Definition, reason: string): void => void failures.push(skipOf(definition, reason));
   const examine = (definition: Definition): Examined =>
@@ -67,7 +69,16 @@ export async function reviewChange(
       () => examineChange(change, definition),
       (shortfall) => ({ definition, shortfall, introduced: [] }),
     );
-  const examined = await session.each("analysis", touched, examine);
+  const work: Work<Examined> = {
+    examine,
+    // A fix's proof may examine the function again, and must find the same precedent.
+    isClear: ({ definition, shortfall, introduced }) =>
+      shortfall === undefined && introduced.length === 0 && !change.head.hasPrecedent(definition),
+    cleared: (definition) => ({ definition, shortfall: undefined, introduced: [] }),
+  };
+  const shared = new SharedWork(session, touched, work, { command: "review", options });
+  const unread = session.time("analysis", () => paths.flatMap((path) => unreadInChange(change, path)));
+  const examined = await shared.results("analysis");
   const reached = session
     .time("reach", () => reachedFunctions(change, paths, touched, noteFailure))
     .filter(({ definition }) => !policy.whyExcluded(definition.file.path));

@@ -2,21 +2,21 @@ import { resolve } from "node:path";
 import { isSourcePath } from "../base/core/languages.js";
 import type { Step } from "../base/core/report.js";
 import type { FileChange } from "../base/diff/file-change.js";
-import { readDiff } from "../base/diff/read-diff.js";
+import { readDiff, type Head } from "../base/diff/read-diff.js";
 import { indexedChanges } from "../base/git/raw-diff.js";
 import type { Repository } from "../base/git/repository.js";
 import type { CodeIndex } from "../frontend/index/code-index.js";
 import { Layer } from "../frontend/index/layer.js";
 import { loadPolicy } from "./config/policy.js";
 import { Memories, type Memory } from "./memory.js";
-import type { FollowUpOptions, Outcome } from "./options.js";
+import type { FollowUpOptions, Outcome, ReviewOptions, Seated } from "./options.js";
 import { Session } from "./session.js";
 import { noBase, sidesOf } from "./sides.js";
 
 const UNREAD_SETTINGS = "Git could not deliver this file, so its settings were not applied.";
 
 /** Finds the lifetime faults that the head has and the base had not. With `memories`, it builds on earlier reviews. */
-export function review(options: FollowUpOptions, memories = new Memories(0)): Promise<Outcome> {
+export function review(options: Seated<FollowUpOptions>, memories = new Memories(0)): Promise<Outcome> {
   return Session.run(options, (session) =>
     memories.use(resolve(options.repo), (memory) => reviewIn(session, memory, options)),
   );
@@ -74,6 +74,7 @@ async function reviewIn(session: Session, memory: Memory, options: FollowUpOptio
           policy,
           store,
           readFile,
+          options: pinned(options, base, head),
         });
   // A partial clone holds the added files and lacks the edited ones, so a pass would rest on next to nothing.
   const wouldPass = report.findings.every(({ level }) => level === "note");
@@ -95,6 +96,12 @@ async function reviewIn(session: Session, memory: Memory, options: FollowUpOptio
     root: (typeof head === "string" && repository.workTree) || resolve(options.repo),
     timings: session.timings,
   };
+}
+
+/** A branch may move while the review runs, and a tree cannot. */
+function pinned({ repo, config, cacheDir, submodules }: ReviewOptions, base: string, head: Head): ReviewOptions {
+  const other = typeof head === "string" ? { staged: head === "staged" } : { head: head.tree };
+  return { repo, config, cacheDir, submodules, base, ...other };
 }
 
 function pathOf({ before, after }: FileChange): string {

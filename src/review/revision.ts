@@ -65,6 +65,10 @@ export class Revision {
     });
   }
 
+  hasPrecedent(definition: Definition): boolean {
+    return this.precedents.get(definition) !== undefined;
+  }
+
   private soundVerdict(definition: Definition, shortfall: Verdict["shortfall"]): Verdict {
     const { analyzer } = this;
     let analysis: Analysis | undefined;

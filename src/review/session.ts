@@ -9,17 +9,19 @@ import { CodeIndex } from "../frontend/index/code-index.js";
 import { KnownFiles } from "../frontend/index/known-files.js";
 import { locateLayers } from "../frontend/index/open-index.js";
 import { loadParser } from "../frontend/syntax/parser-runtime.js";
-import type { Progress, Submodule } from "./options.js";
+import type { Progress, Seat, Submodule } from "./options.js";
 
 interface SessionOptions {
   cacheDir?: string;
+  threads?: number;
+  seat?: Seat;
   onProgress?: (progress: Progress) => void;
   onBusy?: () => void;
 }
 
 /** Each try sets one damaged file of the cache aside. */
 const MAX_TRIES = 8;
-/** The parser's trees are freed only when the event loop turns. */
+/** Signals are handled, and ended processes collected, only when the event loop turns. */
 const MILLISECONDS_PER_TURN = 1000;
 
 function defaultCacheDir(): string {
@@ -30,7 +32,8 @@ function defaultCacheDir(): string {
 export class Session {
   readonly timings: Record<string, number> = {};
   private readonly cache: SegmentCache;
-  private readonly repositories: Repository[] = [];
+  private readonly closers: (() => void)[] = [];
+  private nextTurn = now() + MILLISECONDS_PER_TURN;
 
   private constructor(
     private readonly options: SessionOptions,
@@ -50,13 +53,27 @@ export class Session {
         if (!(error instanceof DamagedCache) || damaged.push(error.message) > MAX_TRIES) throw error;
       } finally {
         session.cache.close();
-        for (const repository of session.repositories) repository.close();
+        for (const close of session.closers) close();
       }
     }
   }
 
   open(path: string): Repository {
-    return this.repositories[this.repositories.push(new Repository(path)) - 1] as Repository;
+    const repository = new Repository(path);
+    this.onClose(() => repository.close());
+    return repository;
+  }
+
+  onClose(close: () => void): void {
+    this.closers.push(close);
+  }
+
+  get threads(): number {
+    return this.options.threads ?? 1;
+  }
+
+  get seat(): Seat | undefined {
+    return this.options.seat;
   }
 
   get onBusy(): (() => void) | undefined {
@@ -84,16 +101,21 @@ export class Session {
   /** Maps `items` as one timed stage, reporting progress. */
   async each<T, R>(stage: string, items: T[], work: (item: T) => R): Promise<R[]> {
     const results: R[] = [];
-    let nextTurn = now() + MILLISECONDS_PER_TURN;
     this.timings[stage] ??= 0;
     for (const item of items) {
       this.report({ stage, done: results.length, total: items.length });
-      results.push(this.time(stage, () => work(item)));
-      if (now() < nextTurn) continue;
-      await new Promise(setImmediate);
-      nextTurn = now() + MILLISECONDS_PER_TURN;
+      results.push(await this.step(stage, () => work(item)));
     }
     return results;
+  }
+
+  /** One of the many parts of a stage. */
+  async step<R>(stage: string, work: () => R): Promise<R> {
+    const result = this.time(stage, work);
+    if (now() < this.nextTurn) return result;
+    await new Promise(setImmediate);
+    this.nextTurn = now() + MILLISECONDS_PER_TURN;
+    return result;
   }
 
   /** Asks the cache and git what the index lacks. Only the function that it returns builds anything. */

@@ -1,9 +1,11 @@
 /** What `review` and `check` share: their flags, their output and their exit code. */
+import { availableParallelism } from "node:os";
 import { type Command, Option } from "commander";
 import { now } from "../../base/core/clock.js";
 import type { Outcome } from "../../review/options.js";
 import type { Finding, Report } from "../../review/report.js";
 import { caveats, place, plural, printable, tally } from "../report/wording.js";
+import { positiveInteger } from "./arguments.js";
 import { type OnProgress, withProgress } from "./progress.js";
 import { tuneForShortRun } from "./short-run.js";
 
@@ -31,6 +33,7 @@ export interface AnalysisFlags {
   config?: string;
   format: keyof typeof FORMATTERS;
   fix?: true;
+  jobs: number;
   timings?: true;
 }
 
@@ -43,6 +46,11 @@ export function addAnalysisFlags(command: Command): Command {
         .default("warning"),
     )
     .option(...CONFIG_OPTION)
+    .addOption(
+      new Option("--jobs <n>", "the most threads for a large change or check")
+        .argParser(positiveInteger)
+        .default(availableParallelism(), "one for each core"),
+    )
     .addOption(new Option("--fix", "write the fixes into the working tree").conflicts(["head", "staged"]))
     .option("--timings", "print the time of each stage to standard error");
 }

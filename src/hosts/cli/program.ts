@@ -76,13 +76,15 @@ function addReview(program: Command): void {
     .option("--head <rev>", "the revision after the change (default: the working tree)")
     .addOption(new Option("--staged", "review what is staged, against HEAD").conflicts("head"));
   addAnalysisFlags(command).action(async (flags: ReviewFlags) => {
-    const { repo, base, head, staged, config } = flags;
+    const { repo, base, head, staged, config, jobs: threads } = flags;
     if (flags.fix && base && /^[^{]*\.\./.test(base))
       throw new UsageError(
         `--fix writes into the working tree, and ${base} names another head; give --base one revision`,
       );
     const { review } = await import("../../review/review.js");
-    await runAnalysis(flags, (onProgress, onBusy) => review({ repo, base, head, staged, config, onProgress, onBusy }));
+    await runAnalysis(flags, (onProgress, onBusy) =>
+      review({ repo, base, head, staged, config, threads, onProgress, onBusy }),
+    );
   });
 }
 
@@ -101,7 +103,7 @@ function addCheck(program: Command): void {
     const { check } = await import("../../review/check.js");
     const sift = await baselineStep(flags);
     await runAnalysis(flags, async (onProgress, onBusy) =>
-      sift(await check({ paths, config: flags.config, onProgress, onBusy })),
+      sift(await check({ paths, config: flags.config, threads: flags.jobs, onProgress, onBusy })),
     );
   });
 }

@@ -1,10 +1,12 @@
 /** The inside of an analysis process. */
 import { existsSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
 import workerpool from "workerpool";
 import { UsageError } from "../../base/core/errors.js";
 import { Memories } from "../../review/memory.js";
 import type { FollowUpOptions, Outcome } from "../../review/options.js";
+import { BYTES_PER_THREAD } from "../../review/threads.js";
 import { giveWay } from "./priority.js";
 
 export type Result = Pick<Outcome, "report" | "settings" | "fates">;
@@ -42,12 +44,13 @@ function startRemembering(maxBytes: number): Memories {
 export function hostReviewer(review: (options: FollowUpOptions, memories: Memories) => Promise<Result>): void {
   const workerData = { maxBytes: Number(process.argv[2]), parent: process.ppid };
   const memories = startRemembering(workerData.maxBytes);
+  const threads = Math.min(availableParallelism(), Math.floor(workerData.maxBytes / BYTES_PER_THREAD)) || 1;
   new Worker(WATCHDOG, { eval: true, workerData, execArgv: [] }).unref();
   giveWay(process.pid);
   workerpool.worker({
     async review(options: FollowUpOptions): Promise<Reply> {
       try {
-        const { report, settings, fates } = await review(options, memories);
+        const { report, settings, fates } = await review({ ...options, threads }, memories);
         return { kind: "done", result: { report, settings, fates } };
       } catch (error) {
         if (error instanceof UsageError) return { kind: "refused", reason: error.message };
