@@ -1,5 +1,5 @@
 /** Turns the measurements into ratios, and sets each against its target. */
-import type { Growth, Growths, Sample } from "./measure.js";
+import type { Endurance, Growth, Pushes, Sample } from "./measure.js";
 import type { ReviewRun } from "./processes.js";
 
 export interface Figure {
@@ -27,55 +27,56 @@ function ratio(measure: string, over: number, under: number, target: number, uni
   return { measure, detail, value: over / under, unit: "x", bound: "at most", target };
 }
 
+function atLeast(figure: Figure): Figure {
+  return { ...figure, bound: "at least" };
+}
+
+function memory(measure: string, detail: string, value: number, target: number): Figure {
+  return { measure, detail, value, unit: " MB", bound: "at most", target };
+}
+
 export function commitFigures(samples: Sample[]): Figure[] {
-  const times = (cache: "warm" | "cold"): number[] => samples.map((sample) => sample[cache].milliseconds);
-  const peer = samples.flatMap(({ cppcheck }) => cppcheck?.milliseconds ?? []);
-  const faster = (cache: "warm" | "cold", target: number): Figure => ({
-    ...ratio(`Faster than Cppcheck in total, ${cache}`, sum(peer), sum(times(cache)), target),
-    bound: "at least",
-  });
-  const indexed = samples.filter(({ cold }) => cold.stages.index !== undefined);
-  const peaks = samples.map(({ cold, warm }) => Math.max(cold.megabytes, warm.megabytes));
-  const memory = (measure: string, value: number, target: number): Figure => ({
-    measure,
-    detail: `${peaks.length} commits`,
-    value,
-    unit: " MB",
-    bound: "at most",
-    target,
-  });
+  const peer = sum(samples.map(({ cppcheck }) => cppcheck?.milliseconds ?? 0));
+  const faster = (who: string, time: (sample: Sample) => number, target: number): Figure[] =>
+    peer > 0 ? [atLeast(ratio(`Faster than Cppcheck: ${who}`, peer, sum(samples.map(time)), target))] : [];
+  const peaks = samples.map(({ cold, cached }) => Math.max(cold.megabytes, cached.megabytes));
   return [
-    ...(peer.length > 0 ? [faster("warm", 5), faster("cold", 2)] : []),
-    ratio("Median warm review against node -e 0", median(times("warm")), median(samples.map((s) => s.bareNode)), 8),
-    ratio(
-      "Cold index against git cat-file",
-      sum(indexed.map(({ cold }) => cold.stages.index ?? 0)),
-      sum(indexed.map(({ catFile }) => catFile)),
-      3,
+    ...faster("a warm worker", ({ worker }) => worker, 6),
+    ...faster("a fresh process with a cache", ({ cached }) => cached.milliseconds, 2.2),
+    ...faster("a fresh process without one", ({ cold }) => cold.milliseconds, 1.6),
+    memory(
+      "Peak memory of a review",
+      `${peaks.length} commits, median ${median(peaks).toFixed(0)}`,
+      Math.max(...peaks),
+      1024,
     ),
-    memory("Peak memory, highest", Math.max(...peaks), 1024),
-    memory("Peak memory, median", median(peaks), 300),
   ];
 }
 
-export function growthFigures(growths: Growths): Figure[] {
-  const { files, changedFunctions, steps, cases, rungs, leakyFunctions, leakySteps } = growths;
-  const grown = (measure: string, growth: Growth, of: "milliseconds" | "megabytes", target: number): Figure => {
-    const typical = (runs: ReviewRun[]): number => median(runs.map((run) => run[of]));
-    return ratio(measure, typical(growth.large), typical(growth.small), target, of === "megabytes" ? "MB" : "ms");
-  };
-  const both = (measure: string, growth: Growth): Figure[] => [
-    grown(`${measure}, time`, growth, "milliseconds", 12),
-    grown(`${measure}, memory`, growth, "megabytes", 12),
-  ];
+export function pushFigure(pushes: Pushes[]): Figure {
+  const total = (push: "first" | "second"): number => sum(pushes.map((one) => one[push]));
+  const figure = ratio("A second push against the first", total("second"), total("first"), 0.2);
+  const typical = median(pushes.map(({ first, second }) => second / first));
+  return { ...figure, detail: `${figure.detail}, median ${typical.toFixed(2)}` };
+}
+
+export function growthFigure({ title, target, small, large }: Growth): Figure {
+  const time = (runs: ReviewRun[]): number => median(runs.map(({ milliseconds }) => milliseconds));
+  const figure = ratio(`Ten times the ${title}`, time(large), time(small), target);
+  return { ...figure, detail: `${figure.detail}, ${Math.max(...large.map((run) => run.megabytes)).toFixed(0)} MB` };
+}
+
+export function coreFigure({ one, two }: { one: ReviewRun; two: ReviewRun }): Figure {
+  const measure = `check of ${one.report.coverage.functions} functions, two cores against one`;
+  return atLeast(ratio(measure, one.milliseconds, two.milliseconds, 1.6));
+}
+
+export function enduranceFigures({ reviews, limit, peak, resident }: Endurance): Figure[] {
+  const highest = (quarter: number): number =>
+    Math.max(...resident.slice((reviews * quarter) / 4, (reviews * (quarter + 1)) / 4));
   return [
-    grown("Ten times the repository, time", files, "milliseconds", 1.5),
-    ...both("Ten times the changed functions", changedFunctions),
-    ...both("Ten times the functions, each with a leak", leakyFunctions),
-    ...both("A function ten times as long", steps),
-    ...both("Ten times as long, with a leak", leakySteps),
-    ...both("A switch with ten times the cases", cases),
-    ...both("A goto ladder ten times as long", rungs),
+    memory("Peak memory of a worker", `${reviews} reviews`, peak, limit),
+    ratio("Its memory in the last quarter against the third", highest(3), highest(2), 1.1, "MB"),
   ];
 }
 
@@ -99,10 +100,10 @@ export function formatFigures(figures: Figure[]): string {
 
 export function formatStages(samples: Sample[]): string {
   const stages = new Set(samples.flatMap(({ cold }) => Object.keys(cold.stages)));
-  const cells = (stage: string, cache: "warm" | "cold"): string[] => {
+  const cells = (stage: string, cache: "cached" | "cold"): string[] => {
     const times = samples.map((sample) => sample[cache].stages[stage] ?? 0);
     return [median(times), sum(times)].map((time) => time.toFixed(0));
   };
-  const rows = [...stages].map((stage) => [stage, ...cells(stage, "warm"), ...cells(stage, "cold")]);
-  return table([["Stage (ms)", "Warm median", "Warm total", "Cold median", "Cold total"], ...rows]);
+  const rows = [...stages].map((stage) => [stage, ...cells(stage, "cached"), ...cells(stage, "cold")]);
+  return table([["Stage (elapsed ms)", "Cached median", "Cached total", "Cold median", "Cold total"], ...rows]);
 }

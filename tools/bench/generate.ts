@@ -74,15 +74,34 @@ function writeFile(file: number, shape: Shape, version: number): string {
   return ['#include "record.h"\n', ...functions].join("\n");
 }
 
-/** A bare repository with the history on `main`. */
-export function generateRepository(shape: Shape): string {
-  const commit = "commit refs/heads/main\ncommitter bench <bench@example.com> 0 +0000\ndata 0\n";
-  const entry = (path: string, text: string): string => `M 100644 inline ${path}\ndata ${text.length}\n${text}\n`;
-  const units = (count: number, version: number): string[] =>
-    Array.from({ length: count }, (_, file) => entry(`src/unit${file}.c`, writeFile(file, shape, version)));
-  const changes = units(shape.changes, 1).map((unit) => commit + unit);
+const commitOn = (branch: string): string =>
+  `commit refs/heads/${branch}\ncommitter bench <bench@example.com> 0 +0000\ndata 0\n`;
+const entry = (path: string, text: string): string => `M 100644 inline ${path}\ndata ${text.length}\n${text}\n`;
+
+/** A bare repository with these commits on `main`. The branch `index` adds an empty header to the last but one. */
+function repositoryOf(commits: string[]): string {
   const repo = emptyFolder();
   git(repo, ["init", "--quiet", "--bare", "--initial-branch=main"]);
-  git(repo, ["fast-import"], [commit, entry("src/record.h", HEADER), ...units(shape.files, 0), ...changes].join(""));
+  git(repo, ["fast-import"], commits.map((entries) => commitOn("main") + entries).join(""));
+  git(repo, ["fast-import"], `${commitOn("index")}from refs/heads/main^\n${entry("empty.h", "")}`);
   return repo;
+}
+
+function unitsOf(shape: Shape, count: number, version: number): string[] {
+  return Array.from({ length: count }, (_, file) => entry(`src/unit${file}.c`, writeFile(file, shape, version)));
+}
+
+export function generateRepository(shape: Shape): string {
+  const first = entry("src/record.h", HEADER) + unitsOf(shape, shape.files, 0).join("");
+  return repositoryOf([first, ...unitsOf(shape, shape.changes, 1)]);
+}
+
+export function repositoryAdding(path: string, text: string): string {
+  return repositoryOf([entry("src/record.h", HEADER), entry(path, text)]);
+}
+
+export function checkOut(repo: string): string {
+  const folder = emptyFolder();
+  git(folder, ["clone", "--quiet", repo, "."]);
+  return folder;
 }

@@ -4,8 +4,9 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { isIndexedPath, isSourcePath } from "../../src/base/core/languages.js";
+import { isSourcePath } from "../../src/base/core/languages.js";
 import type { Report } from "../../src/review/report.js";
+import { readClock } from "./clock.js";
 
 export interface Revisions {
   repo: string;
@@ -21,7 +22,7 @@ export interface ReviewRun {
 }
 
 const TENURE = fileURLToPath(new URL("../../bin/tenure.js", import.meta.url));
-const PEAK_MEMORY = fileURLToPath(new URL("peak-memory.cjs", import.meta.url));
+const USAGE_AT_EXIT = fileURLToPath(new URL("usage-at-exit.cjs", import.meta.url));
 const CPPCHECK = ["-q", "--enable=warning", "--inconclusive", "--library=posix,gnu", "-I."];
 /** A file that takes Cppcheck longer counts as this long, which favours Cppcheck. */
 const CPPCHECK_LIMIT_MS = 40_000;
@@ -30,7 +31,7 @@ const scratch = mkdtempSync(join(tmpdir(), "tenure-bench-"));
 process.once("exit", () => rmSync(scratch, { recursive: true, force: true }));
 process.once("SIGINT", () => process.exit(130));
 
-// These slow the start of every Node.js process alike, which would flatter the ratio to a bare one.
+// These slow the start of every Node.js process, which would flatter each tenfold comparison.
 delete process.env.NODE_EXTRA_CA_CERTS;
 delete process.env.NODE_OPTIONS;
 
@@ -38,16 +39,16 @@ export function emptyFolder(): string {
   return mkdtempSync(join(scratch, "folder-"));
 }
 
-export function inEmptyFolder<T>(work: (folder: string) => T): T {
+export async function inEmptyFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
   const folder = emptyFolder();
   try {
-    return work(folder);
+    return await work(folder);
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
 }
 
-export function git(repo: string, args: string[], input?: string): Buffer {
+export function git(repo: string, args: string[], input?: string | Buffer): Buffer {
   return execFileSync("git", ["-C", repo, ...args], { input, stdio: "pipe", maxBuffer: Infinity });
 }
 
@@ -55,37 +56,37 @@ function timed(
   command: string,
   args: string[],
   options: SpawnSyncOptions = {},
+  clock = readClock,
 ): SpawnSyncReturns<string> & { milliseconds: number } {
-  const start = performance.now();
+  const start = clock();
   const done = spawnSync(command, args, { maxBuffer: Infinity, ...options, encoding: "utf8" });
-  return { ...done, milliseconds: performance.now() - start };
+  return { ...done, milliseconds: clock() - start };
 }
 
-export function timeReview({ repo, base, head }: Revisions, cacheDir: string): ReviewRun {
-  const args = ["review", "--repo", repo, "--base", base, "--head", head, "--format", "json", "--timings"];
-  const { status, stdout, stderr, milliseconds } = timed(process.execPath, ["-r", PEAK_MEMORY, TENURE, ...args], {
-    env: { ...process.env, TENURE_CACHE_DIR: cacheDir },
-  });
-  if (status === null || status > 1 || !stdout) throw new Error(`The review of ${head} failed:\n${stderr}`);
+function runOf({ status, stdout, stderr, milliseconds, error }: ReturnType<typeof timed>): ReviewRun {
+  if (status === null || status > 1 || !stdout) throw new Error(`Tenure failed:\n${error?.message ?? stderr}`);
   const stages = [...stderr.matchAll(/^(\S.*?) +([\d.]+) ms$/gm)].map(([, stage, time]) => [stage, Number(time)]);
+  const [, peak, unreaped] = /^peak (\d+) KiB, unreaped (\d+)$/m.exec(stderr) ?? [];
   return {
-    milliseconds,
-    megabytes: Number(/^peak (\d+) KiB$/m.exec(stderr)?.[1]) / 1024,
+    milliseconds: milliseconds + Number(unreaped),
+    megabytes: Number(peak) / 1024,
     stages: Object.fromEntries(stages),
     report: JSON.parse(stdout),
   };
 }
 
-export function timeBareNode(): number {
-  return timed(process.execPath, ["-e", "0"]).milliseconds;
+const tenure = (...args: string[]): string[] => ["-r", USAGE_AT_EXIT, TENURE, ...args, "--format", "json", "--timings"];
+
+export function timeReview({ repo, base, head }: Revisions, cacheDir: string): ReviewRun {
+  const env = { ...process.env, TENURE_CACHE_DIR: cacheDir };
+  return runOf(timed(process.execPath, tenure("review", "--repo", repo, "--base", base, "--head", head), { env }));
 }
 
-/** How long git takes to deliver the blobs that the index of a revision reads. */
-export function timeCatFile(repo: string, revision: string): number {
-  const rows = git(repo, ["ls-tree", "-r", "-z", revision]).toString().split("\0");
-  const ids = rows.flatMap((row) => (row.startsWith("100") && isIndexedPath(row) ? [row.split(/\s/)[2]] : []));
-  return timed("git", ["-C", repo, "cat-file", "--batch"], { input: ids.join("\n"), stdio: ["pipe", "ignore", "pipe"] })
-    .milliseconds;
+/** The elapsed time of `check`, on the first few cores alone. Tenure sees only those. */
+export function timeCheck(folder: string, cores: number, cacheDir: string): ReviewRun {
+  const env = { ...process.env, TENURE_CACHE_DIR: cacheDir, BENCH_CLOCK: "elapsed" };
+  const args = ["--cpu-list", `0-${cores - 1}`, process.execPath, ...tenure("check", folder)];
+  return runOf(timed("taskset", args, { env }, () => performance.now()));
 }
 
 export function cppcheckVersion(): string | undefined {
@@ -97,20 +98,20 @@ export function cppcheckVersion(): string | undefined {
 export function timeCppcheck({ repo, base, head }: Revisions): { milliseconds: number; timeouts: number } {
   const listing = git(repo, ["diff", "--name-only", "-z", "--no-renames", "--diff-filter=AM", base, head]);
   const paths = listing.toString().split("\0").filter(isSourcePath);
-  return inEmptyFolder((cwd) => {
-    for (const path of paths) {
-      mkdirSync(dirname(join(cwd, path)), { recursive: true });
-      writeFileSync(join(cwd, path), git(repo, ["cat-file", "blob", `${head}:${path}`]));
-    }
-    const runs = paths.map((path) => {
-      const language = `--language=${path.endsWith(".c") ? "c" : "c++"}`;
-      const run = timed("cppcheck", [...CPPCHECK, language, `./${path}`], { cwd, timeout: CPPCHECK_LIMIT_MS });
-      if (run.status) throw new Error(`Cppcheck failed on ${path}:\n${run.stdout}${run.stderr}`);
-      return run;
-    });
-    return {
-      milliseconds: runs.reduce((total, { milliseconds }) => total + milliseconds, 0),
-      timeouts: runs.filter(({ error }) => error).length,
-    };
+  const cwd = emptyFolder();
+  for (const path of paths) {
+    mkdirSync(dirname(join(cwd, path)), { recursive: true });
+    writeFileSync(join(cwd, path), git(repo, ["cat-file", "blob", `${head}:${path}`]));
+  }
+  const runs = paths.map((path) => {
+    const language = `--language=${path.endsWith(".c") ? "c" : "c++"}`;
+    const run = timed("cppcheck", [...CPPCHECK, language, `./${path}`], { cwd, timeout: CPPCHECK_LIMIT_MS });
+    if (run.status) throw new Error(`Cppcheck failed on ${path}:\n${run.stdout}${run.stderr}`);
+    return run;
   });
+  rmSync(cwd, { recursive: true });
+  return {
+    milliseconds: runs.reduce((total, { milliseconds }) => total + milliseconds, 0),
+    timeouts: runs.filter(({ error }) => error).length,
+  };
 }

@@ -116,7 +116,8 @@ export class Table<T> {
     const { places } = this;
     const last = key.lastPlace;
     if (last < 0 || (last < places.length && places[last] === key)) return last;
-    const at = places.length > MAX_UNINDEXED ? (this.index ??= new PlaceIndex(places)).find(key, places) : places.indexOf(key);
+    const at =
+      places.length > MAX_UNINDEXED ? (this.index ??= new PlaceIndex(places)).find(key, places) : places.indexOf(key);
     if (at >= 0) key.lastPlace = at;
     return at;
   }

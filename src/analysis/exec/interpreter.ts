@@ -153,7 +153,8 @@ class Interpreter {
       if (states) this.runBlock(blocks[index] as Block, isJoin ? this.merge(states, index) : states);
       if (this.waitingCells > MAX_WAITING_CELLS) this.steps = -1;
       if (this.steps < 0) this.ends.shortfall = "too many paths";
-      else if (run.frame.meter.isSpent) this.ends.shortfall = `its paths take more than ${MAX_FUNCTION_WORK} units of work`;
+      else if (run.frame.meter.isSpent)
+        this.ends.shortfall = `its paths take more than ${MAX_FUNCTION_WORK} units of work`;
       if (this.steps < 0 || run.frame.meter.isSpent || (this.ends.shortfall && !run.frame.isRoot)) break;
     }
     return this.ends;

@@ -180,9 +180,7 @@ export class Footprints {
   private bodiesOf({ name, receiver }: SketchedCall, caller: Definition): Definition[] {
     const bodies = bodiesNamed(this.program, name, receiver ? "method" : caller.owner ? "either" : "free");
     const chosen =
-      bodies.length > MAX_NAMESAKES
-        ? (byFile(bodies).get(caller.file)?.slice(0, MAX_NAMESAKES) ?? NONE)
-        : bodies;
+      bodies.length > MAX_NAMESAKES ? (byFile(bodies).get(caller.file)?.slice(0, MAX_NAMESAKES) ?? NONE) : bodies;
     return chosen.includes(caller) ? chosen.filter((body) => body !== caller) : chosen;
   }
 

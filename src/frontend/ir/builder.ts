@@ -182,7 +182,8 @@ export class Builder {
   /** Called once the last block is laid down. Doing this at each loop would cost every variable for every loop. */
   settleLifetimes(): void {
     const neededUntil = this.blocks.map(({ index }) => index);
-    for (const { first, last } of this.backEdges.toReversed()) neededUntil.fill(neededUntil[last] as number, first, last);
+    for (const { first, last } of this.backEdges.toReversed())
+      neededUntil.fill(neededUntil[last] as number, first, last);
     for (const item of [...this.variables, ...this.subjects.values()])
       item.lastBlock = neededUntil[item.lastBlock] ?? item.lastBlock;
   }

@@ -119,7 +119,10 @@ const scopedFunctions = query(
 /** Every path through every call asks for these. */
 const parameterTypeIn = query(
   "parameter type",
-  ({ types }: Program, written: TypeName, context: Context) => ({ type: types.resolve(written, context), record: context.record }),
+  ({ types }: Program, written: TypeName, context: Context) => ({
+    type: types.resolve(written, context),
+    record: context.record,
+  }),
   { key: (_, { file }) => file, serves: ({ record }, _, context) => record === context.record },
 );
 

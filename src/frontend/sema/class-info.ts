@@ -33,7 +33,9 @@ export class ClassInfo {
 
   /** Methods of this name, with or without a body. */
   methods(name: string): Definition[] {
-    return cached(this.methodsByName, name, () => this.named(name).filter(({ kind }) => kind === "function" || kind === "prototype"));
+    return cached(this.methodsByName, name, () =>
+      this.named(name).filter(({ kind }) => kind === "function" || kind === "prototype"),
+    );
   }
 
   /** The members of an unnamed struct or union count as the class's own. */

@@ -42,27 +42,34 @@ const fittingCount = query("overloads by arity", (program: Program, candidates: 
   return { fitting, areAlike: new Set(fitting.map((candidate) => parameterKey(program, candidate))).size < 2 };
 });
 
-const rivalsOf = query("rival overloads", ({ frontEnd, types }: Program, fitting: Definition[], count: number): Rivals => {
-  const singles = fitting.map((candidate, place): Rival => {
-    const written = frontEnd.signature(candidate).parameters.slice(0, count);
-    return { places: [place], parameters: written.map(({ type }) => types.resolve(type, types.contextOf(candidate))) };
-  });
-  const byName = Array.from({ length: count }, (_, at) => groupBy(singles, ({ parameters }) => parameters[at]?.name));
-  const blurred = singles.map(({ places, parameters }): Rival => {
-    const isCommon = (name: string, at: number): boolean => (byName[at]?.get(name)?.length ?? 0) > MAX_SINGLED_OUT;
-    return {
-      places,
-      parameters: parameters.map(
-        (type, at) => type && { name: isCommon(type.name, at) ? type.name : "", pointers: type.pointers, base: type.base },
-      ),
-    };
-  });
-  const groups = [...groupBy(blurred, ({ parameters }) => JSON.stringify(parameters)).values()].map((members) => ({
-    places: members.flatMap(({ places }) => places),
-    parameters: members[0].parameters,
-  }));
-  return { groups, byName };
-});
+const rivalsOf = query(
+  "rival overloads",
+  ({ frontEnd, types }: Program, fitting: Definition[], count: number): Rivals => {
+    const singles = fitting.map((candidate, place): Rival => {
+      const written = frontEnd.signature(candidate).parameters.slice(0, count);
+      return {
+        places: [place],
+        parameters: written.map(({ type }) => types.resolve(type, types.contextOf(candidate))),
+      };
+    });
+    const byName = Array.from({ length: count }, (_, at) => groupBy(singles, ({ parameters }) => parameters[at]?.name));
+    const blurred = singles.map(({ places, parameters }): Rival => {
+      const isCommon = (name: string, at: number): boolean => (byName[at]?.get(name)?.length ?? 0) > MAX_SINGLED_OUT;
+      return {
+        places,
+        parameters: parameters.map(
+          (type, at) =>
+            type && { name: isCommon(type.name, at) ? type.name : "", pointers: type.pointers, base: type.base },
+        ),
+      };
+    });
+    const groups = [...groupBy(blurred, ({ parameters }) => JSON.stringify(parameters)).values()].map((members) => ({
+      places: members.flatMap(({ places }) => places),
+      parameters: members[0].parameters,
+    }));
+    return { groups, byName };
+  },
+);
 
 function scoreOf({ parameters }: Rival, argumentTypes: Type[]): number {
   return argumentTypes.reduce((score, given, at) => {
