@@ -50,6 +50,10 @@ export interface Tally {
   storage: Storage | undefined;
   /** On every path, it was shown to end inside. */
   fits: boolean;
+  /** The paths differ in the storage, or one of them does not know it. */
+  isMixed: boolean;
+  /** Some path knows no limit to it. */
+  isOpen: boolean;
   /** On some path, a loop's counter or a parameter gave the amount, and nothing held that down. */
   unbounded: "counter" | "other" | undefined;
   /** The guards that hold its amount down on some path. */
@@ -71,6 +75,8 @@ export class Accesses {
       excesses: [],
       storage: undefined,
       fits: true,
+      isMixed: false,
+      isOpen: false,
       unbounded: undefined,
       guards: new Set(),
     }));
@@ -89,6 +95,7 @@ export class Accesses {
     unit: Formula,
   ): Formula | undefined {
     const { relations } = this;
+    tally.isMixed ||= !position || (tally.storage !== undefined && tally.storage.name !== position.extent.storage.name);
     if (!position) return void (tally.fits = false);
     const { extent, offset } = position;
     const { storage, bytes } = extent;
@@ -114,6 +121,7 @@ export class Accesses {
       : relations.ceilingOf(state, offset).most < 0;
     const isAhead = (startsAhead ? relations.leastOf(state, before) : relations.ceilingOf(state, before).most) < 0;
     tally.fits &&= most <= 0;
+    tally.isOpen ||= most === Infinity;
     if (isAhead && !isZero(length) && storage.kind !== "container") note("certain", "start", undefined);
     else if (least > 0) note("certain", "end", inUnits && least === most ? least : undefined, guard);
     else if (most > 0 && most < Infinity && (inUnits || guard))

@@ -84,7 +84,7 @@ export class Containers {
     const [first] = args;
     const isKnown = isStandard(receiver.type);
     const isIndexed = callee.name === "operator[]" && categoryOf(receiver.type) !== "string";
-    if (isIndexed || (isKnown && NEEDS_ELEMENT.test(callee.name))) {
+    if (isKnown && (isIndexed || NEEDS_ELEMENT.test(callee.name))) {
       const least = first && isIndexed ? Math.max(0, state.rangeOf(look(state, first.value)).min) : 0;
       this.suspicions.rely(
         state,

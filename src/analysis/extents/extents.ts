@@ -171,7 +171,9 @@ export class Extents {
 }
 
 function isFlexible(operand: Operand, { terms, constant: length }: Formula): boolean {
-  if (operand.kind !== "field" || terms.length > 0) return false;
+  if (terms.length > 0 || operand.kind === "load") return false;
+  if (operand.kind !== "field")
+    return length <= 1 && (operand.kind !== "variable" || operand.variable.role === "parameter");
   const isLast = operand.record?.isUnion !== false || operand.record.fields.at(-1)?.name === operand.name;
   return length <= 1 || (isLast && length <= MAX_FLEXIBLE_LENGTH && operand.base.kind !== "variable");
 }

@@ -1,11 +1,12 @@
 /** The memory that modelled calls allocate, read and write, and the strings that they leave there. */
-import type { Access as Row, Amount, FunctionModel } from "../../base/core/model.js";
+import { isSelfContained, type Access as Row, type Amount, type FunctionModel } from "../../base/core/model.js";
 import { textOf } from "../../base/core/source.js";
 import type { Argument, CallInstruction } from "../../frontend/ir/ir.js";
 import { WIDE_CHARACTER_SIZE } from "../../frontend/sema/sizes.js";
 import { pointee } from "../../frontend/sema/type.js";
 import { spell } from "../../frontend/syntax/walk.js";
 import { constant, isZero, minus, ONE, plus, product, type Formula } from "../domain/formula.js";
+import type { Measure } from "../domain/observed.js";
 import type { State } from "../domain/state.js";
 import { look } from "../exec/evaluate.js";
 import type { Accesses } from "./accesses.js";
@@ -16,8 +17,12 @@ const PLAIN_LITERAL = /^L?"((?:[^"\\]|\\[^x0-7u]){0,4000})"$/;
 const FILLS = /^(__builtin_)?w?memset$/;
 
 /** The size of what a call gives, by its row, or by its name where a project wraps `malloc` and `calloc`. */
-export function allocatedBy({ callee: { model, name }, args }: CallInstruction): Amount | undefined {
+export function allocatedBy({
+  callee: { model, name, declaration, returns },
+  args,
+}: CallInstruction): Amount | undefined {
   if (model) return model.resultSize;
+  if (declaration && returns.name !== "void") return undefined;
   if (/malloc$/i.test(name) && args.length === 1) return { size: 0 };
   return /calloc$/i.test(name) && args.length === 2 ? { size: 1, times: 0 } : undefined;
 }
@@ -159,9 +164,9 @@ export class LibraryCalls {
     const roots = [...args.filter((one, at) => !isRead(one, at)), ...(receiver ? [receiver] : [])].map(
       ({ value }) => look(state, value).root,
     );
-    this.extents.forget(
-      state,
-      ({ of, pointer }) => (of === "text" || of === "filling") && roots.some((root) => pointer.isUnder(root)),
-    );
+    // A buffer that this function filled may have got out through any pointer to it.
+    const isLost = ({ pointer, length }: Measure): boolean =>
+      (!isSelfContained(model) && length.terms.length === 0) || roots.some((root) => pointer.isUnder(root));
+    this.extents.forget(state, (one) => (one.of === "text" || one.of === "filling") && isLost(one));
   }
 }

@@ -1,13 +1,14 @@
 /** Sizes that do not fit their use, whatever path leads there. */
 import type { Basis } from "../../base/core/basis.js";
-import { instructionsOf, type Argument, type CallInstruction, type FunctionIR } from "../../frontend/ir/ir.js";
+import { callsOf, instructionsOf, type Argument, type CallInstruction, type FunctionIR } from "../../frontend/ir/ir.js";
 import type { Program } from "../../frontend/sema/program.js";
 import { elementSizeOf, POINTER_SIZE } from "../../frontend/sema/sizes.js";
 import { pointee, type Type } from "../../frontend/sema/type.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
 import { measuredBy } from "../../frontend/syntax/measured.js";
 import { calleeName, spell, withoutCasts } from "../../frontend/syntax/walk.js";
-import { touchesOf } from "../hazards/operands.js";
+import { branchesOf, touchesOf } from "../hazards/operands.js";
+import { asPattern } from "../hazards/text.js";
 import type { Observation } from "../hazards/verdict.js";
 import { allocatedBy } from "./library-calls.js";
 
@@ -35,9 +36,11 @@ export function misfitsOf({ analyzer: { program }, ir, hazards }: Observation): 
     hazards.tallies.some(
       ({ access, unbounded, storage }) => access.source === source && unbounded && storage?.kind === "array",
     );
-  const branches = ir.blocks.flatMap(({ terminator }) => (terminator.kind === "branch" ? [terminator] : []));
+
   const mayReadEnd = ir.isCpp && /\bc?end\(\)/.test(ir.definition.text);
-  const ends = (mayReadEnd ? [...steps, ...branches] : []).flatMap(touchesOf).flatMap(({ source }) => readsEnd(source));
+  const ends = (mayReadEnd ? [...steps, ...branchesOf(ir)] : [])
+    .flatMap(touchesOf)
+    .flatMap(({ source }) => readsEnd(ir, source));
   const sizes = steps.flatMap((step, at): Misfit[] => {
     if (step.kind !== "call") return [];
     const next = steps[at + 1];
@@ -58,7 +61,7 @@ export function misfitsOf({ analyzer: { program }, ir, hazards }: Observation): 
   return [...ends, ...sizes];
 }
 
-function readsEnd(source: Expression): Misfit[] {
+function readsEnd(ir: FunctionIR, source: Expression): Misfit[] {
   const inner =
     source.kind === "unary" && source.operator === "*"
       ? source.operand
@@ -70,7 +73,13 @@ function readsEnd(source: Expression): Misfit[] {
     inner.callee.kind === "member" &&
     inner.args.length === 0 &&
     /^c?end$/.test(inner.callee.name);
-  return isEnd ? [{ what: "end", at: source, subject: inner, basis: "model" }] : [];
+  if (!isEnd || inner.callee.kind !== "member") return [];
+  // The `end()` of an interval is its upper bound.
+  const isStandard = callsOf(ir).some((call) => call.source === inner && call.form === "standard");
+  const name = asPattern(spell(inner.callee.object));
+  const isRange =
+    isStandard || new RegExp(`(?<![\\w.>])${name}(\\.|->)(size|data|c?begin)\\(\\)`).test(ir.definition.text);
+  return isRange ? [{ what: "end", at: source, subject: inner, basis: "model" }] : [];
 }
 
 function factorsOf(size: Expression): Expression[] {
@@ -101,7 +110,12 @@ function smallAllocation(
   const isOwnPointer =
     measured.pointers === wanted.pointers + 1 && measured.name === wanted.name && wanted.pointers === 0;
   const isSmaller = given && needed ? needed.least > given.most : isOwnPointer && wanted.record !== undefined;
-  const isWrong = isSmaller ? !isCounting || given?.most !== 1 : isOwnPointer && (needed?.least ?? 0) >= WORD_BYTES;
+  const mayCountParts =
+    given?.most === 1 ||
+    wanted.record !== undefined ||
+    factors.length > 2 ||
+    factors.some(({ kind }) => kind === "number");
+  const isWrong = isSmaller ? !isCounting || !mayCountParts : isOwnPointer && (needed?.least ?? 0) >= WORD_BYTES;
   return isWrong
     ? [{ what: "allocation", at: call.source, subject, size: measure, basis: call.callee.model ? "model" : "name" }]
     : [];
@@ -179,7 +193,9 @@ function widerAddress({ callee, source: at }: CallInstruction, { value, type, so
   if (source.kind !== "cast" || source.span.macro || value.kind !== "variable" || type.pointers !== 1 || callee.model)
     return [];
   const own = value.variable.type;
-  const [has, needs] = [own, pointee(type)].map((one) => (one.builtin ? elementSizeOf(one) : undefined));
+  const [has, needs] = [own, pointee(type)].map((one) =>
+    one.builtin && (one.pointers > 0 || !/^(unsigned )?long$/.test(one.builtin)) ? elementSizeOf(one) : undefined,
+  );
   const isWider =
     typeof has === "number" &&
     !own.isArray &&

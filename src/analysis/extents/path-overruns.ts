@@ -1,11 +1,15 @@
 /** The overruns among what the paths of one function have noted. */
 import type { Basis } from "../../base/core/basis.js";
 
+import { isSelfContained } from "../../base/core/model.js";
+import { memoize } from "../../base/core/memoize.js";
+import { callsOf, instructionsOf, type FunctionIR } from "../../frontend/ir/ir.js";
 import { contains, textOf, type Span } from "../../base/core/source.js";
 import type { Expression, FunctionSyntax } from "../../frontend/syntax/ast.js";
 import { calleeName, spell, walk, withoutCasts, type SyntaxNode } from "../../frontend/syntax/walk.js";
 import type { Origin } from "../domain/observed.js";
-import { isAuthored } from "../hazards/operands.js";
+import { isLogging } from "../hazards/clobbers.js";
+import { branchesOf, isAuthored, touchesOf } from "../hazards/operands.js";
 import type { Arrival, Lead } from "../hazards/suspicions.js";
 import { asPattern, codeIn, codeOf } from "../hazards/text.js";
 import {
@@ -24,6 +28,7 @@ import {
 import { callsInFile } from "../nullness/habits.js";
 import type { Access, Excess, Tally } from "./accesses.js";
 
+import { keepsLength } from "./containers.js";
 import type { LateGuard } from "./watch.js";
 
 /** A guard that allows more than this many times the room is a check of sanity, and not meant for this array. */
@@ -56,19 +61,24 @@ function excessOf(observation: Observation, tally: Tally): PathOverrun | undefin
   return { kind: "overrun", reason: "excess", access, excess, at, origin, basis: storage.isGuessed ? "name" : "model" };
 }
 
-function isCredible({ ir, syntax }: Observation, { access, visits, certain }: Tally, excess: Excess): boolean {
+function isCredible(
+  { ir, syntax }: Observation,
+  { access, visits, certain, isMixed, isOpen }: Tally,
+  excess: Excess,
+): boolean {
   const { source, amount, call, isTerminator } = access;
   const { how, by, room, guard, storage, isCounted } = excess;
   const { definition } = ir;
   const { span } = source;
   if (takesAddress(source) || (span.macro !== undefined && storage.kind === "variable")) return false;
   const names = namesIn(amount ?? source);
+  if (mayBeStale(ir, names, excess, span) || (how === "allowed" && isOpen)) return false;
   // Of a container that is not the standard's, only the plainest mistake can be told from a convention.
   if (storage.kind === "container" && storage.isGuessed)
     return how === "allowed" && by === 1 && names[0] === amount && guard !== undefined && isAuthored(guard);
   if (how === "certain") {
     const isSettled = !names.some((name) => mayChangeInLoop(syntax, name, definition.nameSpan, span));
-    return (certain === visits && isSettled) || startsEveryTurn(syntax, source, names);
+    return (certain === visits && isSettled) || (!isMixed && startsEveryTurn(syntax, source, names));
   }
   if (names.some((name) => isAsserted(definition, name, span))) return false;
   if (how === "highest") return isTerminator === true && by === 1 && room !== undefined;
@@ -77,6 +87,7 @@ function isCredible({ ir, syntax }: Observation, { access, visits, certain }: Ta
   if (!guard || !isAuthored(guard) || (!isCallsLimit && names.some((name) => takesStrides(codeOf(definition), name))))
     return false;
   if (by === 1) return !call || !isCounted;
+  if (isMixed) return false;
   // A guard that is far too loose may not be what ends the loop or limits the number.
   const loop = nodesAround(syntax, span).findLast((node) => node.kind === "loop");
   const isLoopsOwn = loop?.condition !== undefined && contains(loop.condition.span, guard.span);
@@ -90,6 +101,34 @@ function isCredible({ ir, syntax }: Observation, { access, visits, certain }: Ta
     isUnconditionalAfter(syntax, guard.span, span)
   );
 }
+
+/** The engine lets a field or a global keep its value across a call, which may be there to change just that. */
+function mayBeStale(ir: FunctionIR, names: Expression[], { guard, storage }: Excess, access: Span): boolean {
+  const isShared = (name: Expression): boolean => name.kind === "member" || sharedLoadsOf(ir).has(name);
+  if (storage.kind !== "container" && !names.some(isShared)) return false;
+  const from = guard?.span.end ?? (names.some(isShared) ? 0 : access.start);
+  return callsOf(ir).some((call) => {
+    const { start, end } = call.source.span;
+    return (
+      start >= from &&
+      end <= access.start &&
+      call.form === "function" &&
+      !isSelfContained(call.callee.model) &&
+      !isLogging(call) &&
+      !keepsLength(call)
+    );
+  });
+}
+
+const sharedLoadsOf = memoize(
+  (ir: FunctionIR) =>
+    new Set(
+      instructionsOf(ir)
+        .flatMap(touchesOf)
+        .concat(branchesOf(ir).flatMap(touchesOf))
+        .map(({ source }) => source),
+    ),
+);
 
 function namesIn(amount: Expression | undefined): Expression[] {
   const names: Expression[] = [];

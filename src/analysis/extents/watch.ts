@@ -1,6 +1,7 @@
 /** Notes each access to an array, a block or a container, and what the path knows of where it ends. */
 import { cached } from "../../base/core/collections.js";
 import type { CallInstruction, FunctionIR, Instruction, LoopInfo, Operand } from "../../frontend/ir/ir.js";
+import { elementSizeOf } from "../../frontend/sema/sizes.js";
 import { categoryOf, pointee } from "../../frontend/sema/type.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
 import { constant, isZero, minus, ONE, plus, product, ratio, type Formula } from "../domain/formula.js";
@@ -36,6 +37,10 @@ export interface ExtentNotes {
 /** The subscript that `a[i].f` or `*p` reaches into. */
 function subscriptUnder(source: Expression): Expression {
   return source.kind === "member" && !source.isArrow ? subscriptUnder(source.object) : source;
+}
+
+function isNarrowed(amount: Expression | undefined): boolean {
+  return amount?.kind === "cast" && !/^(int|s?size_t|long)$/.test(amount.type.builtin ?? amount.type.name);
 }
 
 export class ExtentWatch {
@@ -208,6 +213,8 @@ export class ExtentWatch {
     isPlain: boolean,
   ): void {
     const { relations, accesses } = this;
+    // The IR does not show that `(unsigned char)c` is another number than `c`.
+    if (isNarrowed(access.amount)) return;
     const value = look(state, index);
     const steps = relations.formulaOf(value);
     const excess = accesses.check(
@@ -227,6 +234,8 @@ export class ExtentWatch {
       state.observed = { ...state.observed, uses: [...uses, { value, reliance }] };
     }
     this.indexes.rely(state, subject, reliance, ({ origin, bound }: Suspicion) => {
+      const isByte = subject.address.kind === "variable" && elementSizeOf(subject.address.variable.type) === 1;
+      if (origin.kind === "result" && isByte) return false;
       if (!bound) return isPlain && (position !== undefined || origin.call?.callee.model?.returnsLength !== undefined);
       const worst = plus(relations.formulaOf(bound.value), constant(bound.plus + shift));
       // A pointer into the middle of something may well have an element before it.

@@ -3,6 +3,7 @@
  * which is safe for it. Here `if (!c->buf) refill(c);` must end what is known of `c->buf`.
  */
 import { memoize } from "../../base/core/memoize.js";
+import { isSelfContained } from "../../base/core/model.js";
 import { instructionsOf, type CallInstruction, type FunctionIR, type Variable } from "../../frontend/ir/ir.js";
 import { categoryOf } from "../../frontend/sema/type.js";
 import { isShouted } from "../../frontend/syntax/tokens.js";
@@ -13,7 +14,16 @@ import { look } from "../exec/evaluate.js";
 
 const LOGGING = /^(.*log|.*printf?|printk|debug|dbg|trace|warn|warning|info|notice|perror|puts)$/;
 
-export const isLogging = memoize((name: string) => wordsOf(name).some((word) => LOGGING.test(word)));
+const SETS_UP = /^(init.*|open|create|new|setup|start|alloc|get|add|append|push|ensure)$/;
+/** Another thread, or a callback, gets to run. */
+const YIELDS = /^(.*wait|join|.*sleep|lock|unlock|yield|sync|synchronize|once|poll)$/;
+
+/** It prints a message, and does nothing else that matters. `open_log("x")` is no such call. */
+export function isLogging({ callee, args, source }: CallInstruction): boolean {
+  const words = wordsOf(source.span.macro ?? callee.name);
+  const hasMessage = source.span.macro !== undefined || args.some(({ value }) => value.kind === "literal");
+  return hasMessage && words.some((word) => LOGGING.test(word)) && !words.some((word) => SETS_UP.test(word));
+}
 
 /** The variables whose addresses are put somewhere, rather than only lent to one call. */
 const escapedIn = memoize(
@@ -43,14 +53,16 @@ export function clobberedByStore(state: State, target: Value): (cell: Value) => 
   return (cell) => cell.liesAt(target) || (cell.name === name && cell.root.kind !== "variable");
 }
 
-export function clobberedByCall(
-  state: State,
-  { callee, form, receiver, args, source }: CallInstruction,
-): (cell: Value) => boolean {
-  const isLibrary = form === "standard" || callee.model !== undefined;
+export function clobberedByCall(state: State, call: CallInstruction): (cell: Value) => boolean {
+  const { callee, form, receiver, args } = call;
+  const isLibrary = form === "standard" || isSelfContained(callee.model);
   // A macro out of reach can name any variable.
   if (!isLibrary && !callee.declaration && isShouted(callee.name) && args.length === 0) return () => true;
-  if (isLogging(source.span.macro ?? callee.name)) return () => false;
+  if (form !== "standard" && isLogging(call)) return () => false;
+  const yields =
+    wordsOf(callee.name).some((word) => YIELDS.test(word)) || args.some(({ type }) => categoryOf(type) === "function");
+  // What has no declaration may be a lambda, and what has no arguments works on something else.
+  const isOpen = args.length === 0 || (!callee.declaration && (state.frame.ir.isCpp || callee.name === ""));
   const pointers = [...(receiver ? [receiver] : []), ...args].filter(({ type, value }) => {
     const isPlain = categoryOf(type) === "scalar" && type.builtin !== undefined;
     return !isPlain && value.kind !== "constant" && !(type.name === "char" && type.pointers === 1);
@@ -60,7 +72,7 @@ export function clobberedByCall(
     // The engine itself follows what a callee does with a variable that it is lent.
     if (cell.kind === "variable" && isPrivate(state, cell)) return false;
     if (given.some((pointer) => cell.liesAt(pointer))) return true;
-    if (isLibrary || (isPrivate(state, cell) && !cell.root.variable?.isAddressTaken)) return false;
-    return given.length > 0 || cell.origin.kind !== "parameter" || callee.name === "";
+    if ((isLibrary && !yields) || (isPrivate(state, cell) && !cell.root.variable?.isAddressTaken)) return false;
+    return yields || isOpen || given.length > 0 || cell.origin.kind !== "parameter";
   };
 }

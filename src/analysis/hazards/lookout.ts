@@ -65,7 +65,9 @@ export class Lookout implements Observer {
     const isAtStake = state.observed.suspicions.length > 0;
     if (isAtStake && !keepsLength(call)) suspicions.forget(state, clobberedByCall(state, call));
     const lent = isAtStake
-      ? call.args.flatMap(({ value }) => (value.kind === "variable" ? [look(state, value)] : []))
+      ? [...call.args, ...(call.receiver ? [call.receiver] : [])].flatMap(({ value }) =>
+          value.kind === "variable" ? [look(state, value)] : [],
+        )
       : [];
     const resume = suspicions.acrossCall(state, call);
     return (all) => {

@@ -1,7 +1,7 @@
 /** What the operands of an instruction read and compare. */
 import { memoize } from "../../base/core/memoize.js";
 import { isObject } from "../../frontend/sema/type.js";
-import type { Instruction, Operand, Terminator } from "../../frontend/ir/ir.js";
+import type { FunctionIR, Instruction, Operand, Terminator } from "../../frontend/ir/ir.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
 
 export type Load = Extract<Operand, { kind: "load" }>;
@@ -55,6 +55,10 @@ export const touchesOf = memoize((step: Instruction | Branch): Touch[] => {
   }
   return touches;
 });
+
+export function branchesOf({ blocks }: FunctionIR): Branch[] {
+  return blocks.flatMap(({ terminator }) => (terminator.kind === "branch" ? [terminator] : []));
+}
 
 export function operandsOf(step: Instruction | Branch): Operand[] {
   if (step.kind === "assign") return [step.value, step.target];

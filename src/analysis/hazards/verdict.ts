@@ -98,10 +98,14 @@ export function mayGiveUp(definition: Definition, syntax: FunctionSyntax, { orig
   });
 }
 
-function isSeenToReturn({ callee, form, source: { span } }: CallInstruction): boolean {
+function isSeenToReturn(call: CallInstruction): boolean {
+  const { callee, form } = call;
+  const { span } = call.source;
   const name = span.macro ?? callee.name;
-  if (form !== "function" || callee.model || isLogging(name)) return true;
-  if (callee.bodies.length > 0 && !suggestsFailure(name) && !suggestsFailure(callee.name)) return true;
+  // Some loggers do not come back from their higher levels.
+  const isSevere = /err|crit|emerg|alert/i.test(textOf(span).replace(/"[^]*/, "").replace("stderr", ""));
+  if (form !== "function" || callee.model || (isLogging(call) && !isSevere)) return true;
+  if (callee.bodies.length > 0 && !isSevere && !suggestsFailure(name) && !suggestsFailure(callee.name)) return true;
   const goesOn = new RegExp(`[{;/]\\s*${asPattern(name)}\\s*\\([^;{}]*\\);\\s*(return|goto|continue)\\b`);
   return name !== "" && goesOn.test(span.file.text);
 }

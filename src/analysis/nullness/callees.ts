@@ -70,6 +70,7 @@ function mayHarm(program: Program, body: Definition, position: number, isLiteral
   const { name, type } = program.frontEnd.signature(body).parameters[position] ?? {};
   if (!name || !/^\w+$/.test(name) || type?.reference) return false;
   const text = codeIn(body, { start: body.bodyStart, end: body.span.end }).replace(/\b\w*assert\w*\s*\([^;]*;/gi, "");
+  if (new RegExp(`return\\w*\\s*\\([^;]*\\b${name}\\b`, "i").test(text.replace(/\breturn\b/g, ""))) return false;
   const alone = `(?<![\\w.>*])${name}\\b(?!\\s*(->|\\[|\\.))`;
   if (new RegExp(`!\\s*${alone}|${alone}\\s*(\\?|&&|[=!]=)|[=!]=\\s*${alone}|(if\\s*\\(|&&)\\s*${alone}`).test(text))
     return false;

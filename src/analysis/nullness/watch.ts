@@ -97,7 +97,10 @@ export class NullWatch {
 
   touch(state: State, { address, source }: Touch): void {
     const pointer = pointerUnder(address);
-    if (pointer) this.rely(state, pointer, { subject: pointer.source, at: source });
+    // A class out of reach may be false, and still take a subscript.
+    const indexed = source.kind === "index" ? this.ir.layout.subscripts.get(source)?.of : undefined;
+    if (pointer && (!indexed || categoryOf(indexed) !== "unknown" || !this.ir.isCpp))
+      this.rely(state, pointer, { subject: pointer.source, at: source });
   }
 
   read(instruction: Of<"read">): void {
