@@ -63,7 +63,9 @@ function clausesOf(summary: Summary | undefined): string {
       ...(result.kind === "owner" ? [`returns ${result.acquisition.family}`] : []),
       ...[...released.keys()].filter(({ depth }) => depth === 0).map(({ name }) => `releases ${name} on ${when}`),
       ...[...released.keys()].flatMap(({ depth, base }) =>
-        depth === 1 && base && !writes.has(base) && !released.has(base.origin) ? [`leaves ${base.name} set`] : [],
+        depth === 1 && base && !released.has(base.origin)
+          ? [`${writes.has(base) ? "replaces" : "leaves"} ${base.name}`]
+          : [],
       ),
       ...[...escaped].filter(({ depth }) => depth === 0).map(({ name }) => `keeps ${name}`),
       ...[...writes].flatMap(([address, written]) =>
@@ -105,10 +107,21 @@ export function freesLess(change: Change, definition: Definition): boolean {
   );
 }
 
+/** Its callers had only a declaration to go by, as with a hook or a port that is now written. */
+function isFirstBody({ base: { index } }: Change, { name }: Definition): boolean {
+  return ![...index.globals(name), ...index.methods(name)].some(({ kind }) => kind === "function");
+}
+
+function mayFreeArgument({ analyzer }: Revision, definition: Definition): boolean {
+  const { parameters, pointees, abandoned } = analyzer.footprints.frees(definition);
+  return parameters.size + pointees.size + abandoned.size > 0;
+}
+
 function hasNewContract(change: Change, definition: Definition, hasOtherCallers: () => boolean): boolean {
   const { base, head } = change;
   const before = change.counterpartOf(definition);
-  if (before?.name !== definition.name) return false;
+  if (!before) return isFirstBody(change, definition) && mayFreeArgument(head, definition) && hasOtherCallers();
+  if (before.name !== definition.name) return false;
   if (returnShape(base, before) !== returnShape(head, definition)) return hasOtherCallers();
   const clauses = ({ analyzer }: Revision, body: Definition): string =>
     clausesOf(analyzer.summaryOf([body], ALL_PARAMETERS));

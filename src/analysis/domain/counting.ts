@@ -59,7 +59,7 @@ export function dropReference(state: State, object: Value, release: Release, cou
   const entry = heldOf(state, object, last);
   const { acquisition, lentTo = [] } = state.objects.get(object) ?? {};
   // A project's maker may start the count at zero, and leave the first reference to its caller.
-  const isCountKnown = counter === "" ? acquisition?.isCounted !== undefined || !acquisition : entry?.held === 1;
+  const isCountKnown = counter === "" ? acquisition?.isCounted !== undefined || !acquisition : (entry?.held ?? 0) <= 1;
   if (!entry || (acquisition && !isCountKnown)) {
     waive(state, object, "counted");
     return false;

@@ -5,7 +5,10 @@
 import { memoize } from "../../base/core/memoize.js";
 import { ANY_FAMILY } from "../../base/core/model.js";
 import { callsOf, instructionsOf, type CallInstruction } from "../../frontend/ir/ir.js";
+import { callersOf } from "../../frontend/sema/mentions.js";
+import type { Program } from "../../frontend/sema/program.js";
 import { spell, withoutCasts } from "../../frontend/syntax/walk.js";
+import { query } from "../../queries/query.js";
 import type { Contract } from "../contracts/contract.js";
 import { suggestsNeighbour, suggestsRelease, wordsOf } from "../contracts/naming.js";
 import { forgetCells } from "../domain/heap.js";
@@ -16,6 +19,7 @@ import { fresh, type Value } from "../domain/value.js";
 import type { Bound } from "./arguments.js";
 import type { Run } from "./run.js";
 
+const MAX_CALLER_FILES = 8;
 const DISPOSES = /^(free|destroy|delete)$/;
 /** These say as much of a body that is seen to free its argument, and counts no references. */
 const MAY_DISPOSE = /^(release|close|deallocate|dispose)$/;
@@ -42,16 +46,37 @@ export function disposedBy(
   const named = bodies.length > 0 ? inputs.filter(isFreed) : inputs;
   const [input] = named.length === 0 ? inputs.filter((_, at) => isDropped(contract, at)) : named;
   if (!input || (bodies.length === 0 && inputs.length > 1) || named.length > 1) return undefined;
-  const { value, argument } = input;
-  // `packet_free_side_data(packet)` frees a part, where `scsi_free_task(task)` names the whole.
-  const typeWords = wordsOf(argument.type.name);
-  if (bodies.length === 0 && !words.slice(verb + 1).every((word) => typeWords.includes(word))) return undefined;
+  const { value } = input;
+  if (bodies.length === 0 && !namesTheWhole(run, call, input, words, verb)) return undefined;
   const isObject = value.kind === "parameter" || value.kind === "content" || value.kind === "fresh";
   const holdsAnother = (referencesTo(state.trail.references, value)?.held ?? 0) > 0;
   const isOpen =
     !contract.summary.definition || contract.summary.cases.some((one) => mayEnd(one, inputs.indexOf(input)));
   return isObject && isOpen && !holdsAnother && !isHandledAgain(run, call, input) ? input : undefined;
 }
+
+/**
+ * `scsi_free_task(task)` names the whole, where `packet_free_side_data(packet)` frees a part, `row_delete(row)` may speak of
+ * a database, and `text_free(&text)` in some other caller shows that the struct itself stays.
+ */
+function namesTheWhole(
+  { program }: Run,
+  { callee }: CallInstruction,
+  { argument }: Bound,
+  words: string[],
+  verb: number,
+): boolean {
+  const typeWords = wordsOf(argument.type.name);
+  const isOfType = (word: string): boolean => typeWords.includes(word);
+  const isPlain = words[verb] === "free" || (words[verb] === "destroy" && words.some(isOfType));
+  return isPlain && words.slice(verb + 1).every(isOfType) && !isGivenAddresses(program, callee.name);
+}
+
+const isGivenAddresses = query("given addresses", (program: Program, name: string): boolean =>
+  callersOf(program, name, MAX_CALLER_FILES).some(
+    ({ text }) => text.includes(`${name}(&`) || text.includes(`${name} (&`),
+  ),
+);
 
 function isDropped({ summary }: Contract, position: number): boolean {
   return summary.cases.some(({ references }) =>
@@ -87,11 +112,13 @@ function isHandledAgain({ ir }: Run, { callee }: CallInstruction, { source }: Bo
 export function markDisposed(
   state: State,
   { callee, source }: CallInstruction,
-  { value, source: subject }: Bound,
+  { value, source: subject, argument }: Bound,
 ): void {
   const object = state.objects.get(value);
   const earlier = object?.invalidation;
-  if (earlier?.isPresumed && earlier.by === callee.name && earlier.span.start !== source.span.start) {
+  // What only empties a struct may be called twice, and no one keeps an opaque type by value.
+  const isEnded = callee.bodies.length > 0 || !argument.type.record?.fields.length;
+  if (isEnded && earlier?.isPresumed && earlier.by === callee.name && earlier.span.start !== source.span.start) {
     const release = {
       releaser: { name: callee.name, family: ANY_FAMILY, basis: earlier.basis, evidence: [] },
       source,

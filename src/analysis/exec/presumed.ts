@@ -44,6 +44,7 @@ export function presumeOwner(
 
   const { source, callee } = call;
   const argument = position === undefined ? undefined : args[position]?.source;
+  const isConstructor = !argument && wordsOf(callee.name).some((word) => word === "new" || word === "create");
   const status =
     argument && result && !call.isIgnored && callee.returns.pointers === 0 ? state.peek(result) : undefined;
   const acquisition = state.frame.acquisition(source, "presumed", () => ({
@@ -53,6 +54,8 @@ export function presumeOwner(
     basis: presumed.basis,
     evidence: [presumed.evidence],
     argument,
+    // What a getter gives may be held by a cache as well.
+    isShared: !isConstructor,
     presumedReleaser: presumed.releaser,
     followsStatus: status !== undefined,
   }));
@@ -65,7 +68,6 @@ export function presumeOwner(
   const target = isStruct ? given.field(HELD_SLOT) : given;
   const current = state.cells.get(target);
   // A constructor that has no way but its result to tell of a failure is relied on, where that is not tested.
-  const isConstructor = !argument && wordsOf(callee.name).some((word) => word === "new" || word === "create");
   const isCertain =
     fillsStruct === true || (isConstructor && args.every(({ value }) => value.root.kind !== "variable"));
   const value = state.acquire(acquisition, !isCertain);

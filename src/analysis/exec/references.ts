@@ -4,6 +4,7 @@ import { instructionsOf, type CallInstruction, type Instruction } from "../../fr
 import { isRow, type Contract } from "../contracts/contract.js";
 import { suggestsCount, suggestsKeeping, wordsOf } from "../contracts/naming.js";
 import { shareReference, takeReference } from "../domain/counting.js";
+import { waiveObligation } from "../domain/heap.js";
 import { outcomeOf } from "../domain/losses.js";
 import { referencesTo } from "../domain/references.js";
 import type { State } from "../domain/state.js";
@@ -21,9 +22,14 @@ const LOWERS = /^(dec|decr|decrement|sub|put|unref|release)$/;
 /** After `object->users++` and `--object->users`. */
 export function noteCountStep(state: State, step: Extract<Instruction, { kind: "assign" }>): void {
   const { target, value, source } = step;
-  if (target.kind !== "field" || value.kind !== "binary" || value.right.kind !== "constant" || !source) return;
-  const by = value.operator === "+" ? value.right.value : value.operator === "-" ? -value.right.value : 0;
-  if (by !== 1 && by !== -1) return;
+  if (target.kind !== "field" || !source) return;
+  const amount = value.kind === "binary" && value.right.kind === "constant" ? value.right.value : 0;
+  const by = value.kind !== "binary" ? 0 : value.operator === "+" ? amount : value.operator === "-" ? -amount : 0;
+  if (by !== 1 && by !== -1) {
+    const isSeveral = value.kind === "binary" || (value.kind === "constant" && value.value > 1);
+    if (isSeveral && suggestsCount(target.name)) waiveObligation(state, evaluate(state, target).root, "counted");
+    return;
+  }
   const counter = evaluate(state, target);
   if (by < 0) return noteLowered(state, counter);
   const { ir, isRoot } = state.frame;
@@ -90,6 +96,9 @@ export function noteHeldReferences(state: State, at: Span): void {
   const result = state.cells.get(state.frame.addressOf(state.frame.ir.result));
   // `return 1` may well say that the reference was taken.
   if (result?.kind === "constant" && result.range.min > 0) return;
+  // So may a flag that is raised on the way out.
+  const isFlagged = state.cells.some((flag, cell) => cell.isOutside && flag.kind === "constant" && flag.name === "1");
+  if (isFlagged && outcomeOf(state) !== "failure" && references.some(({ held }) => held > 0)) return;
   for (const { object, held, taken, last } of references)
     if (taken && held >= 0 && result?.root !== object && !state.isAbsent(object) && last.kind !== "steals")
       state.journal.exitsAfterTaking.push({ taken, isHeld: held > 0, last, at, outcome: outcomeOf(state) });

@@ -56,6 +56,8 @@ function read(state: State, { value: operand, source }: Of<"read">): void {
 function assign(state: State, { target, value: operand, span, source }: Of<"assign">): void {
   const value = evaluate(state, operand);
   const address = evaluate(state, target);
+  // Whoever fills a struct in again knows that its disposal only emptied it.
+  if (state.objects.get(address.root)?.invalidation?.isPresumed) state.objects.delete(address.root);
   if (address.kind !== "variable" && source) access(state, address, source);
   if (address.root.kind === "variable" && isMovedFrom(state, address.root)) state.objects.delete(address.root);
   const object = state.objects.get(value.root);

@@ -1,5 +1,5 @@
 /** A clean-up label releases a local that an early `goto` has left without a value. */
-import type { Analysis, Pass, Release } from "../../analysis/facts.js";
+import { wordsOf, type Analysis, type Pass, type Release } from "../../analysis/facts.js";
 import type { Span } from "../../base/core/source.js";
 import type { Fault } from "../../faults/fault.js";
 import { code, onLine, written } from "../../faults/wording.js";
@@ -84,7 +84,11 @@ function earlyJumps(blocks: Block[], variable: Variable): { via: Span; target: B
   const touched = reachedFrom(blocks.filter(touches));
   return [...reachedFrom(blocks.slice(0, 1))].flatMap((block) => {
     const { terminator } = block;
-    return terminator.kind === "jump" && terminator.via && terminator.target.index > block.index && !touched.has(block)
+    return terminator.kind === "jump" &&
+      terminator.via &&
+      terminator.target.index > block.index &&
+      !touched.has(block) &&
+      !mayEndProgram(block)
       ? [{ via: terminator.via, target: terminator.target }]
       : [];
   });
@@ -92,11 +96,12 @@ function earlyJumps(blocks: Block[], variable: Variable): { via: Span; target: B
 
 /** The release that comes before anything sets the variable, on every path but one where a test finds it null. */
 function certainRelease(label: Block, variable: Variable, releases: Map<Instruction, Release>): Release | undefined {
-  const seen = new Set<Block>();
+  const seen = new Set<string>();
   let found: Release | undefined;
   const mustRead = (block: Block, isTested: boolean): boolean => {
-    if (seen.has(block)) return true;
-    seen.add(block);
+    if (seen.has(`${block.index} ${isTested}`)) return true;
+    seen.add(`${block.index} ${isTested}`);
+    if (mayEndProgram(block)) return isTested;
     const first = block.instructions.find((step) => mentions(step, variable));
     if (first) found ??= releases.get(first);
     if (first) return releases.has(first) || isTested;
@@ -114,7 +119,19 @@ function reachedFrom(starts: Block[]): Set<Block> {
   return reached;
 }
 
-function successorsOf({ terminator }: Block): Block[] {
+function mayEndProgram({ instructions }: Block): boolean {
+  return instructions.some(
+    (step) =>
+      step.kind === "call" &&
+      (step.callee.model?.neverReturns === true ||
+        step.callee.signature?.specifiers.has("_Noreturn") === true ||
+        wordsOf(step.callee.name).some((word) => /^(fatal|die|abort|exit|panic|usage)$/.test(word))),
+  );
+}
+
+function successorsOf(block: Block): Block[] {
+  const { terminator } = block;
+  if (mayEndProgram(block)) return [];
   if (terminator.kind === "jump") return [terminator.target];
   if (terminator.kind !== "branch") return [];
   const { condition, whenTrue, whenFalse } = terminator;

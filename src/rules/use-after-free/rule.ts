@@ -29,7 +29,7 @@ function describe(incident: Incident): Description | undefined {
     at: use.span,
     origin: invalidation.span,
     subject,
-    message: `${what} that ${code(invalidation.span.macro ?? invalidation.by)} ${invalidation.isUndecided ? "may have released" : "released"} ${onLine(invalidation.span)}.`,
+    message: `${what} that ${code(invalidation.span.macro ?? invalidation.by)} ${invalidation.isUndecided ? "may have released" : invalidation.isPresumed ? "seems, by its name, to have released" : "released"} ${onLine(invalidation.span)}.`,
     trace: [
       ...optional(acquisition, acquisitionStep),
       releaseStep(invalidation),
