@@ -57,6 +57,7 @@ export function release(state: State, value: Value, event: Release): void {
   const { journal, objects } = state;
   if (value.origin.kind === "constant" || root.kind === "symbol" || state.truth(value) === false) return;
   if (!checkIsHeap(state, value, event)) return;
+  waiveElements(state, root);
   const object = objects.get(root);
   const { acquisition, invalidation: earlier } = object ?? {};
   journal.releases.push({ release: event, value, acquisition });
@@ -110,6 +111,16 @@ export function release(state: State, value: Value, event: Release): void {
     });
   if (isUnlinked && root.kind === "content" && root.base && !state.cells.has(root.base))
     state.cells.set(root.base, fresh());
+}
+
+/** `free(names[i])` may release what was put into `names[0]`. */
+function waiveElements(state: State, { kind, base: cell }: Value): void {
+  const array = kind === "content" && cell?.kind === "element" ? cell.base : undefined;
+  if (!array) return;
+  state.cells.forEach((held, address) => {
+    if (address === array || (address.base === array && address.name.startsWith("[")))
+      waive(state, held, "maybe-released");
+  });
 }
 
 /** As in `o->users++; ... if (--o->users == 0) free(o)`, where whoever lent the object holds a reference too. */
