@@ -3,7 +3,7 @@ import { escape } from "html-escaper";
 import { Marked } from "marked";
 import { chromium } from "playwright-core";
 import { findChromium } from "./harness/chromium.js";
-import { SAMPLE_BASE, SAMPLE_CHANGE } from "./demo/sample.js";
+import { DEMO_CHANGE, SAMPLE_BASE } from "./demo/sample.js";
 import { Deployment } from "./harness/deployment.js";
 import { waitFor } from "./harness/wait.js";
 import type { Comment } from "./stand-in/model.js";
@@ -43,7 +43,7 @@ async function postedComment(): Promise<Comment> {
   const app = new Deployment(github);
   try {
     await app.start();
-    const pull = await (await github.createRepository(SAMPLE_BASE)).openPull(SAMPLE_CHANGE);
+    const pull = await (await github.createRepository(SAMPLE_BASE)).openPull(DEMO_CHANGE);
     await waitFor("the review", () => pull.checks.at(-1)?.conclusion);
     if (!pull.comments[0]) throw new Error("The App posted no comment.");
     return pull.comments[0];
@@ -54,7 +54,7 @@ async function postedComment(): Promise<Comment> {
 }
 
 function render({ path, body, user, original_line: last, original_start_line: start }: Comment): string {
-  const [before, after] = [String(SAMPLE_BASE[path]).split("\n"), String(SAMPLE_CHANGE[path]).split("\n")];
+  const [before, after] = [String(SAMPLE_BASE[path]).split("\n"), String(DEMO_CHANGE[path]).split("\n")];
   const first = start ?? last;
   const top = Math.max(1, first - LINES_ABOVE);
   const hunk = after.slice(top - 1, last).map((text, at) => row(top + at, before.includes(text) ? " " : "+", text));

@@ -1,5 +1,4 @@
 /** Reads a commit that mends a bug: which functions and lines held the bug, and what Tenure believed about them. */
-import { uniqueBy } from "../base/core/collections.js";
 import { isSourcePath } from "../base/core/languages.js";
 import type { Location } from "../base/core/report.js";
 import type { Kind } from "../base/core/rule-info.js";
@@ -36,7 +35,7 @@ export interface Site extends Location {
   /** What `check` says of it. */
   faults: { kind: Kind; message: string }[];
   /** Of the pointers that the fix names. */
-  accounts: Pick<Account, "line" | "sentences">[];
+  accounts: Pick<Account, "line" | "topic" | "sentences">[];
 }
 
 /** A larger commit does more than its subject says, and its lines lead blame astray. */
@@ -127,8 +126,9 @@ function siteOf(revision: Revision, definition: Definition, words: string[]): Si
     () => {
       const verdict = revision.examine(definition);
       const named = accountsOf(verdict).filter(({ name }) => isNamedBy(words, name));
-      const accounts = uniqueBy(named, ({ sentences }) => sentences[0]).map(({ line, sentences }) => ({
+      const accounts = named.map(({ line, topic, sentences }) => ({
         line,
+        topic,
         sentences: sentences.map(displayText),
       }));
       const faults = verdict.faults.map((fault) => ({ kind: ruleOf(fault).kind, message: displayText(fault.message) }));

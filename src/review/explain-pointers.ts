@@ -20,6 +20,8 @@ export interface Account {
   /** As the author writes it. Empty for an object that never got a name. */
   name: string;
   line: number;
+  /** Whether it tells who must release the pointer, or how long the pointer is valid. */
+  topic: "duty" | "validity";
   sentences: string[];
   lessons: Lesson[];
 }
@@ -82,6 +84,7 @@ function ownedAccount(pass: Pass, acquisition: Acquisition, faults: Fault[]): Ac
   const belief = source.kind === "new" ? "so it must be deleted" : `which ${duty}, ${BELIEFS[basis]}`;
   return {
     name: nameOf(acquisition),
+    topic: "duty",
     line: lineOf(source.span),
     sentences: [
       `${capitalized(objectPhrase(acquisition))} comes from ${code(by)} ${onLine(source.span)}, ${belief}.`,
@@ -115,6 +118,7 @@ function releasedAccounts(pass: Pass, faults: Fault[]): Account[] {
         : "Tenure sees no use of it after that.";
     return {
       name: written(pointer),
+      topic: "validity",
       line: lineOf(source.span),
       sentences: [
         `${capitalized(phrase)} ${deed} ${code(releaser.name)} on ${lines(spans)}${belief}.`,
@@ -137,9 +141,10 @@ function unownedAccounts(pass: Pass): Account[] {
     const named = known ? undefined : pass.disposals.find(isOfHolder)?.release;
     const family = known?.releaser.family ?? (named ? callee.name : "malloc");
     const releaser = known?.releaser.name ?? named?.releaser.name ?? "free";
-    const [why = "its body shows none"] = whyUnread(pass, call);
+    const [why = "that function's body shows none"] = whyUnread(pass, call);
     return {
       name: holder.name,
+      topic: "duty",
       line: lineOf(source.span),
       sentences: [
         `${code(holder.name)} comes from ${code(callee.name)} ${onLine(source.span)}.`,
@@ -167,12 +172,13 @@ function disposedAccounts(pass: Pass, faults: Fault[]): Account[] {
     if (!pointer || isKnown || !isDisposal(call) || !isTeachable(call)) return [];
     const name = written(pointer);
     const owned = pass.acquisitions.find((acquisition) => nameOf(acquisition) === name);
-    const [why = "its body does not show that"] = whyUnread(pass, call);
+    const [why = "that function's body shows none"] = whyUnread(pass, call);
     const family = !owned ? "malloc" : owned.family === ANY_FAMILY ? owned.by : owned.family;
     const maker = owned?.family === ANY_FAMILY && !owned.argument ? [allocationRow(owned.by, family)] : [];
     const rows = releaseRow(pass, { source, pointer }, family).flatMap((releaser) => [releaser, ...maker]);
     return {
       name,
+      topic: "validity",
       line: lineOf(source.span),
       sentences: [
         `${code(name)} goes to ${code(call.callee.name)} ${onLine(source.span)}.`,
@@ -192,7 +198,13 @@ function presumedAccounts(pass: Pass, faults: Fault[]): Account[] {
     if (cause !== "release" || !subject || isSeen) return [];
     const name = written(subject);
     const belief = `Tenure takes ${code(by)} ${onLine(span)} to release ${code(name)}, ${BELIEFS[basis]}.`;
-    return { name, line: lineOf(span), sentences: [belief, reportedAs(fault)], lessons: lessonsAgainst(pass, fault) };
+    return {
+      name,
+      topic: "validity",
+      line: lineOf(span),
+      sentences: [belief, reportedAs(fault)],
+      lessons: lessonsAgainst(pass, fault),
+    };
   });
 }
 

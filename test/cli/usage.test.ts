@@ -39,7 +39,10 @@ test.each([
 });
 
 test.each(["review", "backtest"])("%s refuses a folder that is no repository", (command) => {
-  expect(runTenure(emptyFolder(), [command])).toMatchObject({ status: 2, stderr: "tenure: not a git repository: .\n" });
+  expect(runTenure(emptyFolder(), [command])).toMatchObject({
+    status: 2,
+    stderr: "tenure: not a git repository: .; run this in a clone, or name one with --repo\n",
+  });
 });
 
 test("--version prints the package's version", () => {

@@ -7,7 +7,7 @@ import { waitFor } from "../harness/wait.js";
 import type { HostedPull } from "../stand-in/hosted-pull.js";
 import { StandIn } from "../stand-in/stand-in.js";
 import { printReview } from "./print.js";
-import { SAMPLE_BASE, SAMPLE_CHANGE } from "./sample.js";
+import { DEMO_CHANGE, SAMPLE_BASE } from "./sample.js";
 
 const REVIEW_TIMEOUT_MS = 900_000;
 
@@ -39,7 +39,7 @@ try {
 
 async function reviewSample(): Promise<void> {
   const repository = await github.createRepository(SAMPLE_BASE, { name: "camera" });
-  const pull = await repository.openPull(SAMPLE_CHANGE);
+  const pull = await repository.openPull(DEMO_CHANGE);
   const [file] = await pull.files();
   console.log(`\nA pull request changes ${file?.filename}:\n\n${file?.patch}`);
   await showReview(pull);

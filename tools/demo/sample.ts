@@ -1,4 +1,4 @@
-/** The demo's pull request adds an early return. Only another file shows that the frame needs releasing. */
+/** Pull requests that add an early return. Only another file shows how a frame is made and released. */
 import type { Files } from "../stand-in/git-store.js";
 
 const FRAME_H = `#include <stddef.h>
@@ -51,4 +51,13 @@ export const SAMPLE_BASE: Files = {
 
 export const SAMPLE_CHANGE: Files = {
   "src/brightness.c": brightness("  if (fread(frame->pixels, 1, size, camera) != size) {\n    return -1;\n  }"),
+};
+
+/** The demo's own. It does release the frame, one line too soon. */
+export const DEMO_CHANGE: Files = {
+  "src/brightness.c": brightness(`  if (fread(frame->pixels, 1, size, camera) != size) {
+    frame_release(frame);
+    fprintf(stderr, "short frame, wanted %zu bytes\\n", frame->size);
+    return -1;
+  }`),
 };

@@ -16,7 +16,7 @@ export class Repository {
   private top: string | null | undefined;
 
   constructor(readonly path: string) {
-    if (!existsSync(path)) throw new UsageError(`no such folder: ${path}`);
+    if (!existsSync(path)) throw new UsageError(`no such folder: ${path}; give --repo the folder of a clone`);
     this.objects = new ObjectReader(path);
   }
 
@@ -55,7 +55,7 @@ export class Repository {
     const tree = this.findTree(revision);
     if (tree) return tree;
     if (this.findCommit(revision)) throw this.lacks(`the tree of ${revision}`);
-    throw new UsageError(`unknown revision: ${revision}`);
+    throw new UsageError(`unknown revision: ${revision}; check its spelling, or \`git fetch\` it first`);
   }
 
   /** The tree of HEAD, which is the empty one before the first commit. */

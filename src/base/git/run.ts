@@ -31,7 +31,8 @@ export function isUnfetched(complaint: string): boolean {
 
 function describeFailure(repo: string, command: string | undefined, complaint: string): string {
   if (isUnfetched(complaint)) return `this partial clone lacks objects that are needed; ${PARTIAL_CLONE_REMEDY}`;
-  if (/not a git repository \(/.test(complaint)) return `not a git repository: ${repo}`;
+  if (/not a git repository \(/.test(complaint))
+    return `not a git repository: ${repo}; run this in a clone, or name one with --repo`;
   // What follows git's first complaint is often its remedy.
   const cause = complaint.slice(Math.max(0, complaint.search(/^(fatal|error):/m))).replace(/\s+/g, " ");
   return `git ${command} failed: ${cause.trim() || "it was stopped, and gave no reason"}`;

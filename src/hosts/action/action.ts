@@ -49,7 +49,10 @@ interface Reviewed {
 /** Returns the step's exit code: 1 if the findings fail the check, 2 if there was no review. */
 export async function runAction(analysisScript: string): Promise<number> {
   const { data: env, error } = environmentSchema.safeParse(process.env);
-  if (!env) return fail(`${error.issues.map(({ path }) => path.join()).join(", ")} is missing or malformed.`);
+  if (!env)
+    return fail(
+      `${error.issues.map(({ path }) => path.join()).join(", ")} is missing or malformed. Check the step's \`with\` and \`env\`.`,
+    );
   try {
     const repository = openRepository(env);
     const reviewed = await review(env, repository, (change) => analyse(env, repository, change, analysisScript));
@@ -74,7 +77,10 @@ async function review(env: Environment, repository: Repository, analyse: Analyse
   const event = eventSchema.parse(JSON.parse(await readFile(env.GITHUB_EVENT_PATH, "utf8")));
   const conversation = (number: number): Conversation => ({ repository, number, login: env.TENURE_LOGIN });
   if (event.pull_request) return reviewPull(conversation(event.pull_request.number), analyse);
-  if (!event.merge_group) throw new UsageError("the workflow's event has neither a pull request nor a merge group.");
+  if (!event.merge_group)
+    throw new UsageError(
+      "the workflow's event has neither a pull request nor a merge group. Run it on pull_request, pull_request_target or merge_group.",
+    );
 
   const { base_sha: base, head_sha: head, head_ref: ref } = event.merge_group;
   const analysis = await analyse({ base, head });

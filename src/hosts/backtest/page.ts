@@ -22,7 +22,7 @@ export function renderPage(result: Backtest): string {
 <style>${STYLE}</style>
 </head>
 <body>
-<h1>Would Tenure have helped ${result.repository}?</h1>
+<h1>Would Tenure have helped with ${result.repository}?</h1>
 ${headline(result)}
 <p>${describeBugs(result).join(" ")}</p>
 <p>${describeRange(result)}</p>
@@ -31,9 +31,7 @@ ${bugSections(result)}
 <h2>What it would have said about recent commits</h2>
 ${figures({ Findings: totals.findings, "Mended later": totals.mended, "Median days until mended": totals.medianDaysToMend ?? "–" })}
 <p class="faint">A finding with no later fix is a bug that is still there, a false alarm, or one whose fix Tenure did not recognise.</p>
-${timeline(result.commits, entries)}
-<h2>Findings</h2>
-${entries.length > 0 ? entries.map((entry) => article(entry, commitUrl)) : markup`<p>Tenure would have stayed silent on every commit.</p>`}
+${entries.length > 0 ? [timeline(result.commits, entries), markup`<h2>Findings</h2>`, entries.map((entry) => article(entry, commitUrl))] : markup`<p>Tenure would have stayed silent on every commit.</p>`}
 ${failureList(result)}
 </body>
 </html>

@@ -123,18 +123,20 @@ function whyMissed({ family }: BugFix, { exclusion, sites, words }: FixReading, 
   if (cut) return [`\`${cut.function}\` is not analysed in full: ${cut.shortfall}.`];
   // The accounts speak of ownership, which says nothing about null pointers or bounds.
   const isOfOwnership = family === "leak" || family === "corruption";
-  const told = isOfOwnership ? sites.flatMap(accountsAt).slice(0, MAX_ACCOUNTS) : [];
+  // Who owes a release may explain a bad one too, but how long a pointer is valid explains no leak.
+  const topics = !isOfOwnership ? [] : family === "leak" ? ["duty"] : ["validity", "duty"];
+  const told = topics.flatMap((topic) => sites.flatMap((site) => accountsAt(site, topic))).slice(0, MAX_ACCOUNTS);
   if (told.length > 0) return told;
   const names = new Intl.ListFormat("en-GB").format(sites.map((site) => `\`${site.function}\``));
   return [
     isOfOwnership
-      ? `No pointer that the fix names is seen to be made or released in ${names}, so Tenure follows none of them there.`
+      ? `No pointer that the fix names is seen to be ${family === "leak" ? "made" : "made or released"} in ${names}, so Tenure follows none of them there.`
       : `Tenure reads ${names} in full, and nothing there proves the fault.`,
   ];
 }
 
-function accountsAt({ function: name, path, accounts }: Site): string[] {
-  return accounts.map(
-    ({ sentences }) => `In \`${name}\` (${path}), before the fix: ${sentences.slice(0, MAX_SENTENCES).join(" ")}`,
-  );
+function accountsAt({ function: name, path, accounts }: Site, topic: string): string[] {
+  return accounts
+    .filter((account) => account.topic === topic)
+    .map(({ sentences }) => `In \`${name}\` (${path}), before the fix: ${sentences.slice(0, MAX_SENTENCES).join(" ")}`);
 }

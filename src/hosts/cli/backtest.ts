@@ -37,6 +37,6 @@ function prepareFolder(folder: string): void {
     mkdirSync(folder, { recursive: true });
     accessSync(folder, constants.W_OK);
   } catch (error) {
-    throw new UsageError(`cannot write to ${folder}: ${(error as Error).message}`);
+    throw new UsageError(`cannot write to ${folder}: ${(error as Error).message}; give --out another folder`);
   }
 }

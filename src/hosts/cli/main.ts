@@ -18,7 +18,7 @@ createProgram()
     } else if (error instanceof CommanderError || error instanceof UsageError) {
       fail(error.message.replace(/^error: /, ""));
     } else {
-      fail("internal error");
+      fail("internal error; this is a bug in Tenure, so please report it with the command and the lines below");
       console.error(error);
     }
   });
