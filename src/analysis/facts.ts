@@ -29,7 +29,7 @@ export type { Pair } from "./records/pair.js";
 export { registrationsIn, registrationsLeft } from "./records/registrations.js";
 export { literalsOwned, secondOwners } from "./records/second-owners.js";
 export { releasedWhileLinked } from "./records/still-linked.js";
-export { fieldsLeftSet, type LeftSet } from "./records/left-set.js";
+export { fieldsLeftSet, mayBeReadStale, type LeftSet } from "./records/left-set.js";
 export { ownersOverwritten } from "./records/overwrites.js";
 export { fieldsIn, usersNear } from "./records/places.js";
 export type { Precedent } from "./settle.js";

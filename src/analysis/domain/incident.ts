@@ -65,6 +65,8 @@ export type Incident =
       /** The function that trusts the field, and whether it releases or only uses what that holds. */
       reader: string;
       releases: boolean;
+      /** Only what a caller does next makes it a fault. */
+      needsCaller: boolean;
       /** They end with the misuse. */
       steps: Evidence[];
     })

@@ -1,10 +1,11 @@
 /** Elements of a member container that a method releases and leaves in it, for the destructor to release again. */
 import { uniqueBy } from "../../base/core/collections.js";
 import { callsOf, instructionsOf } from "../../frontend/ir/ir.js";
-import { callersOf } from "../../frontend/sema/mentions.js";
+import { callersOf, mentions } from "../../frontend/sema/mentions.js";
 import { isContainer } from "../../frontend/sema/type.js";
 import type { Pass } from "../analyze.js";
 import { contractOf } from "../contracts/contract-of.js";
+import type { Field } from "../contracts/field-flow.js";
 import { mayFree, usesIn } from "../contracts/field-uses.js";
 import type { Pair } from "./pair.js";
 import { ownRecord, typeOfField } from "./places.js";
@@ -16,6 +17,8 @@ export function elementsLeftBehind({ analyzer, program, ir }: Pass): Pair[] {
   const { definition } = ir;
   const record = ownRecord(ir);
   if (!record || ir.isLambda || definition.name.startsWith("~")) return [];
+  const holdsPointers = ({ name }: Field): boolean => typeOfField(program, { name, record })?.args.some(({ pointers }) => pointers > 0) ?? false;
+  if (!record.fields.some(({ name }) => mentions(definition, name) && holdsPointers({ name }))) return [];
   const releases = usesIn(
     analyzer,
     ir,

@@ -2,7 +2,7 @@
 import { uniqueBy } from "../../base/core/collections.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import { callsOf, instructionsOf, type Operand } from "../../frontend/ir/ir.js";
-import { mentions } from "../../frontend/sema/mentions.js";
+import { callersOf, mentions } from "../../frontend/sema/mentions.js";
 import type { Pass } from "../analyze.js";
 import type { Field } from "../contracts/field-flow.js";
 import type { Incident } from "../domain/incident.js";
@@ -16,6 +16,7 @@ import { asReader, readerOf, type Reader } from "./readers.js";
 
 /** Fields of one function that are followed. */
 const MAX_FIELDS = 8;
+const MAX_CALLER_FILES = 8;
 
 export type LeftSet = Extract<Incident, { kind: "left-set" }>;
 
@@ -41,7 +42,7 @@ function judge(pass: Pass, callers: Callers, left: Dangling & { exit: Exit }): L
     readerOf(analyzer, exit.state, address, field) ??
     (livesOn ? asReader(analyzer, ir.definition, exit.state, address, field) : undefined);
   if (!reader || mayBeClearedByReleaser(pass, left) || mayBeRefilled(pass, left)) return [];
-  const common = { kind: "left-set", acquisition, invalidation, field: field.name, exit: exit.at } as const;
+  const common = { kind: "left-set", acquisition, invalidation, field: field.name, exit: exit.at, needsCaller: false } as const;
   const byReader = { ...common, reader: reader.definition.name, releases: reader.releases, steps: [reader.step] };
   if (isPublicMethod(pass, address, reader)) return [byReader];
   const isOld = !exit.state.cells.has(address);
@@ -49,13 +50,22 @@ function judge(pass: Pass, callers: Callers, left: Dangling & { exit: Exit }): L
     soundsFinal(one, reader.endsHolder || !field.record || one.owner !== "");
   if (!reader.releases && !livesOn && isOld && isTeardown(ir.definition)) return [];
   const aftermath = callers.follow({ exit, address });
-  if (aftermath.kind === "misused") return [{ ...common, ...aftermath, kind: "left-set" }];
+  if (aftermath.kind === "misused") return [{ ...common, ...aftermath, kind: "left-set", needsCaller: !livesOn }];
   if (livesOn) return aftermath.kind === "settled" ? [] : [byReader];
   if (aftermath.kind !== "exported" || mayBeLastStep(pass, reader, aftermath.chain, field)) return [];
   // Two functions that both free the field and leave it set are two ways to end the holder.
   const expectsLife = !reader.releases || !analyzer.footprints.frees(reader.definition).abandoned.has(field.name);
   const isPlainRelease = isOld && isWhole(pass, left) && !aftermath.chain.some(isTeardown);
   return reader.endsHolder || (expectsLife && isPlainRelease) ? [byReader] : [];
+}
+
+/** Whether a later callee or a caller names the field, and so may want the stale address, as the key of a table does. */
+export function mayBeReadStale({ analyzer, program, ir }: Pass, { field, invalidation }: LeftSet): boolean {
+  const later = callsOf(ir).filter(({ source }) => source.span.start >= invalidation.span.start);
+  return (
+    callersOf(program, ir.definition.name, MAX_CALLER_FILES).some((caller) => mentions(caller, field)) ||
+    mayReach(analyzer, later.flatMap(({ callee }) => callee.bodies), (body) => names(analyzer, body, field))
+  );
 }
 
 /** The releaser is given the pointer, and not its holder. */

@@ -121,6 +121,8 @@ function filledFromBirth(
 ): Evidence | undefined {
   const holder = target.kind === "field" && target.base.kind === "load" ? target.base.address : undefined;
   if (!record || holder?.kind !== "variable" || holder.variable.role !== "parameter") return undefined;
+  // A function that releases the field anywhere knows of the old object.
+  if (analyzer.footprints.frees(ir.definition).replaced.has(name)) return undefined;
   const birth = birthOf(analyzer, record, name, ir.definition);
   return birth && staysFilled(analyzer, record, name, ["share"]) ? birth : undefined;
 }

@@ -1,11 +1,12 @@
 /** Candidates for an object that is released twice. The first release always stays where it is. */
+import { mayBeReadStale } from "../../analysis/facts.js";
 import { contains, lineOf, textOf } from "../../base/core/source.js";
 import type { Cause, FaultGroup } from "../../faults/fault.js";
 import { code } from "../../faults/wording.js";
 import type { Candidate, Workbench } from "../../fixes/candidate.js";
 import type { Body, Place } from "../../fixes/reading/body.js";
 import type { Code } from "../../fixes/reading/code.js";
-import { isPure } from "../../fixes/reading/effects.js";
+import { effectsOf, isPure } from "../../fixes/reading/effects.js";
 import { holderAt } from "../../fixes/reading/holder.js";
 import { acceptsNull, truthIfNull } from "../../fixes/reading/null-safety.js";
 import {
@@ -22,8 +23,8 @@ import {
 import { dropRelease, guardOf } from "../../fixes/writing/drop-release.js";
 import { spell, withoutCasts, type SyntaxNode } from "../../frontend/syntax/walk.js";
 
-export function candidatesFor([{ cause }]: FaultGroup, { body }: Workbench): Candidate[] {
-  if (cause.kind === "left-set") return clearField(body, cause);
+export function candidatesFor([{ cause, pass }]: FaultGroup, { body }: Workbench): Candidate[] {
+  if (cause.kind === "left-set") return pass && !mayBeReadStale(pass, cause) ? clearField(body, cause) : [];
   return cause.kind === "second-release" ? secondReleaseCandidates(body, cause) : [];
 }
 
@@ -136,7 +137,10 @@ function clearField(body: Body, { invalidation, field, releases, steps }: Cause<
   const isSafe =
     /^(delete\b|(std::)?free ?\()/.test(textOf(span)) || new RegExp(`\\bif ?\\(.*\\b${field}\\b`).test(lead);
   const isField = holder?.spelling.split(/->|\./).at(-1) === field && (holder.type?.pointers ?? 0) > 0;
-  return place?.statement.kind === "expression" && isField && isSafe
+  const call = place?.statement.kind === "expression" ? withoutCasts(place.statement.expression) : undefined;
+  // A releaser that does more than give memory back may end the holder too.
+  const isPlain = call?.span === invalidation.span && (call.kind === "delete" || (call.kind === "call" && effectsOf(body, call).isSilent));
+  return place && isPlain && isField && isSafe
     ? clearPointer(body, place, place, holder.text, holder.spelling)
     : [];
 }
