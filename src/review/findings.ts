@@ -25,7 +25,11 @@ const MAX_OTHER_EXITS = 5;
 /** A caller's own path to the misuse shows more than the field that its callee left set, and one cause gets one comment. */
 function isShownByCaller({ cause, origin }: Fault, all: Fault[]): boolean {
   const tellsOf = ({ span }: Evidence): boolean => span.file === origin.file && span.start === origin.start;
-  return cause.kind === "left-set" && cause.needsCaller && all.some((other) => other.origin !== origin && other.evidence.some(tellsOf));
+  return (
+    cause.kind === "left-set" &&
+    cause.needsCaller &&
+    all.some((other) => other.origin !== origin && other.evidence.some(tellsOf))
+  );
 }
 
 /** Groups the faults that the settings and the source's markers let through, and counts the rest. */

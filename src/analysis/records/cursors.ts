@@ -1,6 +1,13 @@
 /** A field that points into another field's container or buffer, and stays as it is when that is emptied or replaced. */
 import type { Span } from "../../base/core/source.js";
-import { callsOf, instructionsOf, type FunctionIR, type Instruction, type Operand } from "../../frontend/ir/ir.js";
+import {
+  callsOf,
+  instructionsOf,
+  type Argument,
+  type FunctionIR,
+  type Instruction,
+  type Operand,
+} from "../../frontend/ir/ir.js";
 import type { ClassInfo } from "../../frontend/sema/class-info.js";
 import { mentions } from "../../frontend/sema/mentions.js";
 import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
@@ -28,6 +35,7 @@ export function cursorsLeftBehind(pass: Pass): Pair[] {
   if (definition.name.startsWith("~") || definition.name === definition.owner) return [];
   return emptyingsIn(pass).flatMap((emptying) => {
     const { record, name, span } = emptying;
+    if (isMovedAway(ir, emptying)) return [];
     return record.fields.flatMap(({ name: cursor }): Pair[] => {
       const type = typeOfField(program, { name: cursor, record });
       if (!type || !["pointer", "iterator"].includes(categoryOf(type)) || names(analyzer, definition, cursor))
@@ -47,6 +55,16 @@ export function cursorsLeftBehind(pass: Pass): Pair[] {
       return [{ at: span, subject: cursor, other: name, steps }];
     });
   });
+}
+
+/** After `old_ = std::move(items_)` or a swap, the elements live on elsewhere. */
+function isMovedAway(ir: FunctionIR, { name, span }: Emptying): boolean {
+  const isIt = (given: Argument | undefined): boolean => given?.value.kind === "field" && given.value.name === name;
+  return callsOf(ir).some(
+    ({ args, receiver, callee, source }) =>
+      source.span.start < span.start &&
+      (args.some(isIt) || (isIt(receiver) && METHOD_ROLES.get(callee.name) === "swap")),
+  );
 }
 
 /** A parameter's container that is cleared, assigned or erased from, or its buffer that is released and replaced. */

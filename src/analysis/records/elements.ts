@@ -2,22 +2,25 @@
 import { uniqueBy } from "../../base/core/collections.js";
 import { callsOf, instructionsOf } from "../../frontend/ir/ir.js";
 import { callersOf, mentions } from "../../frontend/sema/mentions.js";
+import { METHOD_ROLES, type MethodRole } from "../../frontend/sema/standard-types.js";
 import { isContainer } from "../../frontend/sema/type.js";
 import type { Pass } from "../analyze.js";
 import { contractOf } from "../contracts/contract-of.js";
 import type { Field } from "../contracts/field-flow.js";
 import { mayFree, usesIn } from "../contracts/field-uses.js";
 import type { Pair } from "./pair.js";
-import { ownRecord, typeOfField } from "./places.js";
+import { fieldsOf, ownRecord, typeOfField } from "./places.js";
 import { mayReach, names, takesRecord } from "./reach.js";
 
 const MAX_CALLER_FILES = 8;
+const READS: (MethodRole | undefined)[] = ["data", "iterator", "element", "measure"];
 
 export function elementsLeftBehind({ analyzer, program, ir }: Pass): Pair[] {
   const { definition } = ir;
   const record = ownRecord(ir);
   if (!record || ir.isLambda || definition.name.startsWith("~")) return [];
-  const holdsPointers = ({ name }: Field): boolean => typeOfField(program, { name, record })?.args.some(({ pointers }) => pointers > 0) ?? false;
+  const holdsPointers = ({ name }: Field): boolean =>
+    typeOfField(program, { name, record })?.args.some(({ pointers }) => pointers > 0) ?? false;
   if (!record.fields.some(({ name }) => mentions(definition, name) && holdsPointers({ name }))) return [];
   const releases = usesIn(
     analyzer,
@@ -37,7 +40,12 @@ export function elementsLeftBehind({ analyzer, program, ir }: Pass): Pair[] {
     const uses = again ? usesIn(analyzer, ir, (other) => other.name === name) : [];
     // A flag that is set beside the release may tell the destructor of it.
     const writesMember = instructionsOf(ir).some((step) => step.kind === "assign" && step.target.kind !== "variable");
-    if (!again || writesMember || uses.some(({ kind }) => kind !== "release" && kind !== "lend")) return [];
+    const isResized = callsOf(ir).some(
+      ({ receiver, callee }) =>
+        receiver && fieldsOf(receiver.value)[0]?.name === name && !READS.includes(METHOD_ROLES.get(callee.name)),
+    );
+    if (!again || isResized || writesMember || uses.some(({ kind }) => kind !== "release" && kind !== "lend"))
+      return [];
     const { destructor } = contractOf(analyzer, record);
     const callers = callersOf(program, definition.name, MAX_CALLER_FILES).filter(({ owner }) => owner === record.name);
     const callees = callsOf(ir)

@@ -22,7 +22,7 @@ export type LeftSet = Extract<Incident, { kind: "left-set" }>;
 
 export function fieldsLeftSet(pass: Pass): LeftSet[] {
   const { definition } = pass.ir;
-  if (definition.name.startsWith("~") && !pass.ir.isLambda) return [];
+  if ((definition.name.startsWith("~") || definition.name === "main") && !pass.ir.isLambda) return [];
   // After a fault on a path, what that path leaves behind is no longer known.
   if (pass.incidents.some((one) => "invalidation" in one && one.invalidation.cause === "release")) return [];
   const callers = new Callers(pass.analyzer);
@@ -40,9 +40,16 @@ function judge(pass: Pass, callers: Callers, left: Dangling & { exit: Exit }): L
   const livesOn = isInterrupted(pass, exit.state, address);
   const reader =
     readerOf(analyzer, exit.state, address, field) ??
-    (livesOn ? asReader(analyzer, ir.definition, exit.state, address, field) : undefined);
+    (livesOn && !setsFlag(exit.state) ? asReader(analyzer, ir.definition, exit.state, address, field) : undefined);
   if (!reader || mayBeClearedByReleaser(pass, left) || mayBeRefilled(pass, left)) return [];
-  const common = { kind: "left-set", acquisition, invalidation, field: field.name, exit: exit.at, needsCaller: false } as const;
+  const common = {
+    kind: "left-set",
+    acquisition,
+    invalidation,
+    field: field.name,
+    exit: exit.at,
+    needsCaller: false,
+  } as const;
   const byReader = { ...common, reader: reader.definition.name, releases: reader.releases, steps: [reader.step] };
   if (isPublicMethod(pass, address, reader)) return [byReader];
   const isOld = !exit.state.cells.has(address);
@@ -55,8 +62,14 @@ function judge(pass: Pass, callers: Callers, left: Dangling & { exit: Exit }): L
   if (aftermath.kind !== "exported" || mayBeLastStep(pass, reader, aftermath.chain, field)) return [];
   // Two functions that both free the field and leave it set are two ways to end the holder.
   const expectsLife = !reader.releases || !analyzer.footprints.frees(reader.definition).abandoned.has(field.name);
-  const isPlainRelease = isOld && isWhole(pass, left) && !aftermath.chain.some(isTeardown);
-  return reader.endsHolder || (expectsLife && isPlainRelease) ? [byReader] : [];
+  // `fini` for a struct on the stack may stand beside `free` for one on the heap.
+  if (isOld && aftermath.chain.some(isTeardown)) return [];
+  return reader.endsHolder || (expectsLife && isOld && isWhole(pass, left)) ? [byReader] : [];
+}
+
+/** A way out that marks its holder as broken may be the last call that it gets. */
+function setsFlag({ cells }: State): boolean {
+  return cells.some((value, address) => address.isOutside && value.kind === "constant" && value.name !== "0");
 }
 
 /** Whether a later callee or a caller names the field, and so may want the stale address, as the key of a table does. */
@@ -64,7 +77,11 @@ export function mayBeReadStale({ analyzer, program, ir }: Pass, { field, invalid
   const later = callsOf(ir).filter(({ source }) => source.span.start >= invalidation.span.start);
   return (
     callersOf(program, ir.definition.name, MAX_CALLER_FILES).some((caller) => mentions(caller, field)) ||
-    mayReach(analyzer, later.flatMap(({ callee }) => callee.bodies), (body) => names(analyzer, body, field))
+    mayReach(
+      analyzer,
+      later.flatMap(({ callee }) => callee.bodies),
+      (body) => names(analyzer, body, field),
+    )
   );
 }
 

@@ -1,7 +1,7 @@
 /** The steps that put an object into a list or a table, and those that may take it out again. */
 import { isDefined } from "../../base/core/collections.js";
 import { isSelfContained } from "../../base/core/model.js";
-import type { Span } from "../../base/core/source.js";
+import { textOf, type Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import {
   callsOf,
@@ -10,6 +10,7 @@ import {
   type CallInstruction,
   type FunctionIR,
   type Instruction,
+  type LoopInfo,
   type Operand,
   type Variable,
 } from "../../frontend/ir/ir.js";
@@ -77,10 +78,13 @@ export function linksOf(analyzer: Analyzer, ir: FunctionIR, variable: Variable, 
       ? [{ step, span, names: [...new Set([outer?.name, head.name, field].filter(isDefined))], holder: rootOf(list) }]
       : [];
   };
+  const walk = walkOf(steps, variable, own);
   const nodeIn = (value: Operand): string | undefined =>
     value.kind === "field" && isValueOf(value.base, variable) && own.includes(value.name) ? value.name : undefined;
   return steps.flatMap((step): Link[] => {
     if (step.kind === "assign") {
+      if (depth === 0 && walk?.steps.includes(step))
+        return [{ step, span: step.span, names: walk.names, holder: walk.holder }];
       if (!isValueOf(step.value, variable) || step.target.kind === "variable") return [];
       const slot = step.target.kind === "load" ? variableIn(step.target) : undefined;
       const table = callsOf(ir).find(({ result }) => slot && variableIn(result) === slot)?.receiver;
@@ -112,11 +116,11 @@ export function linksOf(analyzer: Analyzer, ir: FunctionIR, variable: Variable, 
     if (!given || !last) return [];
     if (QUEUE_INSERT.test(callee.name))
       return given === args.at(-2) ? into(step, source.span, args[0]?.value, spell(last.source)) : [];
+    // Where the result is looked at, the release may be for a refusal.
     if (receiver && isContainer(receiver.type))
-      return METHOD_ROLES.get(callee.name) === "grow" && holdsRaw(receiver.type)
+      return step.isIgnored && METHOD_ROLES.get(callee.name) === "grow" && holdsRaw(receiver.type)
         ? into(step, source.span, receiver.value)
         : [];
-    // Where the result is looked at, the release may be for a refusal.
     if (!step.isIgnored || callee.model) return [];
     const node = nodeIn(given.value);
     const list = args.find((other) => other !== given && other.type.record && fieldsOf(other.value).length > 0);
@@ -124,6 +128,27 @@ export function linksOf(analyzer: Analyzer, ir: FunctionIR, variable: Variable, 
       return into(step, source.span, list.value, node);
     return depth === 0 && !node ? linkedArgument(analyzer, step, position) : [];
   });
+}
+
+/** As in `for (n = list->head; n; n = n->next)`. A loop that frees every node cannot step in this way. */
+function walkOf(
+  all: Instruction[],
+  variable: Variable,
+  own: string[],
+): (Pick<Link, "names" | "holder"> & { steps: Instruction[] }) | undefined {
+  const steps = all
+    .filter((step) => step.kind === "assign")
+    .filter(({ target }) => target.kind === "variable" && target.variable === variable);
+  const [first, next, another] = steps;
+  const link =
+    next?.value.kind === "load" && rootOf(next.value) === variable ? fieldsOf(next.value).at(-1)?.name : undefined;
+  if (!first || another || !link || !own.includes(link)) return undefined;
+  const getter = all
+    .filter((step) => step.kind === "call")
+    .find(({ result, callee }) => callee.model && variableIn(result) && variableIn(result) === variableIn(first.value));
+  const start = getter?.args[0]?.value ?? first.value;
+  const [head] = fieldsOf(start);
+  return head && head.name !== link ? { steps, names: [head.name, link], holder: rootOf(start) } : undefined;
 }
 
 function holdsRaw({ args }: Type): boolean {
@@ -174,10 +199,21 @@ function linkedResult(analyzer: Analyzer, call: CallInstruction, own: string[]):
   const walked = fieldsIn(inner).find(
     ({ name, record }) => own.includes(name) && record === call.callee.returns.record,
   );
+  // A search may remember the node that it is at.
+  const isNoteOfHit = (value: Operand): boolean => {
+    const cursor = value.kind === "load" ? variableIn(value) : undefined;
+    return (
+      cursor !== undefined &&
+      walkOf(instructionsOf(inner), cursor, own) !== undefined &&
+      instructionsOf(inner).every(
+        (step) => step.kind !== "assign" || step.target.kind !== "field" || !own.includes(step.target.name),
+      )
+    );
+  };
   const isChange = (step: Instruction): boolean =>
     step.kind === "call"
       ? !isSelfContained(step.callee.model) || step.callee.model?.allocates !== undefined
-      : step.kind === "new" || (step.kind === "assign" && step.target.kind !== "variable");
+      : step.kind === "new" || (step.kind === "assign" && step.target.kind !== "variable" && !isNoteOfHit(step.value));
   const isSearch = walked && inner.blocks.some(({ turnOf }) => turnOf) && !instructionsOf(inner).some(isChange);
   const heads = fieldsIn(inner)
     .filter(({ record }) => record !== call.callee.returns.record)
@@ -261,6 +297,16 @@ export function namesList(
   return list.some((name) => names(analyzer, body, name) && !isOthers(name));
 }
 
+/** As in `while (!waiter->done) block();`, where whoever sets that field also takes the node out. */
+function isAwaited({ syntax, counters }: LoopInfo, { name }: Variable): boolean {
+  const [head = ""] = textOf(syntax.span).split(/[;{]/);
+  return (
+    counters.size === 0 &&
+    /^(while|do)\b/.test(head) &&
+    new RegExp(`while\\s*\\([^;{]*\\b${name}->`).test(textOf(syntax.span))
+  );
+}
+
 /** Whether a step changes, or gives away, one of these fields or globals, itself or in a callee. */
 export function mayUnlink(analyzer: Analyzer, step: Instruction, variable: Variable, list: string[]): boolean {
   const isNamed = (operand: Operand): boolean => fieldsOf(operand).some(({ name }) => list.includes(name));
@@ -271,11 +317,15 @@ export function mayUnlink(analyzer: Analyzer, step: Instruction, variable: Varia
     const { record } = step.pointer.type;
     return reaches((record && analyzer.program.callees.destructorOf(record)?.bodies) ?? []);
   }
-  if (step.kind !== "call" || isSelfContained(step.callee.model)) return false;
+  if (step.kind === "enter-loop") return isAwaited(step.loop, variable);
+  if (step.kind !== "call") return false;
   const { args, callee, form } = step;
   if (form === "standard")
     return operandsOf(step).some(isNamed) && !["measure", "iterator"].includes(METHOD_ROLES.get(callee.name) ?? "");
   if (operandsOf(step).some(isNamed) || args.some(({ source }) => list.includes(spell(source)))) return true;
+  if (isSelfContained(callee.model)) return false;
+  // A struct that is assigned as a whole gets another head too.
+  if (callee.name === "operator=") return true;
   return callee.bodies.length > 0
     ? reaches(callee.bodies)
     : operandsOf(step).some((operand) => isValueOf(operand, variable));

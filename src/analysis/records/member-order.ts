@@ -1,11 +1,5 @@
 /** Members are destroyed last to first, so one whose destructor uses another must be declared after it. */
-import {
-  instructionsOf,
-  type Argument,
-  type CallInstruction,
-  type FunctionIR,
-  type Operand,
-} from "../../frontend/ir/ir.js";
+import { callsOf, type Argument, type CallInstruction, type FunctionIR, type Operand } from "../../frontend/ir/ir.js";
 import type { Callee } from "../../frontend/sema/callees.js";
 import type { ClassInfo } from "../../frontend/sema/class-info.js";
 import { categoryOf, isObject, pointee, type Type } from "../../frontend/sema/type.js";
@@ -18,12 +12,13 @@ import type { Evidence } from "../domain/events.js";
 import type { Pair } from "./pair.js";
 import { ownRecord, typeOfField } from "./places.js";
 import { mayReach, names } from "./reach.js";
+import { bodiesOf } from "./shortcuts.js";
 
 export function membersOutOfOrder(pass: Pass): Pair[] {
   const { analyzer, program, ir } = pass;
   const record = ownRecord(ir);
   if (!record) return [];
-  const calls = instructionsOf(ir).filter((step) => step.kind === "call");
+  const calls = callsOf(ir);
   const placeOf = (name: string): number => record.fields.findIndex((field) => field.name === name);
   return calls.flatMap((call) =>
     call.args.flatMap((argument, position): Pair[] => {
@@ -37,7 +32,7 @@ export function membersOutOfOrder(pass: Pass): Pair[] {
       const argumentTypes = call.args.map(({ type }) => type);
       const constructor = program.callees.special(made, { name: made.record.name, argumentTypes, typeArguments: [] });
       const use = constructor && useByDestructor(analyzer, made.record, constructor, position);
-      if (!use || isEndedEarly(analyzer, record, user)) return [];
+      if (!use || isEndedEarly(analyzer, record, user) || isEverReset(analyzer, record, user)) return [];
       const at = call.source.span;
       const declared = record.fields[placeOf(used)]?.nameSpan ?? at;
       const steps = [
@@ -111,4 +106,14 @@ function isEndedEarly(analyzer: Analyzer, record: ClassInfo, member: string): bo
   if (destructor?.kind === "prototype")
     return !analyzer.program.frontEnd.signature(destructor).specifiers.has("default");
   return destructor !== undefined && mayReach(analyzer, [destructor], (body) => names(analyzer, body, member));
+}
+
+/** A method such as `Stop` or `TearDown` that resets the member is meant to run first. */
+function isEverReset(analyzer: Analyzer, record: ClassInfo, member: string): boolean {
+  const isReset = (ir: FunctionIR, { receiver, callee, args }: CallInstruction): boolean =>
+    ownMember(ir, receiver?.value) === member &&
+    ["reset", "operator="].includes(callee.name) &&
+    args.every(({ value }) => value.kind === "constant");
+  const users = contractOf(analyzer, record).usersOf(member);
+  return !users || bodiesOf(analyzer, users).some((ir) => callsOf(ir).some((call) => isReset(ir, call)));
 }

@@ -3,9 +3,9 @@
  * one counts only with a reason to think that the field is in use.
  */
 import { uniqueBy } from "../../base/core/collections.js";
-import type { Span } from "../../base/core/source.js";
+import { contains, type Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
-import { callsOf, instructionsOf, type Instruction } from "../../frontend/ir/ir.js";
+import { callsOf, instructionsOf, type Argument, type FunctionIR, type Instruction } from "../../frontend/ir/ir.js";
 import { callersOf, mentions } from "../../frontend/sema/mentions.js";
 import type { Pass } from "../analyze.js";
 import { usesOf } from "../contracts/contract-of.js";
@@ -85,6 +85,7 @@ function candidatesIn(pass: Pass): Candidate[] {
     return field && (isOwner || pass.fieldStores.some(({ span }) => span === step.span)) ? [{ step, field }] : [];
   });
   return stores.flatMap(({ step, field }) => {
+    if (isCopiedInPlace(ir, step, field)) return [];
     const test = ir.blocks
       .map(({ terminator }) => terminator)
       .filter((one) => one.kind === "branch")
@@ -93,21 +94,38 @@ function candidatesIn(pass: Pass): Candidate[] {
           span.start < step.span.start && fieldsOf(condition).some((one) => sameField(one, field)),
       )?.span;
     // Where the author asks first, the answer decides.
-    const inUse = test ? undefined : (replacedSibling(pass, field, stores) ?? filledFromBirth(pass, step, field));
+    const inUse = test ? undefined : (replacedSibling(pass, step, field, stores) ?? filledFromBirth(pass, step, field));
     return test || inUse ? [{ step, field, test, inUse }] : [];
   });
 }
 
+/** `o->name = strdup(o->name)` says that the old value is borrowed, as it is after `*o = *source`. */
+function isCopiedInPlace(ir: FunctionIR, { span }: Assignment, field: Field): boolean {
+  const isOld = ({ value }: Argument): boolean => {
+    const place = value.kind === "load" ? placeOf(value.address) : undefined;
+    return place !== undefined && sameField(place, field);
+  };
+  return callsOf(ir).some(({ source, args }) => contains(span, source.span) && args.some(isOld));
+}
+
 /** As in `free(c->host); c->host = strdup(host); c->path = strdup(path);`. */
 function replacedSibling(
-  { releases }: Pass,
+  { ir, releases }: Pass,
+  own: Assignment,
   field: Field,
   stores: { step: Assignment; field: Field }[],
 ): Evidence | undefined {
   const releaseOf = ({ name }: Field): Span | undefined =>
     releases.find(({ value }) => value.isOutside && value.base?.name === name)?.release.source.span;
   if (releaseOf(field)) return undefined;
-  for (const { step, field: other } of stores) {
+  // A test of any other state, such as `if (!c->has_path)`, may be what shows the field to be empty.
+  const asksState = ir.blocks.some(
+    ({ terminator: test }) =>
+      test.kind === "branch" &&
+      test.span.start < own.span.start &&
+      fieldsOf(test.condition).some((one) => one.record === field.record && !releaseOf(one)),
+  );
+  for (const { step, field: other } of asksState ? [] : stores) {
     const span = other.record === field.record ? releaseOf(other) : undefined;
     if (span && span.start < step.span.start) return { span, note: `the old \`${other.name}\` is released first` };
   }

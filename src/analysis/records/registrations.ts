@@ -33,6 +33,8 @@ export interface Registration {
   starter: string;
   /** The field is not the registration, but the object that the holder has registered with. */
   isSource: boolean;
+  /** The functions that it may run, by name. */
+  callbacks: string[];
   at: Span;
 }
 
@@ -44,6 +46,7 @@ export function registrationsIn(ir: FunctionIR): Registration[] {
       given.kind === "lambda" || (value.kind === "symbol" && value.isPositive) || categoryOf(type) === "function";
     const hasCallback = args.some(isCallback);
     if (!hasCallback && !receiver) return [];
+    const callbacks = args.flatMap(({ value }) => (value.kind === "symbol" && value.isPositive ? [value.name] : []));
     const handle = variableIn(result);
     const stored = (hasCallback ? assignments : []).flatMap(({ target, value }) =>
       handle && variableIn(value) === handle ? [target] : [],
@@ -56,7 +59,7 @@ export function registrationsIn(ir: FunctionIR): Registration[] {
       );
     const at = (place: Operand | undefined, isSource: boolean, needsContext: boolean): Registration[] =>
       place?.kind === "field" && place.record && place.base.kind === "load" && (!needsContext || isContext(place.base))
-        ? [{ record: place.record, name: place.name, starter: callee.name, isSource, at: source.span }]
+        ? [{ record: place.record, name: place.name, starter: callee.name, isSource, callbacks, at: source.span }]
         : [];
     // Where a handle comes back, the other fields that the call is given are only its settings.
     if (stored.length > 0) return stored.flatMap((place) => at(place, false, true));
@@ -89,7 +92,7 @@ export function registrationsLeft({ analyzer, program, ir }: Pass): Pair[] {
       return sibling ? [{ sibling, span: call.source.span }] : [];
     })[0];
     const end = cancel && endOf(analyzer, body, record);
-    if (!cancel || !end || mayBeCancelled(analyzer, finisher, name, ir.definition)) return [];
+    if (!cancel || !end || mayBeCancelled(analyzer, finisher, registration, ir.definition)) return [];
     const steps = [
       { span: at, note: `\`${starter}\` registers the object, through \`${name}\`` },
       {
@@ -137,10 +140,23 @@ function endOf({ footprints }: Analyzer, ir: FunctionIR, record: ClassInfo): Spa
     ?.source.span;
 }
 
-/** The finisher's callees may cancel it, and so may whoever calls the finisher. */
-function mayBeCancelled(analyzer: Analyzer, finisher: Definition, name: string, starter: Definition): boolean {
+/** The finisher's callees may cancel it, and so may whoever calls the finisher. Its own callback calls that once it has fired. */
+function mayBeCancelled(
+  analyzer: Analyzer,
+  finisher: Definition,
+  { name, callbacks }: Registration,
+  starter: Definition,
+): boolean {
   const callers = callersOf(analyzer.program, finisher.name, MAX_CALLER_FILES).filter((caller) => caller !== starter);
   const cancels = (body: Definition): boolean => body !== starter && names(analyzer, body, name);
-  const allCancel = callers.length > 0 && callers.every((caller) => mayReach(analyzer, [caller], cancels, takesRecord));
-  return allCancel || mayReach(analyzer, [finisher], cancels, takesRecord);
+  const fired = callbacks
+    .flatMap((callback) => analyzer.program.index.globals(callback))
+    .filter(({ kind }) => kind === "function");
+  const isSafe = (caller: Definition): boolean =>
+    mayReach(analyzer, fired, (body) => body === caller) || mayReach(analyzer, [caller], cancels, takesRecord);
+  return (
+    callbacks.includes(finisher.name) ||
+    (callers.length > 0 && callers.every(isSafe)) ||
+    mayReach(analyzer, [finisher], cancels, takesRecord)
+  );
 }

@@ -44,7 +44,9 @@ export function wholeReleases({ ir, releases }: Pass): WholeRelease[] {
 }
 
 export function releasedWhileLinked(pass: Pass): Pair[] {
-  const all = wholeReleases(pass);
+  const isReported = ({ span }: WholeRelease): boolean =>
+    pass.incidents.some((one) => "invalidation" in one && one.invalidation.span === span);
+  const all = wholeReleases(pass).filter((release) => !isReported(release));
   return uniqueBy(all, ({ variable }) => variable).flatMap((first) => {
     const releases = all.filter(({ variable }) => variable === first.variable);
     const links = linksOf(pass.analyzer, pass.ir, first.variable);
@@ -125,7 +127,7 @@ function byContract(pass: Pass, release: WholeRelease): Pair[] {
 }
 
 /** Whether every maker of the type links its object, and neither this function nor a caller unlinks it. */
-export function leftLinked({ analyzer, program, ir }: Pass, release: WholeRelease): Pair[] {
+function leftLinked({ analyzer, program, ir }: Pass, release: WholeRelease): Pair[] {
   const { record, variable } = release;
   const { types, frontEnd } = program;
   const makes = (candidate: Definition): boolean =>

@@ -139,8 +139,8 @@ function clearField(body: Body, { invalidation, field, releases, steps }: Cause<
   const isField = holder?.spelling.split(/->|\./).at(-1) === field && (holder.type?.pointers ?? 0) > 0;
   const call = place?.statement.kind === "expression" ? withoutCasts(place.statement.expression) : undefined;
   // A releaser that does more than give memory back may end the holder too.
-  const isPlain = call?.span === invalidation.span && (call.kind === "delete" || (call.kind === "call" && effectsOf(body, call).isSilent));
-  return place && isPlain && isField && isSafe
-    ? clearPointer(body, place, place, holder.text, holder.spelling)
-    : [];
+  const isPlain =
+    call?.span === invalidation.span &&
+    (call.kind === "delete" || (call.kind === "call" && effectsOf(body, call).isSilent));
+  return place && isPlain && isField && isSafe ? clearPointer(body, place, place, holder.text, holder.spelling) : [];
 }
