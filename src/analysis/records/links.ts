@@ -218,8 +218,20 @@ function linkedResult(analyzer: Analyzer, call: CallInstruction, own: string[]):
   const heads = fieldsIn(inner)
     .filter(({ record }) => record !== call.callee.returns.record)
     .map(({ name }) => name);
+  // The list itself comes first, for the message.
+  const walks = instructionsOf(inner).flatMap((step) => {
+    const cursor = step.kind === "assign" ? variableIn(step.target) : undefined;
+    return (cursor && walkOf(instructionsOf(inner), cursor, own)?.names) ?? [];
+  });
   return isSearch && heads.length > 0
-    ? [{ step: call, span: inner.definition.nameSpan, names: [...new Set([...heads, walked.name])], holder: undefined }]
+    ? [
+        {
+          step: call,
+          span: inner.definition.nameSpan,
+          names: [...new Set([...walks, ...heads, walked.name])],
+          holder: undefined,
+        },
+      ]
     : [];
 }
 

@@ -115,5 +115,8 @@ function isEverReset(analyzer: Analyzer, record: ClassInfo, member: string): boo
     ["reset", "operator="].includes(callee.name) &&
     args.every(({ value }) => value.kind === "constant");
   const users = contractOf(analyzer, record).usersOf(member);
-  return !users || bodiesOf(analyzer, users).some((ir) => callsOf(ir).some((call) => isReset(ir, call)));
+  return (
+    !users ||
+    bodiesOf(analyzer, users).some((ir) => ownRecord(ir) === record && callsOf(ir).some((call) => isReset(ir, call)))
+  );
 }
