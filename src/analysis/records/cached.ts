@@ -1,16 +1,18 @@
 /** An object that is taken out of its list and released, while a field that remembers one member of the list may still name it. */
 import { uniqueBy } from "../../base/core/collections.js";
 import type { Span } from "../../base/core/source.js";
-import { instructionsOf, type FunctionIR } from "../../frontend/ir/ir.js";
+import type { Definition } from "../../frontend/index/definition.js";
+import { instructionsOf, type FunctionIR, type Instruction, type Operand } from "../../frontend/ir/ir.js";
 import type { ClassInfo } from "../../frontend/sema/class-info.js";
 import { mentions } from "../../frontend/sema/mentions.js";
+import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
 import type { Type } from "../../frontend/sema/type.js";
 import type { Pass } from "../analyze.js";
 import type { Field } from "../contracts/field-flow.js";
 import type { Evidence } from "../domain/events.js";
-import { linkFields } from "./links.js";
+import { linkFields, rootOf } from "./links.js";
 import type { Pair } from "./pair.js";
-import { fieldsIn, placeOf, sameField, usersNear } from "./places.js";
+import { fieldsIn, fieldsOf, operandsOf, placeOf, sameField, usersNear } from "./places.js";
 import { mayReach, names, soundsFinal } from "./reach.js";
 import { bodiesOf, MAX_USERS, mayBeReset, trustingUse } from "./shortcuts.js";
 
@@ -25,7 +27,7 @@ export function releasedWhileCached(pass: Pass): Pair[] {
     ir.blocks.some(({ turnOf }) => turnOf);
   if (!isChosen || ir.isLambda || definition.name.startsWith("~")) return [];
   return nodesReleased(pass).flatMap(({ node, span }) => {
-    const slots = slotsInReach(pass, node);
+    const slots = isVetted(pass, node) ? [] : slotsInReach(pass, node);
     const used = fieldsIn(ir);
     const lists = slots.filter((slot) => used.some((field) => sameField(field, slot)) && isList(pass, slot.type, node));
     const caches =
@@ -99,14 +101,51 @@ function isList({ program }: Pass, type: Type, node: ClassInfo): boolean {
   return type.pointers + Number(type.isArray) > 1 || linkFields(program, node).length > 0;
 }
 
-/** A store into the cache by a function that searches or extends the list, itself or by a callee. */
-function remembering({ analyzer }: Pass, ir: FunctionIR, cache: Field, list: Field): Evidence[] {
+/** A store into the cache by a function that only searches the list. One that changes it may be moving the node out. */
+function remembering({ analyzer, program }: Pass, ir: FunctionIR, cache: Slot, list: Field): Evidence[] {
   const store = instructionsOf(ir)
     .filter((step) => step.kind === "assign")
     .find(({ target, value }) => {
       const place = placeOf(target);
       return place && sameField(place, cache) && value.kind === "load";
     });
-  const knowsList = store && mayReach(analyzer, [ir.definition], (body) => mentions(body, list.name));
-  return knowsList ? [{ span: store.span, note: `\`${cache.name}\` remembers a member of \`${list.name}\`` }] : [];
+  const links = [list.name, ...(cache.type.record ? linkFields(program, cache.type.record) : [])];
+  const isLink = (operand: Operand): boolean => fieldsOf(operand).some(({ name }) => links.includes(name));
+  const isChange = (step: Instruction): boolean => {
+    if (step.kind === "assign")
+      return step.target.kind !== "variable" && (step.target.kind === "load" || isLink(step.target));
+    if (step.kind !== "call") return false;
+    if (step.form === "standard")
+      return (
+        operandsOf(step).some(isLink) &&
+        ["grow", "refill", "erase", "pop", "swap"].includes(METHOD_ROLES.get(step.callee.name) ?? "")
+      );
+    return step.args.some(({ value }) => value.kind !== "load" && isLink(value));
+  };
+  const changesList = (body: Definition): boolean =>
+    bodiesOf(analyzer, [body]).some((one) => instructionsOf(one).some(isChange));
+  const isSearch =
+    store &&
+    mayReach(analyzer, [ir.definition], (body) => mentions(body, list.name)) &&
+    !mayReach(analyzer, [ir.definition], (body) => links.some((name) => mentions(body, name)) && changesList(body));
+  return isSearch ? [{ span: store.span, note: `\`${cache.name}\` remembers a member of \`${list.name}\`` }] : [];
+}
+
+/** A test of the node's own state, rather than of its key against an argument, may spare the one that is remembered. */
+function isVetted({ program, ir }: Pass, node: ClassInfo): boolean {
+  const own = linkFields(program, node);
+  const isArgument = (operand: Operand): boolean =>
+    rootOf(operand)?.role === "parameter" && fieldsOf(operand).length === 0;
+  const hasArgument = (test: Operand): boolean =>
+    test.kind === "not"
+      ? hasArgument(test.operand)
+      : test.kind === "binary"
+        ? [test.left, test.right].some(hasArgument)
+        : isArgument(test);
+  return ir.blocks.some(
+    ({ terminator: test }) =>
+      test.kind === "branch" &&
+      !hasArgument(test.condition) &&
+      fieldsOf(test.condition).some(({ name, record }) => record === node && !own.includes(name)),
+  );
 }

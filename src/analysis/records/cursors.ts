@@ -4,6 +4,7 @@ import {
   callsOf,
   instructionsOf,
   type Argument,
+  type CallInstruction,
   type FunctionIR,
   type Instruction,
   type Operand,
@@ -17,7 +18,7 @@ import { flowsIn } from "../contracts/field-flow.js";
 import { variableIn } from "../contracts/release-hints.js";
 import type { Evidence } from "../domain/events.js";
 import type { Pair } from "./pair.js";
-import { typeOfField, usersNear } from "./places.js";
+import { fieldsOf, ownRecord, typeOfField, usersNear } from "./places.js";
 import { names } from "./reach.js";
 import { bodiesOf, MAX_USERS, mayBeReset, trustingUse } from "./shortcuts.js";
 
@@ -67,6 +68,23 @@ function isMovedAway(ir: FunctionIR, { name, span }: Emptying): boolean {
   );
 }
 
+/**
+ * An element that the function picks for itself, or vets by the object's other state, may be one that the cursor is never
+ * on. One that it moves out first lives on.
+ */
+function erasesOnRequest(ir: FunctionIR): boolean {
+  const record = ownRecord(ir);
+  const isVetted = ir.blocks.some(
+    ({ terminator: test }) =>
+      test.kind === "branch" && fieldsOf(test.condition).some((field) => field.record === record),
+  );
+  const isMovedOut = callsOf(ir).some(
+    ({ callee, args }) =>
+      callee.name === "release" || args.some(({ isMoved, type }) => isMoved && isSmartPointer(type)),
+  );
+  return ir.parameters.length > 1 && !isVetted && !isMovedOut;
+}
+
 /** A parameter's container that is cleared, assigned or erased from, or its buffer that is released and replaced. */
 function emptyingsIn({ ir, releases, fieldStores }: Pass): Emptying[] {
   const fieldOf = (address: Operand | undefined, span: Span, isOwning = false): Emptying[] =>
@@ -76,9 +94,10 @@ function emptyingsIn({ ir, releases, fieldStores }: Pass): Emptying[] {
     variableIn(address.base)?.role === "parameter"
       ? [{ record: address.record, name: address.name, span, isOwning }]
       : [];
-  // An element that the function picks for itself, such as the oldest, may be one that the cursor is never on.
-  const destroys = (method: string): boolean =>
-    METHOD_ROLES.get(method) === "refill" || (method === "erase" && ir.parameters.length > 1);
+  const destroys = ({ callee: { name }, args, receiver }: CallInstruction): boolean => {
+    if (receiver?.type.args.some((element) => categoryOf(element) === "shared")) return false;
+    return METHOD_ROLES.get(name) === "refill" || (name === "erase" && args.length === 1 && erasesOnRequest(ir));
+  };
   return instructionsOf(ir).flatMap((step) => {
     if (
       step.kind === "call" &&
@@ -86,7 +105,7 @@ function emptyingsIn({ ir, releases, fieldStores }: Pass): Emptying[] {
       isContainer(step.receiver.type) &&
       categoryOf(step.receiver.type) !== "string"
     )
-      return destroys(step.callee.name)
+      return destroys(step)
         ? fieldOf(
             step.receiver.value,
             step.source.span,

@@ -1,13 +1,14 @@
 /** An object that the base took out of its list before it released it, and the head only releases. */
-import type { Span } from "../../base/core/source.js";
+import { contains, type Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
-import { instructionsOf, type Instruction } from "../../frontend/ir/ir.js";
+import { instructionsOf, type Block, type Instruction } from "../../frontend/ir/ir.js";
+import { spell } from "../../frontend/syntax/walk.js";
 import type { Pass } from "../analyze.js";
 import { linkFields, linksOf, mayUnlink, rootOf } from "./links.js";
 import type { Pair } from "./pair.js";
-import { operandsOf } from "./places.js";
+import { fieldsOf, operandsOf } from "./places.js";
 import { mayReach, names } from "./reach.js";
-import { isUnlinkedAround, wholeReleases } from "./still-linked.js";
+import { isUnlinkedAround, wholeReleases, type WholeRelease } from "./still-linked.js";
 
 interface Edit {
   isRemoved: (span: Span) => boolean;
@@ -29,7 +30,7 @@ export function droppedUnlinks(old: Pass, pass: Pass, { isRemoved, successorOf, 
         one.span.start >= successorOf(span).start &&
         one.span.end <= successorOf(span).end,
     );
-    if (!release || isRemoved(span)) return [];
+    if (!release || isRemoved(span) || endsWholeList(pass, release)) return [];
     const links = linksOf(old.analyzer, old.ir, variable).map(({ step }) => step);
     const removed = instructionsOf(old.ir).filter((step) => {
       const at = spanOf(step);
@@ -69,12 +70,28 @@ export function droppedUnlinks(old: Pass, pass: Pass, { isRemoved, successorOf, 
   });
 }
 
+/** A loop that releases each node that it comes to, without asking it anything, ends the list too. */
+function endsWholeList({ program, ir }: Pass, { span, record }: WholeRelease): boolean {
+  const own = linkFields(program, record);
+  const loop = ir.blocks.find(({ turnOf }) => turnOf && contains(turnOf.syntax.span, span))?.turnOf?.syntax.span;
+  const isChoice = ({ terminator: test }: Block): boolean =>
+    test.kind === "branch" &&
+    loop !== undefined &&
+    contains(loop, test.span) &&
+    fieldsOf(test.condition).some((field) => field.record === record && !own.includes(field.name));
+  return loop !== undefined && !ir.blocks.some(isChoice);
+}
+
 /** It writes somewhere other than the object, which a step that only reads or sets up the link does not. */
 function isUnlink({ analyzer }: Pass, step: Instruction, field: string): boolean {
   if (step.kind === "assign")
     return step.value.kind === "load" && step.value.address.kind === "field" && step.value.address.name === field;
   if (step.kind !== "call") return false;
   const { callee, isIgnored } = step;
+  const isGivenLink = step.args.some(
+    ({ value, source }) => spell(source) === field || fieldsOf(value).some(({ name }) => name === field),
+  );
+  if (callee.bodies.length === 0 && !isGivenLink) return false;
   const isRemoval = ({ name }: { name: string }): boolean =>
     /remove|unlink|del(ete)?(_|$)|erase|detach|unregister/i.test(name);
   return isIgnored && (isRemoval(callee) || mayReach(analyzer, callee.bodies, isRemoval));

@@ -4,19 +4,23 @@ import type { Definition } from "../../frontend/index/definition.js";
 import { callsOf, instructionsOf, type Operand } from "../../frontend/ir/ir.js";
 import { callersOf, mentions } from "../../frontend/sema/mentions.js";
 import type { Pass } from "../analyze.js";
+import { contractOf } from "../contracts/contract-of.js";
 import type { Field } from "../contracts/field-flow.js";
+import { wordsOf } from "../contracts/naming.js";
 import type { Incident } from "../domain/incident.js";
 import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
 import { Callers } from "./aftermath.js";
 import { danglingIn, type Dangling, type Exit } from "./exits.js";
 import { fieldAt, operandsOf, ownRecord } from "./places.js";
-import { mayReach, names, soundsFinal, takesRecord } from "./reach.js";
+import { destructorsOf, mayReach, names, soundsFinal, takesRecord } from "./reach.js";
 import { asReader, readerOf, type Reader } from "./readers.js";
 
 /** Fields of one function that are followed. */
 const MAX_FIELDS = 8;
 const MAX_CALLER_FILES = 8;
+const STARTS_AFRESH =
+  /^(invalidate|reset|flush|reload|refresh|clear|evict|expire|drop|remove|purge|forget|unset|changed)$/;
 
 export type LeftSet = Extract<Incident, { kind: "left-set" }>;
 
@@ -64,7 +68,7 @@ function judge(pass: Pass, callers: Callers, left: Dangling & { exit: Exit }): L
   const expectsLife = !reader.releases || !analyzer.footprints.frees(reader.definition).abandoned.has(field.name);
   // `fini` for a struct on the stack may stand beside `free` for one on the heap.
   if (isOld && aftermath.chain.some(isTeardown)) return [];
-  return reader.endsHolder || (expectsLife && isOld && isWhole(pass, left)) ? [byReader] : [];
+  return reader.endsHolder || (expectsLife && isOld && isWhole(pass, left) && isMidLife(pass, field)) ? [byReader] : [];
 }
 
 /** A way out that marks its holder as broken may be the last call that it gets. */
@@ -85,6 +89,13 @@ export function mayBeReadStale({ analyzer, program, ir }: Pass, { field, invalid
   );
 }
 
+/** Whether the function is not its type's way to end: the type has another, or the name speaks of starting afresh. */
+function isMidLife({ analyzer, ir: { definition } }: Pass, { record, name }: Field): boolean {
+  if (wordsOf(definition.name).some((word) => STARTS_AFRESH.test(word))) return true;
+  const finisher = record && contractOf(analyzer, record).finisher(name);
+  return finisher !== undefined && finisher !== definition;
+}
+
 /** The releaser is given the pointer, and not its holder. */
 function isWhole({ releases }: Pass, { invalidation }: Dangling): boolean {
   return releases.some(({ release }) => release.source.span === invalidation.span && !release.part);
@@ -93,7 +104,13 @@ function isWhole({ releases }: Pass, { invalidation }: Dangling): boolean {
 /** As `child->parent->child = NULL` does, a callee that is given only the pointer may clear the field under another name. */
 function mayBeClearedByReleaser(pass: Pass, left: Dangling): boolean {
   const [{ analyzer, ir }, { address, invalidation }] = [pass, left];
-  const bodies = callsOf(ir).flatMap(({ source, callee }) => (source.span === invalidation.span ? callee.bodies : []));
+  const bodies = instructionsOf(ir).flatMap((step) => {
+    if ((step.kind !== "call" && step.kind !== "delete") || step.source.span !== invalidation.span) return [];
+    if (step.kind === "call") return step.callee.bodies;
+    const { record } = step.pointer.type;
+    // The destructor of a node of a tree names the same field of another node.
+    return (record && record !== ownRecord(ir) && destructorsOf(analyzer, record)) || [];
+  });
   return isWhole(pass, left) && mayReach(analyzer, bodies, (body) => names(analyzer, body, address.name), takesRecord);
 }
 

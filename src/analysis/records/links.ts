@@ -25,7 +25,7 @@ import { suggestsKeeping } from "../contracts/naming.js";
 import { variableIn } from "../contracts/release-hints.js";
 import { demandAt, Level } from "../domain/demand.js";
 import { fieldsIn, fieldsOf, operandsOf, typeOfField } from "./places.js";
-import { mayReach, names, takesRecord } from "./reach.js";
+import { destructorsOf, mayReach, names, takesRecord } from "./reach.js";
 
 /** The macros of `<sys/queue.h>` end with the element and its link field. */
 const QUEUE_INSERT = /^(S?LIST|S?TAILQ|SIMPLEQ|CIRCLEQ)_INSERT_/;
@@ -151,8 +151,9 @@ function walkOf(
   return head && head.name !== link ? { steps, names: [head.name, link], holder: rootOf(start) } : undefined;
 }
 
+/** A set of `void *` wants only the addresses. */
 function holdsRaw({ args }: Type): boolean {
-  return args.some(({ pointers }) => pointers > 0);
+  return args.some(({ pointers, record }) => pointers > 0 && record !== undefined);
 }
 
 /** A removal is given the same two arguments, and stores only the node's neighbours. */
@@ -327,8 +328,16 @@ export function mayUnlink(analyzer: Analyzer, step: Instruction, variable: Varia
   if (step.kind === "assign") return step.target.kind !== "variable" && operandsOf(step).some(isNamed);
   if (step.kind === "delete") {
     const { record } = step.pointer.type;
-    return reaches((record && analyzer.program.callees.destructorOf(record)?.bodies) ?? []);
+    const bodies = record && destructorsOf(analyzer, record);
+    return !bodies || reaches(bodies);
   }
+  // A guard may take the object out as it ends.
+  if (step.kind === "end")
+    return reaches(
+      step.variables.flatMap(
+        ({ type }) => (type.record && !type.pointers && !type.reference && destructorsOf(analyzer, type.record)) || [],
+      ),
+    );
   if (step.kind === "enter-loop") return isAwaited(step.loop, variable);
   if (step.kind !== "call") return false;
   const { args, callee, form } = step;
@@ -340,5 +349,8 @@ export function mayUnlink(analyzer: Analyzer, step: Instruction, variable: Varia
   if (callee.name === "operator=") return true;
   return callee.bodies.length > 0
     ? reaches(callee.bodies)
-    : operandsOf(step).some((operand) => isValueOf(operand, variable));
+    : step.receiver !== undefined ||
+        args.some(
+          ({ type, value }) => isValueOf(value, variable) || (type.record && type.pointers + type.reference.length > 0),
+        );
 }

@@ -1,6 +1,7 @@
 /** The code that a call may run, for questions such as "does anything in there name this field?". */
 import type { Definition } from "../../frontend/index/definition.js";
 import { callsOf, type CallInstruction } from "../../frontend/ir/ir.js";
+import type { ClassInfo } from "../../frontend/sema/class-info.js";
 import { mentions } from "../../frontend/sema/mentions.js";
 import type { Analyzer } from "../analyzer.js";
 import { suggestsEnding, suggestsRelease, wordsOf } from "../contracts/naming.js";
@@ -69,4 +70,20 @@ export function soundsFinal({ name }: Definition, endsOtherwise: boolean): boole
         /^(.*destruct.*|unload|unregister|unmap|unsetup|detach|complete|abort|quit|bye|die)$/.test(word),
     )
   );
+}
+
+/** Those of a class and of its bases. Undefined if one of them is out of reach. */
+export function destructorsOf(
+  { program: { callees, types, frontEnd } }: Analyzer,
+  record: ClassInfo,
+): Definition[] | undefined {
+  const found: Definition[] = [];
+  for (const one of [record, ...types.bases(record).map((base) => base.record)]) {
+    const destructor = one && callees.destructorOf(one);
+    const { bodies = [], declaration } = destructor ?? {};
+    if (!one || (bodies.length === 0 && declaration && !frontEnd.signature(declaration).specifiers.has("default")))
+      return undefined;
+    found.push(...bodies);
+  }
+  return found;
 }

@@ -1,4 +1,5 @@
 /** A timer, watch or listener that gets its holder as its context, and that the finisher does not cancel though it cancels a sibling. */
+import { isSelfContained } from "../../base/core/model.js";
 import { textOf, type Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import {
@@ -16,7 +17,7 @@ import type { Pass } from "../analyze.js";
 import type { Analyzer } from "../analyzer.js";
 import { contractOf } from "../contracts/contract-of.js";
 import type { Field } from "../contracts/field-flow.js";
-import { suggestsKeeping } from "../contracts/naming.js";
+import { suggestsCount, suggestsKeeping } from "../contracts/naming.js";
 import { variableIn } from "../contracts/release-hints.js";
 import type { Pair } from "./pair.js";
 import { fieldsOf, typeOfField, usersNear } from "./places.js";
@@ -35,6 +36,8 @@ export interface Registration {
   isSource: boolean;
   /** The functions that it may run, by name. */
   callbacks: string[];
+  /** The holder's other fields that the call is given, such as its event loop. */
+  settings: string[];
   at: Span;
 }
 
@@ -47,6 +50,9 @@ export function registrationsIn(ir: FunctionIR): Registration[] {
     const hasCallback = args.some(isCallback);
     if (!hasCallback && !receiver) return [];
     const callbacks = args.flatMap(({ value }) => (value.kind === "symbol" && value.isPositive ? [value.name] : []));
+    const settings = [...(receiver ? [receiver] : []), ...args].flatMap(({ value }) =>
+      fieldsOf(value).map(({ name }) => name),
+    );
     const handle = variableIn(result);
     const stored = (hasCallback ? assignments : []).flatMap(({ target, value }) =>
       handle && variableIn(value) === handle ? [target] : [],
@@ -59,7 +65,17 @@ export function registrationsIn(ir: FunctionIR): Registration[] {
       );
     const at = (place: Operand | undefined, isSource: boolean, needsContext: boolean): Registration[] =>
       place?.kind === "field" && place.record && place.base.kind === "load" && (!needsContext || isContext(place.base))
-        ? [{ record: place.record, name: place.name, starter: callee.name, isSource, callbacks, at: source.span }]
+        ? [
+            {
+              record: place.record,
+              name: place.name,
+              starter: callee.name,
+              isSource,
+              callbacks,
+              settings,
+              at: source.span,
+            },
+          ]
         : [];
     // Where a handle comes back, the other fields that the call is given are only its settings.
     if (stored.length > 0) return stored.flatMap((place) => at(place, false, true));
@@ -89,10 +105,17 @@ export function registrationsLeft({ analyzer, program, ir }: Pass): Pair[] {
     if (!finisher || !body || typeof body === "string") return [];
     const cancel = callsOf(body).flatMap((call) => {
       const sibling = siblingGiven(analyzer, call, registration, ir.definition);
-      return sibling ? [{ sibling, span: call.source.span }] : [];
+      return sibling ? [{ sibling, call, span: call.source.span }] : [];
     })[0];
     const end = cancel && endOf(analyzer, body, record);
-    if (!cancel || !end || mayBeCancelled(analyzer, finisher, registration, ir.definition)) return [];
+    if (
+      !cancel ||
+      !end ||
+      isSweptAway(body, registration, cancel.call, end) ||
+      isSettledBy(ir, registration, cancel.call) ||
+      mayBeCancelled(analyzer, finisher, registration, ir.definition)
+    )
+      return [];
     const steps = [
       { span: at, note: `\`${starter}\` registers the object, through \`${name}\`` },
       {
@@ -130,6 +153,41 @@ function siblingGiven(
   return [...(receiver ? [receiver] : []), ...args]
     .flatMap(({ value }) => fieldsOf(value).slice(0, 1))
     .find((field) => field.record === record && typeOf(field) === typeOf(own) && isStartedAlike(field.name))?.name;
+}
+
+/** The finisher may end what the object registered with, or have code out of reach cancel all that is the object's. */
+function isSweptAway(
+  finisher: FunctionIR,
+  { record, settings }: Registration,
+  cancel: CallInstruction,
+  end: Span,
+): boolean {
+  const isSetting = ({ value }: Argument): boolean => fieldsOf(value).some(({ name }) => settings.includes(name));
+  return instructionsOf(finisher).some((step) => {
+    if (step.kind === "delete") return isSetting(step.pointer);
+    if (step.kind !== "call" || step.callee.name === cancel.callee.name || step.source.span === end) return false;
+    const inputs = [...(step.receiver ? [step.receiver] : []), ...step.args];
+    const isOutOfReach = step.callee.bodies.length === 0 && !isSelfContained(step.callee.model);
+    return inputs.some(isSetting) || (isOutOfReach && inputs.some(({ type }) => type.record === record));
+  });
+}
+
+/** The starter cancels it again itself, or takes a reference that keeps the object until it has fired. */
+function isSettledBy(starter: FunctionIR, { record, at }: Registration, { callee: cancel }: CallInstruction): boolean {
+  return instructionsOf(starter).some((step) => {
+    if (step.kind === "assign")
+      return (
+        step.target.kind === "field" &&
+        step.target.record === record &&
+        suggestsCount(step.target.name) &&
+        step.value.kind === "binary"
+      );
+    if (step.kind !== "call") return false;
+    const takesReference =
+      /(^|_|[a-z])(ref|Ref|retain|Retain|hold|get)$/.test(step.callee.name) &&
+      [step.receiver, step.args[0]].some((one) => one?.type.record === record);
+    return takesReference || (step.callee.name === cancel.name && step.source.span.start > at.start);
+  });
 }
 
 /** Where the finisher gives up the object's own memory. */

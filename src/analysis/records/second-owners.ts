@@ -1,6 +1,7 @@
 /** What a way out leaves in a field that its finisher releases: another owner's object, or a string literal. */
 import { uniqueBy } from "../../base/core/collections.js";
 import type { Span } from "../../base/core/source.js";
+import type { Definition } from "../../frontend/index/definition.js";
 import { callsOf, instructionsOf } from "../../frontend/ir/ir.js";
 import { callersOf, mentions } from "../../frontend/sema/mentions.js";
 import type { Pass } from "../analyze.js";
@@ -73,15 +74,15 @@ function enderOf({ analyzer, program, ir }: Pass, state: State, address: Value):
   return field && !field.record?.isUnion ? finisherOf(analyzer, state, address, field) : undefined;
 }
 
-/** A caller that names the field may clear it or fill it again. */
-function isCallersBusiness({ program, ir }: Pass, ...fields: string[]): boolean {
-  const isConstructor = ir.definition.name === ir.definition.owner;
-  return (
-    !isConstructor &&
-    callersOf(program, ir.definition.name, MAX_CALLER_FILES).some((caller) =>
-      fields.some((name) => mentions(caller, name)),
-    )
-  );
+/** A caller, or a callee of it that is no finisher, may clear the field or fill it again. */
+function isCallersBusiness({ analyzer, program, ir: { definition } }: Pass, ...fields: string[]): boolean {
+  if (definition.name === definition.owner) return false;
+  const callers = callersOf(program, definition.name, MAX_CALLER_FILES);
+  const tends = (body: Definition): boolean =>
+    body !== definition &&
+    fields.some((name) => mentions(body, name)) &&
+    (callers.includes(body) || (!body.name.startsWith("~") && analyzer.footprints.frees(body).parameters.size === 0));
+  return mayReach(analyzer, callers, tends, takesRecord);
 }
 
 /** The other field that holds `value`: the one that it was read from, or a second that it was put into. */

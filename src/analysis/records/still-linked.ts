@@ -113,7 +113,7 @@ function isTidiedAfter({ holder }: Link, later: Instruction[], unlinks: (step: I
     operandsOf(step).some((operand) => variableIn(operand) === holder);
   if (holder?.role === "local" && (holder.type.pointers === 0 || later.some(takesHolder))) return true;
   const end = later.findIndex((step) => step.kind === "end" && step.departure === "return");
-  return later.slice(0, end < 0 ? undefined : end).some(unlinks);
+  return later.slice(0, end < 0 ? undefined : end + 1).some(unlinks);
 }
 
 /** A function that nothing calls by name frees its argument, and every maker of that type links what it makes. */
