@@ -13,6 +13,8 @@ export type Detail =
   | { kind: "dropped-release"; before: Span }
   /** A jump leads to the release of a local that nothing has set. */
   | { kind: "unset"; variable: Span; release: Release }
+  /** A lambda no longer captures what kept its object alive. */
+  | { kind: "lost-capture" }
   /** `before` is the base's code with the test, and `after` what stands in its place; empty for a pure deletion. */
   | { kind: "lost-test"; before: Span; after: Span };
 

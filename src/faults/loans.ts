@@ -43,7 +43,9 @@ function messageOf({ loan, invalidation: { cause, span } }: Outlived, lender: st
     manner === "coroutine"
       ? `${callee.name ? `The coroutine ${taker}` : "This coroutine"} goes on after its call returns`
       : manner === "continuation"
-        ? "This lambda runs once a future is ready"
+        ? isCapture
+          ? "This lambda runs once a future is ready"
+          : `${taker} uses ${given} once a future is ready`
         : manner === "running" || until.length > 0
           ? `${manner === "running" ? "A thread" : taker} goes on using ${given}`
           : `${taker} keeps ${given} for later`;

@@ -17,13 +17,15 @@ import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
 import { categoryOf, isSmartPointer, type Type } from "../../frontend/sema/type.js";
 import { calleeName, walk } from "../../frontend/syntax/walk.js";
 import { query } from "../../queries/query.js";
-import { suggestsCount, suggestsLookup, suggestsRelease, wordsOf } from "./naming.js";
+import { suggestsCount, suggestsLookup, wordsOf } from "./naming.js";
 import { smallBodyOf } from "./small-bodies.js";
 
 /** "own" storage ends with its object. "shared" storage ends with the last copy of it. */
 export type Storage = "own" | "shared";
 
 const MAX_DEPTH = 6;
+/** A guard that only unlocks, unpins or closes what it points to says `release`, and frees nothing. */
+const FREES = /free|delete|destroy|dealloc|unref|de[cr]r?_?ref|munmap/i;
 const GIVES_UP = /^(release|leak|take|detach|steal|disown)$/;
 
 export function givesAddress(type: Type): boolean {
@@ -85,11 +87,9 @@ const storageBehind = query("storage of field", ({ callees, types }: Program, re
       (name) => callees.method(types.typeOfClass(record), { name, argumentTypes: [], typeArguments: [] }).bodies,
     );
   const words = [...direct, ...wordsIn(helpers)];
-  if (!words.includes(field) || !words.some(suggestsRelease)) return undefined;
-  // A flag beside the pointer may say that this object does not own it.
-  const isConditional = words.some(
-    (word) => /own|borrow|extern|manag/i.test(word) && record.named(word)[0]?.kind === "variable",
-  );
+  if (!words.includes(field) || !words.some((word) => FREES.test(word))) return undefined;
+  // A flag beside the pointer may say that this object does not own it, or no longer does.
+  const isConditional = words.some((word) => types.field(types.typeOfClass(record), word)?.type.name === "bool");
   return words.some(suggestsCount) || isConditional ? "shared" : "own";
 });
 

@@ -16,7 +16,7 @@ const WAITS = /^(a?wait\w*|\w+wait|join\w*|sync\w*|drain|barrier)$/;
 const MAY_RUN_WORK = /^(u?sleep|nanosleep|e?poll|select|yield|run|exec|loop|flush|cancel|dispatch|read|recv|acquire)$/;
 /** What a queue does once it has put the work away, and what is safe to do beside it. */
 const WAKES =
-  /^(notify|signal|wake|wakeup|post|broadcast|unlock|lock|start|restart|arm|detach|log|trace|debug|info|warn|dbgln|print|ready|move|forward|now|error|exception)$/;
+  /^(notify|signal|wake|wakeup|post|broadcast|unlock|start|restart|arm|detach|log|trace|debug|info|warn|dbgln|print|ready|move|forward|now|error|exception)$/;
 const MAX_IDLE_DEPTH = 2;
 
 /** It blocks until some work is done, as `join` does, or `get` on a future. */

@@ -88,6 +88,7 @@ function bind(program: Program, state: State, argument: Argument, parameter: Typ
     wanted === "view" &&
     (isContainer(type) ? borrowFrom(state, value, source) : viewOf(program, state, argument, value));
   if (view) {
+    if (state.objects.get(value)?.invalidation?.cause === "move") use(state, value, source);
     const box = parameter.reference ? fresh() : undefined;
     if (box) state.cells.set(box, view);
     return passing(box ?? view, false);

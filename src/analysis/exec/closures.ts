@@ -10,13 +10,16 @@ import { fresh, type Value } from "../domain/value.js";
 import { evaluate } from "./evaluate.js";
 import { isSurelyEmpty } from "./moves.js";
 
-export function capture(state: State, { result, captures, source }: Extract<Instruction, { kind: "closure" }>): void {
+export function capture(
+  state: State,
+  { result, captures, pointers, source }: Extract<Instruction, { kind: "closure" }>,
+): void {
   const closure = fresh(POSITIVE);
   const lent = (some: CapturedVariable[]): Value[] => some.flatMap((one) => lentBy(state, one));
   closure.closure = {
     captures,
     source,
-    lent: lent(captures.filter(({ isUsed }) => isUsed)),
+    lent: [...lent(captures.filter(({ isUsed }) => isUsed)), ...pointers.map((pointer) => evaluate(state, pointer))],
     continued: lent(captures.filter(({ isContinued, byReference }) => isContinued && byReference)),
   };
   const copies: [string, Value][] = [];
@@ -48,7 +51,8 @@ function lentBy(state: State, { variable, byReference }: CapturedVariable): Valu
   if (byReference && type.reference) return [value];
   // The compiler puts a constant's value into the body, and a lambda without captures has nothing to lose.
   const isFolded =
-    (type.isConst && categoryOf(type) === "scalar" && value.kind === "constant") || inner?.captures.length === 0;
+    (type.isConst && categoryOf(type) === "scalar" && value.kind === "constant") ||
+    (inner?.captures.length === 0 && inner.lent.length === 0);
   if (byReference) return isFolded ? [] : [address];
   const isPointer = !type.reference && ["pointer", "view", "iterator"].includes(categoryOf(type));
   return inner?.lent ?? (isPointer ? [value] : []);

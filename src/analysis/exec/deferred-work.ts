@@ -28,10 +28,19 @@ const SETTLES = /wait|join|cancel|stop|sync|drain|flush|unregister|disconnect|re
 /** Runs just before `call`. */
 export function deferWork(run: Run, state: State, call: CallInstruction): void {
   const { isRoot } = state.frame;
-  const loans = isRoot ? termsOf(run, state, call) : [];
+  const loans = termsOf(run, state, call).filter(
+    (terms) => isRoot || isLeftToCaller(run, { ...terms, isJoined: false }),
+  );
   const closed = state.trail.deferred.length > 0 ? closeLoans(state, (loan) => mayClose(run, call, loan)) : [];
   if (isRoot) for (const loan of closed) checkRethrow(run, state, call, loan);
   for (const terms of loans) openLoans(state, terms);
+}
+
+/** A summary tells of a loan only if nothing in the rest of its function could close it. */
+function isLeftToCaller(run: Run, loan: OpenLoan): boolean {
+  const later = instructionsAfter(run.ir, loan.call);
+  const mayEnd = later.some((step) => maySpin(step) || (step.kind === "call" && mayClose(run, step, loan)));
+  return !mayEnd && !run.ir.isCoroutine && !hasGuard(run, loan);
 }
 
 function mayClose({ program, ir }: Run, call: CallInstruction, loan: OpenLoan): boolean {
@@ -40,8 +49,10 @@ function mayClose({ program, ir }: Run, call: CallInstruction, loan: OpenLoan): 
   if (call === loan.call || isContinuation(call.source)) return false;
   // A function that hands a future back is not one that blocks.
   if ((manner === "continuation" || manner === "coroutine") && givesFuture(ir)) return false;
+  // A thread that is moved into an object of some other class is that object's to join.
+  const isStillBare = call.form === "standard" || call.receiver?.type.name === "thread";
   const movesThread = manner === "running" && call.args.some(({ type, isMoved }) => isMoved && type.name === "thread");
-  return !movesThread && !isIdle(program, call);
+  return movesThread ? !isStillBare : !isIdle(program, call);
 }
 
 function isInLoop(ir: FunctionIR, { source }: CallInstruction): boolean {
@@ -100,6 +111,19 @@ function isAbandoned(
 ): boolean {
   const { ir } = run;
   const { call, manner, until } = loan;
+  // An object that hands itself to deferred work mostly sees to that work when it is destroyed.
+  const isReceiver = call.receiver?.value.kind === "variable" && call.receiver.value.variable === lender;
+  const { record } = lender.type;
+  if (
+    isReceiver &&
+    (!record ||
+      run.program.types.isDerived(lender.type) ||
+      run.program.callees.destructorOf(record) ||
+      manner !== "stored" ||
+      !loan.holders?.length)
+  )
+    return false;
+  if (manner !== "continuation" && manner !== "coroutine" && isGivenToLaterLocal(call, lender)) return false;
   if (loan.family && !releasesFamily(run, lender, loan.family)) return false;
   // Whoever reads a result that the work was to leave believes the work done, and knows better than a name.
   if (loan.basis === "name" && isNamedAfter(ir, lender.name, call.source.span) && !waitsLater(ir, call, lender))
@@ -117,6 +141,20 @@ function isAbandoned(
   );
   const isFailure = departure === "goto" || at.macro !== undefined || outcomeOf(state) === "failure";
   return isSkipped && startsAnyway(call) && (until.length === 0 || !isFailure) && !loan.isJoined;
+}
+
+/** As in `post(pool, task)`: a pool that is declared after the lender ends first, and waits for its tasks. */
+function isGivenToLaterLocal({ receiver, args }: CallInstruction, lender: Variable): boolean {
+  return [receiver, ...args].some((input) => {
+    const local = input?.address?.kind === "variable" ? input.address.variable : undefined;
+    return (
+      local?.role === "local" &&
+      local.id > lender.id &&
+      /pool|executor|context|group|service/i.test(local.type.name) &&
+      local.type.pointers === 0 &&
+      !local.type.reference
+    );
+  });
 }
 
 function waitsLater(ir: FunctionIR, call: CallInstruction, lender: Variable): boolean {

@@ -9,6 +9,7 @@ import {
   type FunctionIR,
   type Variable,
 } from "../../frontend/ir/ir.js";
+import type { Program } from "../../frontend/sema/program.js";
 import { categoryOf, isContainer, isObject, type Type } from "../../frontend/sema/type.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
 import { calleeName, walk } from "../../frontend/syntax/walk.js";
@@ -20,17 +21,21 @@ import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
 import { evaluate } from "./evaluate.js";
 import type { Run } from "./run.js";
+import { mayKeepView } from "./views.js";
 
 const DEFERS = /^(post|deferred|later|enqueue|submit|schedule|spawn|detached)$/;
 /** These go on with their function for as long as the future that they give is not ready. */
 const LOOPS = /^(async|repeat|until)$/;
 const MAKES = /make|create|construct|new/i;
+const DEFERS_LAMBDA =
+  /(then|finally|post|push|emplace|submit|schedule|enqueue|defer|thread|later)\w*\(\s*\[[^\]]*(&|this)/i;
+const MAX_LENDING_BYTES = 2500;
 const BLOCKS = /^(sync|wait|blocking|order|process|now|and|parallel)$/;
 
 const PLAIN = { until: [], basis: "model", evidence: [] } as const;
 
 export function termsOf(run: Run, state: State, call: CallInstruction): LoanTerms[] {
-  if (call.callee.model) return [];
+  if (call.callee.model || (!state.frame.isRoot && run.ir.lambdas.length === 0)) return [];
   return [
     ...lentByCoroutineLambda(run, state, call),
     ...call.args.flatMap((argument, position) => {
@@ -40,6 +45,16 @@ export function termsOf(run: Run, state: State, call: CallInstruction): LoanTerm
         : termsForAddress(run, state, call, position);
     }),
   ];
+}
+
+/** Whether a callee's body is worth reading for what it may go on holding of the caller's locals and temporaries. */
+export function mayKeepLoan(program: Program, call: CallInstruction, inputs: readonly { value: Value }[]): boolean {
+  const { form, callee } = call;
+  const values = inputs.map(({ value }) => value);
+  const isShort = callee.bodies.every(({ span }) => span.end - span.start <= MAX_LENDING_BYTES);
+  if (!isShort || !values.some(({ keeper }) => keeper.variable)) return false;
+  if (form === "construct") return mayKeepView(program, call, values.slice(1));
+  return callee.bodies.every(({ text }) => DEFERS_LAMBDA.test(text));
 }
 
 /** The lambda in a function object, or in a field of a local record. */
@@ -57,8 +72,10 @@ function termsForClosure(run: Run, state: State, call: CallInstruction, position
   const common = { ...PLAIN, value, call, source: value.closure?.source ?? argument.source };
   if (!value.closure?.lent.length) return [];
   if (startsThread(call) || addsThread(call)) return [{ ...common, manner: "running" }];
-  if (isContinuation(source) || (givesFuture(ir) && wrapsContinuation(ir, call)))
-    return [{ ...common, manner: "continuation" }];
+  // A `then` with a body on anything but a future is that of a result type, and runs at once.
+  const isChained =
+    isContinuation(source) && (call.callee.bodies.length === 0 || (receiver !== undefined && isFuture(receiver.type)));
+  if (isChained || (givesFuture(ir) && wrapsContinuation(ir, call))) return [{ ...common, manner: "continuation" }];
   const givesItsFuture = givesFuture(ir) && isReturned(ir, source.span);
   const { continued } = value.closure;
   if (givesItsFuture && continued.length > 0)
@@ -84,7 +101,10 @@ function termsForAddress(run: Run, state: State, call: CallInstruction, position
   const common = { ...PLAIN, value, call, source };
   const lateUse = run.ir.isCpp && !call.isIgnored ? lateUseOf(run.program, call.callee, position) : undefined;
   if (lateUse) return [{ ...common, manner: "coroutine", basis: "body", evidence: [lateUse], ...taskOf(state, call) }];
-  if (!isPointer) return [];
+  const isViewed =
+    categoryOf(type) === "string" &&
+    categoryOf(run.program.callees.parameterType(call.callee, position) ?? type) === "view";
+  if (!isPointer && !isViewed) return [];
   return startsThread(call)
     ? [{ ...common, manner: "running" }]
     : keptByCallee(run, state, common, position, "pointer");

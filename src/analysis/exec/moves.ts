@@ -6,6 +6,7 @@ import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
 import { categoryOf, isContainer, isSmartPointer } from "../../frontend/sema/type.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
 import type { Invalidation } from "../domain/events.js";
+import { endLoans } from "../domain/loans.js";
 import { invalidated } from "../domain/object-state.js";
 import type { State } from "../domain/state.js";
 import { use } from "../domain/validity.js";
@@ -46,6 +47,7 @@ export function followMoves(
     const when = move && timeOfMove(program, call, position);
     if (!move || !when) return [];
     const invalidation = invalidationBy(move, source);
+    if (categoryOf(move.variable.type) === "string") strandViews(state, objectIn(state, move.variable), invalidation);
     const rival = move.outer ?? (when === "binding" ? move.sibling : undefined);
     if (rival)
       state.journal.report({
@@ -55,13 +57,25 @@ export function followMoves(
         use: rival,
         manner: "unordered",
       });
-    return rival ? [] : [[state.frame.addressOf(move.variable), invalidation]];
+    return rival ? [] : [[objectIn(state, move.variable), invalidation]];
   });
   if (moved.length === 0) return undefined;
   return (path) => {
     for (const [address, invalidation] of moved)
       if (!path.trail.exposed.includes(address)) empty(path, address, invalidation);
   };
+}
+
+function objectIn(state: State, variable: Variable): Value {
+  const address = state.frame.addressOf(variable);
+  return variable.type.reference ? state.peek(address) : address;
+}
+
+/** A short string lies in its own object, so a move does not take a view of it along. */
+function strandViews(state: State, text: Value, move: Invalidation): void {
+  const contents = text.derive("inside", "");
+  const isView = (value: Value, { variable }: Value): boolean => value.isWithin(contents) && variable?.role === "local";
+  endLoans(state, isView, { ...move, cause: "container-change", by: "std::move", owner: undefined });
 }
 
 function empty(state: State, address: Value, move: Invalidation): void {
@@ -109,7 +123,7 @@ function variableBehind({ address, value }: Argument): { variable: Variable; isP
 /** A `position` of -1 stands for the receiver. The standard classes have models that know their methods. */
 function touch(program: Program, state: State, call: CallInstruction, argument: Argument, position: number): void {
   const { variable, isPart } = variableBehind(argument) ?? {};
-  const address = variable && state.frame.addressOf(variable);
+  const address = variable && objectIn(state, variable);
   if (
     !variable ||
     !address ||

@@ -16,6 +16,7 @@ import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
 import { RECEIVER, type Frees } from "../summary/footprint.js";
 import type { Bound } from "./arguments.js";
+import { mayKeepLoan } from "./loan-terms.js";
 import type { Run } from "./run.js";
 
 /** A body up to this many bytes is an accessor or a check, which a summary can afford on a slight chance. */
@@ -49,7 +50,10 @@ export function demandOn(run: Run, state: State, call: CallInstruction, inputs: 
   const demand = demandOf(levels, places);
   // A test of what a callee has just recorded is how the caller learns which case it took.
   const mayTellCase = state.witnessOf !== undefined && !call.isIgnored && bodies.every(isSmallBody);
-  return demand.levels !== 0 || concernsGlobals || mayTellCase || mayTellSomething(run, call) ? demand : undefined;
+  const mayLend = state.frame.isRoot && mayKeepLoan(run.program, call, inputs);
+  return mayLend || demand.levels !== 0 || concernsGlobals || mayTellCase || mayTellSomething(run, call)
+    ? demand
+    : undefined;
 }
 
 /** As `object` is in `hold(object); ... drop(object);`, where the first call may take the reference that the second drops. */

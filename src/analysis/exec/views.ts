@@ -1,4 +1,5 @@
 /** Views and references into the project's own classes, and the objects that hold views. */
+import type { Definition } from "../../frontend/index/definition.js";
 import {
   callsOf,
   LENT_SLOT,
@@ -95,6 +96,9 @@ export function followViews(run: Run, state: State, call: CallInstruction): ((pa
     if (argument.isMoved && argument.value.kind === "variable") moveOut(run, state, argument);
   }
   if (callee.name === "erase" && call.form === "function") return (path) => spendErasedIterator(path, call);
+  const parts =
+    result && holdsViews(callee.returns) && !callee.returns.reference ? dividedBy(run, state, call) : undefined;
+  if (result && parts) return (path) => path.cells.set(evaluate(path, result).field(LENT_SLOT), parts);
   if (!receiver) return undefined;
   const isMember = receiver.value.kind === "field" && holdsViews(receiver.type);
   const isLocal = receiver.value.kind !== "global" && (receiver.source.kind !== "this" || isMember);
@@ -128,6 +132,33 @@ export function followViews(run: Run, state: State, call: CallInstruction): ((pa
     if (!isKnown && value.keeper !== object.keeper)
       path.cells.set(address, borrowFrom(path, object, source).derive("element", "", fresh()));
   };
+}
+
+/** The text that a call cuts into views, if that lies in a local or a temporary. */
+function dividedBy({ program }: Run, state: State, { callee, args: [first] }: CallInstruction): Value | undefined {
+  const parameter = program.callees.parameterType(callee, 0);
+  const [body, other] = callee.bodies;
+  const name = body && !other ? program.frontEnd.signature(body).parameters[0]?.name : undefined;
+  if (!first || !parameter || !givesAddress(parameter) || !body?.text.includes(`${name}.substr(`)) return undefined;
+  const value = evaluate(state, first.value);
+  const text = categoryOf(first.type) === "string" ? borrowFrom(state, value, first.source) : value;
+  return text.keeper.variable && text.passesThrough("inside") ? text : undefined;
+}
+
+/** Whether a constructor is worth reading for the views that it may keep: it gets one into a local, and has room for it. */
+export function mayKeepView(program: Program, { receiver }: CallInstruction, inputs: readonly Value[]): boolean {
+  const { types } = program;
+  const hasRoom = ({ name }: Definition): boolean => {
+    const type = receiver && types.field(receiver.type, name)?.type;
+    return (
+      type !== undefined &&
+      (categoryOf(type) === "view" || (type.name === "char" && type.isConst && type.pointers === 1))
+    );
+  };
+  const isLent = ({ keeper: { variable } }: Value): boolean => variable !== undefined && isContainer(variable.type);
+  return (
+    receiver?.value.kind === "variable" && inputs.some(isLent) && (receiver.type.record?.fields.some(hasRoom) ?? false)
+  );
 }
 
 /** The views in a local record go along into the copy that the compiler makes of it. */

@@ -57,6 +57,9 @@ export function callContainer(state: State, call: CallInstruction, receiver: Arg
     else read(state, argument, value, category !== "string");
   });
 
+  // Whoever asks for an element knows that there is one.
+  if (role === "element" && category === "vector" && !state.frame.isRoot)
+    state.cells.set(address.field("#empty"), state.frame.values.zero);
   if (role === "data") return contents;
   if (role === "iterator" && categoryOf(call.callee.returns) === "scalar") return fresh();
   if (key && (name === "find" || role === "element")) {
@@ -76,7 +79,11 @@ export function callContainer(state: State, call: CallInstruction, receiver: Arg
   if (!role) return fresh();
 
   const [position] = args;
-  const growth = role === "grow" ? growthOf(receiver.type) : undefined;
+  const isShrinking =
+    name === "resize" &&
+    ["-", "/", ">>"].includes(position?.name ?? "") &&
+    position?.base === state.peek(address.field("#size"));
+  const growth = role === "grow" && !isShrinking ? growthOf(receiver.type) : undefined;
   const isSingle = role === "erase" && args.length === 1;
   if (name === "reserve") state.add("reserved", address);
   if (role === "swap") giveAway(state, address);
@@ -105,11 +112,15 @@ export function callContainer(state: State, call: CallInstruction, receiver: Arg
       state.cells.set(cell, fresh());
   for (const { kind, base: cell } of state.objects.keys())
     if (kind === "content" && cell?.isUnder(contents)) state.cells.set(cell, fresh());
+  // Whether it was empty on entry stays known, as a condition for the caller.
+  const wasEmpty = address.field("#empty").content;
+  if (state.facts.has(wasEmpty)) state.cells.set(address.field("#empty"), fresh());
   for (const value of state.facts.keys())
-    if (value.isUnder(address) || value.other?.isUnder(address)) state.facts.delete(value);
+    if (value !== wasEmpty && (value.isUnder(address) || value.other?.isUnder(address))) state.facts.delete(value);
   if (/^(push|emplace)/.test(name)) state.cells.set(address.field("#empty"), state.frame.values.zero);
   if (name === "clear" && state.frame.isRoot) state.cells.set(address.field(CLEARED_SLOT), state.frame.values.zero);
   if (address.isInput) state.noteHavoc(address);
+  if (name === "emplace_back") return named("back");
   return categoryOf(call.callee.returns) === "iterator" ? contents.derive("element", "", fresh()) : fresh();
 }
 

@@ -9,6 +9,7 @@ import { fresh, type Value } from "../domain/value.js";
 import { consume, read } from "../exec/arguments.js";
 import { evaluate } from "../exec/evaluate.js";
 import type { Run } from "../exec/run.js";
+import { changeContainer } from "./container-changes.js";
 import { callContainer } from "./containers.js";
 import { fill, makeSmartPointer, takePointer } from "./smart-pointers.js";
 
@@ -36,6 +37,10 @@ function callOther(run: Run, state: State, call: CallInstruction, { type, source
   else if (categoryOf(type) === "optional" && name === "has_value") return state.peek(address.field("#value"));
   else {
     if (!isSmartPointer(type)) use(state, address, source);
+    if (categoryOf(type) === "optional" && name === "reset") {
+      const change = { span: call.source.span, by: name, subject: source, family: "clear", evidence: [] };
+      changeContainer(state, address, { ...change, cause: "container-change", basis: "model" });
+    }
     const closure = closureIn(state, call.args);
     passToConstructor(state, call.args, type, false);
     havoc(state, address);

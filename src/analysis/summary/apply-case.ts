@@ -85,7 +85,7 @@ function deferLoan(application: Application, deferral: Deferral): void {
   const { source, closure } = inputOf(application, deferral.value);
   const value = closure ?? own(application, deferral.value);
   const holders = deferral.holders?.map((holder) => own(application, holder));
-  if (call) openLoans(application.state, { ...deferral, value, holders, call, source, manner: "stored" });
+  if (call) openLoans(application.state, { manner: "stored", ...deferral, value, holders, call, source });
 }
 
 function retainValue(application: Application, value: Value, target: Value): void {

@@ -150,7 +150,10 @@ function writesOf(state: State, invalidates: Map<Value, Releaser>): { writes: Ma
       written?.kind === "input" &&
       address.isInput &&
       address.depth === 0 &&
-      (value.kind === "parameter" || address.kind === "parameter" || value.origin === address.origin);
+      (value.kind === "parameter" ||
+        (value.kind === "inside" && value.base?.kind === "parameter") ||
+        address.kind === "parameter" ||
+        value.origin === address.origin);
     if (written)
       writes.set(
         address,

@@ -118,7 +118,8 @@ export type Instruction =
   | { kind: "assign"; target: Operand; value: Operand; span: Span; source: Expression | undefined }
   | { kind: "new"; result: Operand; type: Type; isArray: boolean; source: Expression }
   | { kind: "delete"; pointer: Argument; isArray: boolean; source: Expression }
-  | { kind: "closure"; result: Operand; captures: CapturedVariable[]; source: Expression }
+  /** `pointers` are the other addresses that its body gets: `this`, and those that initializers give. */
+  | { kind: "closure"; result: Operand; captures: CapturedVariable[]; pointers: Operand[]; source: Expression }
   /** Makes a view from an object of one of the project's classes. */
   | { kind: "view"; result: Operand; owner: Argument; source: Expression }
   /** Uses what a pointer points to. */

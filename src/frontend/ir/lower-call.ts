@@ -10,6 +10,7 @@ import type { CallParts } from "./builder.js";
 import { addressOf, ZERO, type Argument } from "./ir.js";
 import { lowerCondition } from "./lower-condition.js";
 import { lower, lvalue, NOTHING, objectOf, rvalue, valueOf } from "./lower-expression.js";
+import { lowerBind } from "./lower-function.js";
 import { lowerMove } from "./lower-move.js";
 import { lowerConstruction } from "./lower-object.js";
 import { lowerViewMethod, readsConvertedText } from "./lower-view.js";
@@ -301,8 +302,9 @@ function lowerStandardFunction(lowering: Lowering, node: Call, { name, scope }: 
   if (!first || !lowering.isCpp || (scope.length > 0 && scope[0] !== "std")) return undefined;
   if (!second && name === "move") return lowerMove(lowering, node, first);
   if (!second && name === "forward") return lower(lowering, first);
-  if (!second && name === "addressof")
+  if (!second && (name === "addressof" || (/^c?ref$/.test(name) && scope.length > 0)))
     return lower(lowering, { kind: "unary", operator: "&", operand: first, span: node.span });
+  if (name === "bind" && scope.length > 0) return lowerBind(lowering, node);
   if (scope.length === 0 || !second || (name !== "swap" && name !== "exchange")) return undefined;
   const [left, right] = [lower(lowering, first), lower(lowering, second)];
   if (isObject(left.type) || !left.isAddress)

@@ -76,7 +76,8 @@ export function lowerLogical(lowering: Lowering, node: Binary): Lowered {
 
 export function lowerConditional(lowering: Lowering, node: Conditional): Lowered {
   const { builder } = lowering;
-  const address = addressOf(builder.temporary(INTEGER, node));
+  const temporary = builder.temporary(INTEGER, node);
+  const address = addressOf(temporary);
   const loaded: Operand = { kind: "load", address, source: node };
   const [yes, no, after] = [builder.newBlock(), builder.newBlock(), builder.newBlock()];
   const arm = (source: Expression): Lowered => {
@@ -101,6 +102,13 @@ export function lowerConditional(lowering: Lowering, node: Conditional): Lowered
   const second = arm(node.whenFalse);
   builder.fallInto(after);
   const objectType = [first.type, second.type].find(isClass);
+  // Unless both arms name a string that exists already, the result is a new one.
+  const isNew = ({ temporary, operand }: Lowered): boolean => temporary !== undefined || operand.kind === "literal";
+  const isText = ({ type, operand }: Lowered): boolean => categoryOf(type) === "string" || operand.kind === "literal";
+  if (objectType && [first, second].every(isText) && [first, second].some(isNew)) {
+    temporary.type = objectType;
+    return lvalue(address, objectType, temporary);
+  }
   if (objectType) return lvalue(NOTHING.operand, objectType);
   const type = categoryOf(first.type) === "scalar" ? second.type : first.type;
   return rvalue(loaded, type.isArray ? pointerTo(pointee(type)) : type);

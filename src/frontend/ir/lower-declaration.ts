@@ -111,7 +111,15 @@ export function declareFrom(lowering: Lowering, declarator: Declarator, value: L
     if (value.operand.kind === "variable") value.operand.variable.isAddressTaken = true;
     if (value.temporary) builder.extend(value.temporary, declarator.name);
     const variable = declare(lowering, declarator, referenceTo(type));
-    lowering.assign(addressOf(variable), value.isAddress ? value.operand : UNKNOWN_VALUE, source.span, name);
+    // A class out of reach, such as `reference_wrapper`, may convert to a reference to something else.
+    const mayConvert = categoryOf(value.type) === "unknown" && value.type.name !== "" && value.type.name !== type.name;
+    lowering.assign(
+      addressOf(variable),
+      value.isAddress && !mayConvert ? value.operand : UNKNOWN_VALUE,
+      source.span,
+      name,
+    );
+    if (type.name === "pair") bindPair(lowering, declarator, variable, source);
     return variable;
   }
   const variable = declare(lowering, declarator, type);
@@ -124,4 +132,15 @@ export function declareFrom(lowering: Lowering, declarator: Declarator, value: L
     });
   else initializeFrom(lowering, lvalue(addressOf(variable), type), value, source, name);
   return variable;
+}
+
+/** `auto& [key, value]` names the two fields of a pair. */
+function bindPair(lowering: Lowering, { bindings }: Declarator, pair: Variable, source: Expression): void {
+  if (bindings.length > 0) pair.lastBlock = Infinity;
+  const base = { kind: "load", address: addressOf(pair), source } as const;
+  bindings.forEach((name, at) => {
+    const type = pair.type.args[at] ?? UNKNOWN;
+    if (!type.reference)
+      lowering.bind(name, { outside: { kind: "field", base, name: at === 0 ? "first" : "second" }, type });
+  });
 }

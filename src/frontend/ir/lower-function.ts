@@ -15,6 +15,8 @@ import { bind, type Context } from "../sema/types.js";
 import {
   plainName,
   type Block,
+  type Call,
+  type Expression,
   type FunctionSyntax,
   type Lambda,
   type MemberInitializer,
@@ -22,6 +24,7 @@ import {
   type TypeName,
 } from "../syntax/ast.js";
 import { isTestHead } from "../syntax/known-macros.js";
+import { calleeName } from "../syntax/walk.js";
 import { capturesByReference, isCoroutine, outerNamesOf, suspensionsIn } from "./captures.js";
 import {
   addressOf,
@@ -188,11 +191,17 @@ export function lowerLambda(lowering: Lowering, node: Lambda, into: Lowered | un
       isContinued: used.get(name) === true,
     });
   }
-  for (const { name, initializer } of node.captures) {
+  const pointers =
+    receiver && listed.includes("this") && !/\*\s*this/.test(textOf({ ...node.span, end: node.body.span.start }))
+      ? [receiver.operand]
+      : [];
+  for (const { name, initializer, byReference } of node.captures) {
     if (!initializer) continue;
     const value = lower(lowering, initializer);
     outside.set(name, { outside: { kind: "global", name, isDeclared: false }, type: value.type });
     const argument = argumentOf(value, initializer);
+    if (byReference ? value.isAddress : ["pointer", "view"].includes(categoryOf(value.type)))
+      pointers.push(byReference ? value.operand : argument.value);
     if (lowering.moves.has(initializer)) moveAway(lowering, value, initializer);
     else if (isObject(value.type) && categoryOf(value.type) !== "record")
       construct(lowering, lvalue(UNKNOWN_VALUE, value.type), [argument], initializer);
@@ -211,8 +220,29 @@ export function lowerLambda(lowering: Lowering, node: Lambda, into: Lowered | un
   });
   const temporary = into && categoryOf(into.type) === "function" ? undefined : builder.temporary(CLOSURE, node);
   const target = temporary ? lvalue(addressOf(temporary), CLOSURE, temporary) : (into as Lowered);
-  builder.emit({ kind: "closure", result: target.operand, captures, source: node });
+  builder.emit({ kind: "closure", result: target.operand, captures, pointers, source: node });
   return target;
+}
+
+/** `std::bind` copies its arguments, and so keeps only the addresses among them. Undefined if none is a local's. */
+export function lowerBind(lowering: Lowering, node: Call): Lowered | undefined {
+  const lendsLocal = (argument: Expression): boolean => {
+    const isReference = argument.kind === "call" && /^c?ref$/.test(calleeName(argument.callee));
+    const lent = isReference
+      ? argument.args[0]
+      : argument.kind === "unary" && argument.operator === "&"
+        ? argument.operand
+        : undefined;
+    return lent?.kind === "name" && lowering.names.has(lent.name);
+  };
+  if (!node.args.some(lendsLocal)) return undefined;
+  const { builder } = lowering;
+  const args = lowerArguments(lowering, node.args);
+  const temporary = builder.temporary(CLOSURE, node);
+  const pointers = args.flatMap(({ source, value }) => (lendsLocal(source) ? [value] : []));
+  builder.emit({ kind: "closure", result: addressOf(temporary), captures: [], pointers, source: node });
+  for (const { value, source } of args) builder.emit({ kind: "escape", value, contents: false, span: source.span });
+  return lvalue(addressOf(temporary), CLOSURE, temporary);
 }
 
 /** With `captures`, it takes `this` and those before its own parameters, so that its summary can speak of them. */

@@ -1,7 +1,7 @@
 import { categoryOf, elementOf, isContainer, pointee, RAW_POINTER, UNKNOWN, type Type } from "../sema/type.js";
 import type { Loop, RangeFor, Statement } from "../syntax/ast.js";
 import { spell, walk, withoutCasts } from "../syntax/walk.js";
-import { addressOf, UNKNOWN_VALUE, type Block, type LoopInfo, type Operand } from "./ir.js";
+import { addressOf, LENT_SLOT, UNKNOWN_VALUE, type Block, type LoopInfo, type Operand } from "./ir.js";
 import { shapeOf } from "./lower-call.js";
 import { lowerCondition } from "./lower-condition.js";
 import { declareFrom } from "./lower-declaration.js";
@@ -102,6 +102,10 @@ export function lowerRangeFor(lowering: Lowering, node: RangeFor): void {
   builder.endTemporaries(outer, source.span);
   const position: Operand = { kind: "load", address: addressOf(cursor), source };
   builder.emit({ kind: "read", value: position, source });
+  if (isClass && range.type.args.some((argument) => categoryOf(argument) === "view")) {
+    const address = { kind: "field", base: range.operand, name: LENT_SLOT } as const;
+    builder.emit({ kind: "read", value: { kind: "load", address, source }, source });
+  }
   body.turnOf = describe(lowering, node);
   builder.emit({ kind: "enter-loop", loop: body.turnOf });
   const isEmpty: Operand = {

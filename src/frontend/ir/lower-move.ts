@@ -46,8 +46,9 @@ const movesMembers = query("moves members", (program: Program, record: ClassInfo
 
 export function lowerMove(lowering: Lowering, node: Call, operand: Expression): Lowered {
   const value = lower(lowering, operand);
-  const variable = operand.kind === "name" && value.operand.kind === "variable" ? value.operand.variable : undefined;
-  if (variable && isEmptiedByMove(lowering.program, variable.type)) {
+  const local = operand.kind === "name" ? lowering.names.get(operand.name) : undefined;
+  const variable = local && "variable" in local && local.variable.type.reference !== "&" ? local.variable : undefined;
+  if (variable && isEmptiedByMove(lowering.program, value.type)) {
     const reads = lowering.openArguments.map(({ nodes, current }) => ({
       isDirect: current === node,
       read: nodes.map((other) => (other === current ? undefined : readIn(other, variable))).find((read) => read),

@@ -40,7 +40,7 @@ export const STANDARD_CLASSES = table<Category>([
 export function growthOf(container: Type): "growth" | "rehash" | undefined {
   const category = categoryOf(container);
   if (category === "vector" || category === "string" || /^(flat_hash|F14Fast)/.test(container.name)) return "growth";
-  return /^(unordered|node_hash|F14Node)/.test(container.name) ? "rehash" : undefined;
+  return /^(deque|unordered|node_hash|F14Node)/.test(container.name) ? "rehash" : undefined;
 }
 
 /** What a method does to its container or owner. */
@@ -85,7 +85,7 @@ export function standardMethodType(receiver: Type, name: string): Type {
   if (name === "find" && (category === "string" || category === "view")) return INTEGER;
   const role = METHOD_ROLES.get(name);
   if (role === "data") return pointerTo(elementOf(receiver));
-  if (role === "element") return referenceTo(pointee(receiver));
+  if (role === "element" || name === "emplace_back") return referenceTo(pointee(receiver));
   if (role === "measure") return INTEGER;
   const givesIterator =
     role === "iterator" || (category !== "string" && role === "erase") || (category === "vector" && name === "insert");

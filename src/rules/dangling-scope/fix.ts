@@ -17,8 +17,11 @@ import {
   type Found,
 } from "../../fixes/reading/tree.js";
 import { replace } from "../../fixes/writing/patch.js";
+import { callsOf } from "../../frontend/ir/ir.js";
+import { lowerLambdaBody } from "../../frontend/ir/lower-function.js";
+import type { Callee } from "../../frontend/sema/callees.js";
 import { categoryOf } from "../../frontend/sema/type.js";
-import type { Lambda } from "../../frontend/syntax/ast.js";
+import type { Call, Lambda } from "../../frontend/syntax/ast.js";
 import { withoutCasts } from "../../frontend/syntax/walk.js";
 
 const READING_METHODS = /^(size|length|empty|count|substr|compare)$/;
@@ -78,7 +81,7 @@ function isRead(body: Body, use: Found): boolean {
     case "declaration":
       return parent.declarators.every((declarator) => !declarator.type.reference);
     case "call": {
-      const { callee } = body.callAt(parent) ?? {};
+      const callee = body.callAt(parent)?.callee ?? calleeInLambda(body, parent);
       const wanted =
         callee?.signature?.parameters[parent.args.findIndex((one) => withoutCasts(one) === use.node)]?.type;
       return wanted ? wanted.reference === "" || wanted.isConst : callee?.model !== undefined;
@@ -86,6 +89,12 @@ function isRead(body: Body, use: Found): boolean {
     default:
       return ["assign", "unary", "return", "if", "loop", "switch"].includes(parent.kind);
   }
+}
+
+function calleeInLambda({ program, ir }: Body, call: Call): Callee | undefined {
+  const lambda = ir.lambdas.find(({ node }) => contains(node.span, call.span));
+  const calls = lambda ? callsOf(lowerLambdaBody(program, ir, lambda)) : [];
+  return calls.find(({ source, form }) => source === call && form === "function")?.callee;
 }
 
 /** Moves a buffer of a fixed size out to the block of the pointer that outlives it. */

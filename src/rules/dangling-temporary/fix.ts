@@ -8,10 +8,12 @@ import type { Body, Place } from "../../fixes/reading/body.js";
 import { isPure } from "../../fixes/reading/effects.js";
 import { findAll, isAlwaysEvaluated, isLoop, isWritten, namesIn, rootName } from "../../fixes/reading/tree.js";
 import { replace } from "../../fixes/writing/patch.js";
+import type { Definition } from "../../frontend/index/definition.js";
 import { categoryOf, type Type } from "../../frontend/sema/type.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
 import { calleeName, type SyntaxNode } from "../../frontend/syntax/walk.js";
 
+const MAX_MEMBER_DEPTH = 4;
 const HOLDS_TEMPORARY = new Set<SyntaxNode["kind"]>(["member", "index", "unary", "declaration", "assign", "call"]);
 
 export function candidatesFor([{ cause }]: FaultGroup, { body }: Workbench): Candidate[] {
@@ -21,7 +23,7 @@ export function candidatesFor([{ cause }]: FaultGroup, { body }: Workbench): Can
 function nameTheOwner(body: Body, { invalidation }: Cause<"stale-use">): Candidate[] {
   const { source, type } = invalidation.owner ?? {};
   const place = source && body.placeOf(source.span);
-  if (!source || !type || !place || !isWritten(source)) return [];
+  if (!source || !type || !place || !isWritten(source) || !onlyHoldsMemory(body, type)) return [];
   const path = body.pathTo(source.span);
   const parent = path[path.indexOf(source) - 1];
   const { statement } = place;
@@ -58,6 +60,29 @@ function nameTheOwner(body: Body, { invalidation }: Cause<"stale-use">): Candida
     ? [replace(source.span, `(${assignment})`)]
     : [{ place, first: [`${assignment};`] }, named];
   return [{ ...common, rewrites: [{ place: keeper.home, first: [`${written}${name};`] }, ...filling] }];
+}
+
+/** A named owner ends later. That changes nothing only if its end does nothing but give memory back: it holds no lock. */
+function onlyHoldsMemory(body: Body, type: Type, depth = 0): boolean {
+  const { types, callees } = body.program;
+  const category = categoryOf(type);
+  if (["scalar", "pointer", "view", "iterator", "string"].includes(category) || (depth > 0 && type.reference))
+    return true;
+  if (category === "unknown" || category === "function" || depth > MAX_MEMBER_DEPTH) return false;
+  const { record } = type;
+  if (!record)
+    return type.name !== "thread" && type.args.every((argument) => onlyHoldsMemory(body, argument, depth + 1));
+  const destructor = callees.destructorOf(record);
+  const isTrivial = !destructor || destructor.signature?.specifiers.has("default") === true;
+  const onlyFrees = ({ span, bodyStart }: Definition): boolean =>
+    [...span.file.text.slice(bodyStart, span.end).matchAll(/(\w+)\s*\(/g)].every(
+      ([, name]) => name === "if" || name === "free",
+    );
+  const parts = [...types.directBases(record), ...record.fields.map(({ name }) => types.field(type, name)?.type)];
+  return (
+    (isTrivial || (destructor.bodies.length > 0 && destructor.bodies.every(onlyFrees))) &&
+    parts.every((part) => part !== undefined && onlyHoldsMemory(body, part, depth + 1))
+  );
 }
 
 /** The owner moves ahead of its statement, so the parts that do not wait for it must have no effects. */

@@ -17,6 +17,7 @@ export const useAfterMove = {
 function describe(incident: Incident): Description | undefined {
   if (incident.kind !== "stale-use" || incident.invalidation.cause !== "move") return undefined;
   const { invalidation, use, manner } = incident;
+  const isEarlierTurn = use.span.start <= invalidation.span.start && !invalidation.span.macro;
   return {
     at: use.span,
     origin: invalidation.span,
@@ -24,7 +25,7 @@ function describe(incident: Incident): Description | undefined {
     message:
       manner === "unordered"
         ? `${code(invalidation.by)} is read in one argument and moved from in another, and the move may come first.`
-        : `${code(invalidation.by)} is read after it was moved from ${onLine(invalidation.span)}.`,
+        : `${code(invalidation.by)} is read after it was moved from ${onLine(invalidation.span)}${isEarlierTurn ? ", on an earlier turn of the loop" : ""}.`,
     trace: [
       { span: invalidation.span, note: `${code(invalidation.by)} is moved from` },
       { span: use.span, note: "It is read" },
