@@ -1,7 +1,7 @@
 /** What the operands of an instruction read and compare. */
 import { memoize } from "../../base/core/memoize.js";
 import { isObject } from "../../frontend/sema/type.js";
-import type { FunctionIR, Instruction, Operand, Terminator } from "../../frontend/ir/ir.js";
+import type { Block, FunctionIR, Instruction, Operand, Terminator } from "../../frontend/ir/ir.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
 
 export type Load = Extract<Operand, { kind: "load" }>;
@@ -58,6 +58,16 @@ export const touchesOf = memoize((step: Instruction | Branch): Touch[] => {
 
 export function branchesOf({ blocks }: FunctionIR): Branch[] {
   return blocks.flatMap(({ terminator }) => (terminator.kind === "branch" ? [terminator] : []));
+}
+
+/** Where the side that is taken goes, and where the other does, past the blocks that only end the condition's temporaries. */
+export function sidesOf({ whenTrue, whenFalse }: Branch, holds: boolean): [taken: Block, other: Block] {
+  const past = (block: Block): Block => {
+    const [only, second] = block.instructions;
+    const isPassage = only?.kind === "end" && only.departure === "statement" && !second;
+    return isPassage && block.terminator.kind === "jump" ? block.terminator.target : block;
+  };
+  return holds ? [past(whenTrue), past(whenFalse)] : [past(whenFalse), past(whenTrue)];
 }
 
 export function operandsOf(step: Instruction | Branch): Operand[] {

@@ -18,7 +18,7 @@ const GIVES_UP =
   /fatal|abort|panic|crash|\bdie|_die\b|\bbug\b|bug_on|assert|unreach|not_?reached|throw|raise|exit|\bfail|_fail\b|\btodo\b|longjmp|trap/i;
 
 const TEST_CODE =
-  /(^|[/_.-])(tests?|testing|unittests?|bench(marks?)?|fuzz(ers?|ing)?|examples?|samples?)([/_.-]|$)|[a-z]Test\.\w+$/i;
+  /(^|[/_.-])(tests?|testers?|testing|unittests?|bench(marks?)?|fuzz(ers?|ing)?|examples?|samples?)([/_.-]|$)|[a-z]Test\.\w+$/i;
 
 /** One pass over a function. */
 export interface Observation {

@@ -22,8 +22,7 @@ import {
   isAuthored,
   partsOf,
   pointerUnder,
-  simpleTestOf,
-  type Branch,
+  sidesOf, simpleTestOf, type Branch,
   type Load,
   type Touch,
 } from "../hazards/operands.js";
@@ -198,8 +197,8 @@ export class NullWatch {
   }
 
   take(state: State, block: Block, branch: Branch, holds: boolean): void {
-    const { source, whenTrue, whenFalse } = branch;
-    const [taken, other] = holds ? [whenTrue, whenFalse] : [whenFalse, whenTrue];
+    const { source } = branch;
+ const [taken, other] = sidesOf(branch, holds);
     const test = simpleTestOf(branch.condition);
     if (test?.isOfZero) this.takeNullTest(state, branch, test.subject, test.holdsFor(0) === holds, other);
     if (other.index > taken.index) this.entered.add(block);
