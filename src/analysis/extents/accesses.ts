@@ -122,7 +122,7 @@ export class Accesses {
     const isAhead = (startsAhead ? relations.leastOf(state, before) : relations.ceilingOf(state, before).most) < 0;
     tally.fits &&= most <= 0;
     tally.isOpen ||= most === Infinity;
-    if (isAhead && !isZero(length) && storage.kind !== "container") note("certain", "start", undefined);
+    if (isAhead && least <= 0 && !isZero(length) && storage.kind !== "container") note("certain", "start", undefined);
     else if (least > 0) note("certain", "end", inUnits && least === most ? least : undefined, guard);
     else if (most > 0 && most < Infinity && (inUnits || guard))
       note(guard ? "allowed" : "highest", "end", inUnits && most, guard);

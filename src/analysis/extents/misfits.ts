@@ -14,6 +14,7 @@ import { allocatedBy } from "./library-calls.js";
 
 const WORD_BYTES = 8;
 const MAX_RECORD_DEPTH = 3;
+const MAX_LOOK_BACK = 600;
 
 export interface Misfit {
   /**
@@ -74,8 +75,10 @@ function readsEnd(ir: FunctionIR, source: Expression): Misfit[] {
     inner.args.length === 0 &&
     /^c?end$/.test(inner.callee.name);
   if (!isEnd || inner.callee.kind !== "member") return [];
-  // The `end()` of an interval is its upper bound.
-  const isStandard = callsOf(ir).some((call) => call.source === inner && call.form === "standard");
+  // The `end()` of an interval is its upper bound, and that of a text buffer its terminator.
+  const call = callsOf(ir).find((one) => one.source === inner);
+  if (call?.callee.declaration) return [];
+  const isStandard = call?.form === "standard";
   const name = asPattern(spell(inner.callee.object));
   const isRange =
     isStandard || new RegExp(`(?<![\\w.>])${name}(\\.|->)(size|data|c?begin)\\(\\)`).test(ir.definition.text);
@@ -107,6 +110,11 @@ function smallAllocation(
   const [given, needed] = [measured, wanted].map((one) => bytesOf(program, one, 0));
   // `n * sizeof(char)` counts bytes, and so may a count of words.
   const isCounting = factors.length > 1 && measured.pointers === 0 && !measured.record;
+  // Variants that start alike may be allocated by their common head.
+  const [head, own] = [measured, wanted].map(({ record, pointers }) =>
+    pointers === 0 ? record?.fields[0]?.name : undefined,
+  );
+  if (head !== undefined && head === own) return [];
   const isOwnPointer =
     measured.pointers === wanted.pointers + 1 && measured.name === wanted.name && wanted.pointers === 0;
   const isSmaller = given && needed ? needed.least > given.most : isOwnPointer && wanted.record !== undefined;
@@ -172,9 +180,14 @@ function wrongLengths(
         ? `${subject.isArrow ? "*" : ""}${spell(subject.object)}`
         : undefined;
     const isAlone = !type?.record || type.record.isUnion || type.record.fields.length < 2;
-    if (measured && measured === holder && !isAlone && !/set|zero/.test(model?.name ?? ""))
+    // From its first field on, the whole struct may be meant, unless what is copied is text.
+    const isFirst = subject.kind === "member" && type?.record?.fields[0]?.name === subject.name;
+    const isText = call.args.some(({ value }) => value.kind === "literal") || /^(str|wcs)/.test(model?.name ?? "");
+    if (measured && measured === holder && !isAlone && (!isFirst || isText))
       return [{ ...misfit, what: "holder-size" }];
-    if (type && isOwn && type.pointers === 1 && !type.isArray && !size.span.macro)
+    // With the address of a pointer on its other side, it copies a pointer.
+    const copiesPointer = call.args.some((other) => other !== buffer && other.type.pointers > 1);
+    if (type && isOwn && !copiesPointer && type.pointers === 1 && !type.isArray && !size.span.macro)
       return [{ ...misfit, what: "pointer-size" }];
     const source = /^(str|wcs)n(cpy|cat)$/.test(model?.name ?? "") ? call.args[1]?.source : undefined;
     const length = withoutCasts(size.kind === "binary" && size.operator === "+" ? size.left : size);
@@ -183,10 +196,20 @@ function wrongLengths(
       length.kind === "call" &&
       /^(str|wcs)len$/.test(calleeName(length.callee)) &&
       length.args.map(spell).join() === spell(source);
-    return isOfSource && withoutCasts(source).kind !== "string" && !source.span.macro && isUnguarded(buffer)
+    return isOfSource &&
+      withoutCasts(source).kind !== "string" &&
+      !source.span.macro &&
+      isUnguarded(buffer) &&
+      !isExamined(source, call)
       ? [{ ...misfit, what: "source-limit" }]
       : [];
   });
+}
+
+/** Whether the text goes to a comparison first, which may admit only a few words. */
+function isExamined(text: Expression, { source: { span } }: CallInstruction): boolean {
+  const before = span.file.text.slice(Math.max(0, span.start - MAX_LOOK_BACK), span.start);
+  return new RegExp(`cmp\\s*\\([^;]*\\b${asPattern(spell(text))}\\s*[,)]`).test(before);
 }
 
 function widerAddress({ callee, source: at }: CallInstruction, { value, type, source }: Argument): Misfit[] {

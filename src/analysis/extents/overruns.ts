@@ -8,7 +8,8 @@ import type { Observation } from "../hazards/verdict.js";
 import { overrunInCallee } from "./callees.js";
 import type { Handover } from "./handovers.js";
 import { misfitsOf, type Misfit } from "./misfits.js";
-import { pathOverrunsOf, type PathOverrun } from "./path-overruns.js";
+import type { PathOverrun } from "./overrun.js";
+import { pathOverrunsOf } from "./path-overruns.js";
 
 export type Overrun =
   | PathOverrun

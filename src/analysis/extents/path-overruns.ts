@@ -1,52 +1,36 @@
 /** The overruns among what the paths of one function have noted. */
-import type { Basis } from "../../base/core/basis.js";
-
-import { isSelfContained } from "../../base/core/model.js";
 import { memoize } from "../../base/core/memoize.js";
+import { isSelfContained } from "../../base/core/model.js";
+import { contains, type Span } from "../../base/core/source.js";
 import { callsOf, instructionsOf, type FunctionIR } from "../../frontend/ir/ir.js";
-import { contains, textOf, type Span } from "../../base/core/source.js";
 import type { Expression, FunctionSyntax } from "../../frontend/syntax/ast.js";
-import { calleeName, spell, walk, withoutCasts, type SyntaxNode } from "../../frontend/syntax/walk.js";
-import type { Origin } from "../domain/observed.js";
+import { spell, walk, type SyntaxNode } from "../../frontend/syntax/walk.js";
 import { isLogging } from "../hazards/clobbers.js";
 import { branchesOf, isAuthored, touchesOf } from "../hazards/operands.js";
-import type { Arrival, Lead } from "../hazards/suspicions.js";
-import { asPattern, codeIn, codeOf } from "../hazards/text.js";
+import { asPattern, codeOf } from "../hazards/text.js";
 import {
-  endsSearch,
-  faultyArrivals,
   ifTesting,
   isAsserted,
-  isTestCode,
   leavesAtOnce,
   mayChangeInLoop,
-  mayGiveUp,
-  mayHideStores,
   nodesAround,
   type Observation,
 } from "../hazards/verdict.js";
-import { callsInFile } from "../nullness/habits.js";
-import type { Access, Excess, Tally } from "./accesses.js";
-
+import type { Excess, Tally } from "./accesses.js";
 import { keepsLength } from "./containers.js";
+import { namesIn, takesAddress, type PathOverrun } from "./overrun.js";
+import { suspectsOf } from "./suspects.js";
+import { uncounted } from "./text-loops.js";
 import type { LateGuard } from "./watch.js";
 
 /** A guard that allows more than this many times the room is a check of sanity, and not meant for this array. */
 const MAX_LOOSENESS = 8;
-const MIN_TESTING_CALLERS = 3;
-
-export type PathOverrun = { kind: "overrun"; at: Expression; origin: Span; basis: Basis } & (
-  | { reason: "excess"; access: Access; excess: Excess }
-  | { reason: "uncounted"; access: Access; storage: NonNullable<Tally["storage"]> }
-  | { reason: "suspect"; subject: Expression; from: Origin }
-  | { reason: "late-guard"; subject: Expression }
-);
 
 export function pathOverrunsOf(observation: Observation): PathOverrun[] {
-  const { tallies, leads, lateGuards } = observation.hazards;
+  const { tallies, lateGuards } = observation.hazards;
   return [
     ...tallies.flatMap((tally) => excessOf(observation, tally) ?? uncounted(observation, tally) ?? []),
-    ...leads.flatMap((lead) => (lead.origin.flaw === "null" ? [] : suspectOf(observation, lead))),
+    ...suspectsOf(observation),
     ...lateGuards.flatMap((late) => accessBefore(observation, late)),
   ];
 }
@@ -130,26 +114,12 @@ const sharedLoadsOf = memoize(
     ),
 );
 
-function namesIn(amount: Expression | undefined): Expression[] {
-  const names: Expression[] = [];
-  if (amount)
-    walk(amount, (node) => {
-      if (node.kind !== "name" && node.kind !== "member") return true;
-      names.push(node);
-      return false;
-    });
-  return names;
-}
-
-/** `&v[n]` is where a container ends, and reads nothing. */
-function takesAddress({ span: { file, start } }: Expression): boolean {
-  return /(^|[^&\w)\]\s])\s*&\s*\(?\s*$/.test(file.text.slice(Math.max(0, start - 12), start));
-}
-
-/** A number that grows by 2 never is the highest that `i < 16` allows. */
+/** A number that grows by 2, or is tested for being odd, never is the highest that `i < 16` allows. */
 function takesStrides(text: string, name: Expression): boolean {
   const own = `(?<![\\w.>])${asPattern(spell(name))}`;
-  const steps = new RegExp(`${own}\\s*(([-+]=)(?!\\s*1\\s*[;),])|\\*=|<<=|=\\s*${own}\\s*[-+*](?!\\s*1\\s*[;),]))`);
+  const steps = new RegExp(
+    `${own}\\s*(([-+]=)(?!\\s*1\\s*[;),])|\\*=|<<=|%|&(?!&)|=\\s*${own}\\s*[-+*](?!\\s*1\\s*[;),]))`,
+  );
   const twice = new RegExp(`${own}\\+\\+[^{}]*${own}\\+\\+`);
   return steps.test(text) || twice.test(text.replace(/\bfor\s*\(/g, "{"));
 }
@@ -187,110 +157,6 @@ function startsEveryTurn(syntax: FunctionSyntax, { span }: Expression, names: Ex
 /** Whether no other condition, which may imply a lower limit, lies between a guard and an access. */
 function isUnconditionalAfter(syntax: FunctionSyntax, guard: Span, access: Span): boolean {
   return !nodesAround(syntax, access).some((node) => isBranching(node) && !contains(node.span, guard));
-}
-
-/** A loop that goes on for as long as its caller's text does, and stores through a counter that is compared with nothing. */
-function uncounted({ ir, syntax }: Observation, { access, storage, unbounded }: Tally): PathOverrun | undefined {
-  const [counter, other] = namesIn(access.amount);
-  if (unbounded !== "counter" || storage?.kind !== "array" || !access.isWrite || access.call || !counter || other)
-    return undefined;
-  const { definition } = ir;
-  const text = codeIn(definition, { start: definition.bodyStart, end: definition.span.end });
-  const name = `(?<![\\w.>])${asPattern(spell(counter))}\\b`;
-  if (
-    new RegExp(`${name}[^;,?&|\\]=]*?(?<!-)([<>]|[=!]=)|(?<!-)([<>]|[=!]=)[^;,?&|[]*${name}|%=`).test(text) ||
-    isTestCode(definition)
-  )
-    return undefined;
-  const loop = nodesAround(syntax, access.source.span).findLast((node) => node.kind === "loop");
-  const texts = ir.parameters.filter(({ type }) => type.pointers === 1 && /char/.test(type.builtin ?? ""));
-  const takesLength = ir.parameters.some(({ type, name }) => type.pointers === 0 && /len|size|count|^n$/i.test(name));
-  if (!loop || texts.length === 0 || takesLength || isAsserted(definition, counter, definition.span)) return undefined;
-  const outside = text.replace(codeIn(definition, loop.condition?.span ?? loop.span), "");
-  const condition = loop.condition && loop.condition.kind !== "number" ? textOf(loop.condition.span) : undefined;
-  const followsText =
-    condition === undefined
-      ? /\b(strto\w+|strtok\w*|strsep|strchr)\s*\(/.test(codeIn(definition, loop.span))
-      : /\*\s*\w|\w\[|strlen/.test(condition) && !/[<>](?!=?\s*(strlen|'))/.test(condition.replaceAll("->", "."));
-  const readsParameter = texts.some((parameter) => new RegExp(`\\b${parameter.name}\\b`).test(text));
-  if (!followsText || !readsParameter || /strn?len|sizeof/.test(outside.replace(/\bmemset\s*\([^;]*;/g, "")))
-    return undefined;
-  return {
-    kind: "overrun",
-    reason: "uncounted",
-    access,
-    storage,
-    at: access.source,
-    origin: loop.condition?.span ?? access.source.span,
-    basis: "model",
-  };
-}
-
-function suspectOf(observation: Observation, lead: Lead): PathOverrun[] {
-  const { ir, syntax } = observation;
-  const { definition } = ir;
-  const { origin } = lead;
-  const { kind, span, flaw } = origin;
-  if (kind === "result" && !isUnfitResult(observation, origin)) return [];
-  const isHarmful = ({ reliance: { subject, at, isTerminator } }: Arrival): boolean => {
-    if (isAsserted(definition, subject, at.span) || takesAddress(at)) return false;
-    if (kind === "result") return true;
-    if (mayGiveUp(definition, syntax, lead, at.span) || mayChangeInLoop(syntax, subject, span, at.span)) return false;
-    return kind === "test"
-      ? (isTerminator === true && flaw === "high") || !endsSearch(syntax, span)
-      : !mayHideStores(definition, span, at.span);
-  };
-  // That a string is ended only sometimes has nothing to do with how long it is.
-  const isTerminated = flaw === "high" && lead.arrivals.every(({ reliance }) => reliance.isTerminator);
-  const least = flaw === "unbounded" ? 0 : isTerminated || origin.call?.callee.model ? 1 / 4 : 1;
-  const [first] = faultyArrivals(lead, isHarmful, least);
-  if (!first) return [];
-  const { subject, at } = first.reliance;
-  return [
-    {
-      kind: "overrun",
-      reason: "suspect",
-      subject,
-      from: origin,
-      at,
-      origin: span,
-      basis: origin.call?.callee.bodies.length ? "body" : "model",
-    },
-  ];
-}
-
-function isUnfitResult({ ir: { definition }, syntax }: Observation, { call, span }: Origin): boolean {
-  const model = call?.callee.model;
-  if (!call || isTestCode(definition)) return false;
-  if (!model) {
-    const others = callsInFile(definition.file, call.callee.name).filter(
-      (other) => !contains(span, other.span) && !contains(other.span, span),
-    );
-    return others.length >= MIN_TESTING_CALLERS && others.every(({ isTested }) => isTested);
-  }
-  if (model.returnsLength?.kind !== "wanted") return true;
-  // A few numbers fit into any buffer that is meant for them. Text, and any amount in a loop, need not.
-  const around = nodesAround(syntax, span);
-  const isSummed = around.some((node) => node.kind === "assign" && node.operator === "+=");
-  return isSummed && around.some(({ kind }) => kind === "loop" || kind === "range-for")
-    ? true
-    : printsText(call.args.map(({ source }) => source));
-}
-
-function printsText(args: Expression[]): boolean {
-  const format = args.findIndex((argument) => withoutCasts(argument).kind === "string");
-  const conversions = args[format]
-    ? (textOf(args[format].span).match(/%[^a-zA-Z%"]*[hlzjt]*[a-zA-Z%]/g) ?? []).filter((one) => one !== "%%")
-    : [];
-  return conversions.some((conversion, at) => {
-    const argument = args[format + 1 + at];
-    const plain = argument && withoutCasts(argument);
-    const isText =
-      plain?.kind === "name" ||
-      plain?.kind === "member" ||
-      (plain?.kind === "call" && calleeName(plain.callee) === "c_str");
-    return conversion === "%s" && isText;
-  });
 }
 
 function accessBefore({ syntax, ir }: Observation, { test, reliance }: LateGuard): PathOverrun[] {

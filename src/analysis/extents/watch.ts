@@ -180,7 +180,7 @@ export class ExtentWatch {
     this.loopGuards.test(state, branch);
     const compared = test.kind === "not" ? test.base : test;
     // On a loop's first turn, the index is a number that needs no guard.
- if (compared?.name !== "<" || !compared.base || !compared.other || state.truth(compared) !== undefined) return;
+    if (compared?.name !== "<" || !compared.base || !compared.other || state.truth(compared) !== undefined) return;
     const late = cached(this.lateGuards, branch, () => ({ test: source, reliance: undefined, isAvoidable: false }));
     const inside = plus(minus(this.relations.formulaOf(compared.base), this.relations.formulaOf(compared.other)), ONE);
     const earlier = state.observed.uses.find(({ reliance }) => {

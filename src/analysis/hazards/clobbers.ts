@@ -41,7 +41,7 @@ const escapedIn = memoize(
     ),
 );
 
-function isPrivate({ frame }: State, { root: { variable } }: Value): boolean {
+export function isPrivate({ frame }: State, { root: { variable } }: Value): boolean {
   return variable !== undefined && !escapedIn(frame.ir).has(variable);
 }
 

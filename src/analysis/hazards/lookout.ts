@@ -1,5 +1,6 @@
 /** The observer that looks for null dereferences and overruns. It only takes notes, which are judged afterwards. */
-import type { Block, CallInstruction, FunctionIR, Instruction, LoopInfo } from "../../frontend/ir/ir.js";
+import type { Block, CallInstruction, FunctionIR, Instruction, LoopInfo, Variable } from "../../frontend/ir/ir.js";
+import { categoryOf } from "../../frontend/sema/type.js";
 import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
 import { look } from "../exec/evaluate.js";
@@ -8,7 +9,7 @@ import { keepsLength } from "../extents/containers.js";
 import type { SupposedBuffer } from "../extents/handovers.js";
 import { ExtentWatch, type ExtentNotes } from "../extents/watch.js";
 import { NullWatch, type NullNotes } from "../nullness/watch.js";
-import { clobberedByCall, clobberedByStore } from "./clobbers.js";
+import { clobberedByCall, clobberedByStore, isPrivate } from "./clobbers.js";
 import { simpleTestOf, touchesOf, type Branch } from "./operands.js";
 import { Suspicions, type Lead } from "./suspicions.js";
 
@@ -20,6 +21,16 @@ export interface Hazards extends NullNotes, ExtentNotes {
 interface Supposition {
   nullParameter?: number;
   buffer?: SupposedBuffer;
+}
+
+/** A local object of a class, whose destructor may write whatever it was given. */
+function isGuard({ role, type }: Variable): boolean {
+  return (
+    role === "local" &&
+    !type.reference &&
+    categoryOf(type) === "record" &&
+    type.record?.methods(`~${type.name}`).length === 1
+  );
 }
 
 export class Lookout implements Observer {
@@ -45,7 +56,11 @@ export class Lookout implements Observer {
   }
 
   step(state: State, instruction: Exclude<Instruction, CallInstruction>): void {
-    if (state.witnessOf || instruction.kind === "end") return;
+    if (state.witnessOf) return;
+    if (instruction.kind === "end") {
+      const runsDestructor = state.observed.suspicions.length > 0 && instruction.variables.some(isGuard);
+      return runsDestructor ? this.suspicions.forget(state, (cell) => !isPrivate(state, cell)) : undefined;
+    }
     this.touch(state, instruction);
     if (instruction.kind === "assign") this.assign(state, instruction);
     else if (instruction.kind === "read") this.nulls.read(instruction);

@@ -50,7 +50,13 @@ export function nullUsesOf(observation: Observation): NullUse[] {
     ...callsOf(ir).flatMap((call) => nullArguments(observation, call)),
   ];
   const ranked = uses.toSorted((a, b) => STRONGEST_FIRST.indexOf(a.reason) - STRONGEST_FIRST.indexOf(b.reason));
-  return uniqueBy(ranked, ({ reliance }) => reliance.subject);
+  return uniqueBy(ranked, ({ reliance }) => reliance.subject).filter(({ reliance }) =>
+    isEvaluated(observation, reliance.at),
+  );
+}
+
+function isEvaluated({ syntax }: Observation, { span }: Expression): boolean {
+  return !nodesAround(syntax, span).some((node) => node.kind === "call" && spell(node.callee) === "noexcept");
 }
 
 function useOf(
@@ -154,6 +160,7 @@ function untestedResult(observation: Observation, lead: Lead): NullUse[] {
 /** Whether an earlier condition asks about the same things, as `if (has(key))` does ahead of `get(key)`. */
 function isProbed({ ir: { definition }, syntax }: Observation, { call, span }: Origin): boolean {
   if (!call || call.callee.model?.returnsNull === "out-of-memory") return false;
+  if (call.callee.name.endsWith("getenv") && /\b(set|put)env\b/.test(codeOf(definition))) return true;
   const given =
     call.args.length > 0 ? call.args : call.receiver && call.receiver.source.kind !== "this" ? [call.receiver] : [];
   const inputs = given.map(({ source }) => asPattern(textOf(source.span).replace(/\s+/g, "")));

@@ -22,7 +22,9 @@ import {
   isAuthored,
   partsOf,
   pointerUnder,
-  sidesOf, simpleTestOf, type Branch,
+  sidesOf,
+  simpleTestOf,
+  type Branch,
   type Load,
   type Touch,
 } from "../hazards/operands.js";
@@ -198,7 +200,7 @@ export class NullWatch {
 
   take(state: State, block: Block, branch: Branch, holds: boolean): void {
     const { source } = branch;
- const [taken, other] = sidesOf(branch, holds);
+    const [taken, other] = sidesOf(branch, holds);
     const test = simpleTestOf(branch.condition);
     if (test?.isOfZero) this.takeNullTest(state, branch, test.subject, test.holdsFor(0) === holds, other);
     if (other.index > taken.index) this.entered.add(block);
@@ -291,8 +293,9 @@ export class NullWatch {
     const isFailure = this.suspicions
       .about(state, look(state, pointer.address))
       .some(({ origin }) => origin.kind === "result");
-    const amount = state.rangeOf(look(state, size.value));
-    if (amount.min > 0 || (isFailure && amount.max > 0)) this.rely(state, pointer, reliance);
+    const factors = [size, ...(access?.times === undefined ? [] : call.args.slice(access.times, access.times + 1))];
+    const amounts = factors.map((factor) => state.rangeOf(look(state, factor.value)));
+    if (amounts.every(({ min, max }) => min > 0 || (isFailure && max > 0))) this.rely(state, pointer, reliance);
   }
 
   private dropTestedIn(state: State, operand: Operand): void {
@@ -324,7 +327,14 @@ export class NullWatch {
     const address = look(state, owner.value);
     const cell = slotOf(address, owner.type);
     const value = state.peek(cell);
-    const isEmptying = owner === call.receiver ? call.callee.name !== "get" : address.kind !== "variable";
+    // What is constant is copied, also through `std::move`.
+    const isConstant =
+      owner.type.isConst ||
+      /\)\s*const\b/.test(
+        this.ir.definition.text.slice(0, this.ir.definition.bodyStart - this.ir.definition.span.start),
+      );
+    const isEmptying =
+      owner === call.receiver ? call.callee.name !== "get" : address.kind !== "variable" && !isConstant;
     if (value !== state.frame.values.zero || !isEmptying || call.source.span.macro) return;
     const origin = this.suspicions.originAt(call, owner, () => ({
       flaw: "null",

@@ -12,7 +12,7 @@ function reasonOf({ reason, origin, result }: NullUse): [clause: string, note: s
     case "late-test":
       return [`before the test for null ${line}`, "Only here is it tested for null"];
     case "assignment":
-      return [`though it is left null ${line}`, "It is null from here on"];
+      return [`though it became null ${line}`, "It is null from here on"];
     case "jump":
       return [`though it is still null after the jump ${line}`, "It is still null at this jump"];
     case "skip":

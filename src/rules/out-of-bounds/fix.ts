@@ -5,10 +5,19 @@ import type { FaultGroup } from "../../faults/fault.js";
 import { code } from "../../faults/wording.js";
 import type { Candidate, Workbench } from "../../fixes/candidate.js";
 import type { Body } from "../../fixes/reading/body.js";
-import { findAll, hasJump, isAlwaysEvaluated, isJump, isWritten, statementsOf } from "../../fixes/reading/tree.js";
+import {
+  findAll,
+  hasJump,
+  isAlwaysEvaluated,
+  isJump,
+  isWritten,
+  namesIn,
+  statementsOf,
+  usesOf,
+} from "../../fixes/reading/tree.js";
 import { hoistTest } from "../../fixes/writing/hoist-test.js";
 import { insert, replace } from "../../fixes/writing/patch.js";
-import type { Binary, Expression, Statement } from "../../frontend/syntax/ast.js";
+import type { Binary, Expression, If, Loop, Statement } from "../../frontend/syntax/ast.js";
 import { measuredBy } from "../../frontend/syntax/measured.js";
 import { calleeName, spell } from "../../frontend/syntax/walk.js";
 
@@ -25,7 +34,7 @@ export function candidatesFor([{ cause }]: FaultGroup, { body }: Workbench): Can
 }
 
 /** The value that the guard no longer lets through must be one that always led to the overrun. */
-function tighten(body: Body, { excess: { how, guard }, access, at }: Because<"excess">): Candidate[] {
+function tighten(body: Body, { excess: { how, guard, storage }, access, at }: Because<"excess">): Candidate[] {
   const place = body.placeOf(at.span);
   if (how !== "allowed" || guard?.kind !== "binary" || !isWritten(guard) || !place || access.call || !access.amount)
     return [];
@@ -47,10 +56,29 @@ function tighten(body: Body, { excess: { how, guard }, access, at }: Because<"ex
     : siblings.includes(owner) && isJump(statementsOf(inside).at(-1));
   const between = siblings.filter(({ span }) => span.start > owner.span.start && span.end <= at.span.start);
   if (!isDirect || hasJump(between) || !partsOf(owner.condition, isAdmission ? "&&" : "||").includes(guard)) return [];
+  if (storage.kind === "block" || mayNeedLastValue(body, owner, place.statement, access.source)) return [];
   // A loop from 1 to `n` more likely lacks a `- 1` in its subscript.
   if (owner.kind === "loop" && !startsAtZero(owner.initializer, index)) return [];
   const operator = (isAdmission ? TIGHTER_ADMISSION : TIGHTER_REJECTION)[guard.operator];
   return operator && !rejectsZero(owner.condition, index) ? withOperator(guard, operator) : [];
+}
+
+/** Whether anything but the overrun is done with the value that is kept out. Then the array may be what is too small. */
+function mayNeedLastValue(body: Body, owner: If | Loop, statement: Statement, access: Expression): boolean {
+  if (access.kind !== "index") return true;
+  const index = spell(access.index);
+  const others = findAll(body.root, "index").filter(
+    ({ node }) => !contains(statement.span, node.span) && namesIn(node.index).includes(index),
+  );
+  const isShared = others.some(
+    ({ node }) => spell(node.object) !== spell(access.object) && node.span.start > owner.span.start,
+  );
+  if (owner.kind !== "loop") return isShared;
+  const isReadLater =
+    owner.initializer?.kind !== "declaration" &&
+    usesOf(body.root, index).some(({ node }) => node.span.start > owner.span.end);
+  const effects = findAll(owner.body, "assign", "update", "call");
+  return isShared || isReadLater || statementsOf(owner.body).length > 1 || effects.length > 1;
 }
 
 function partsOf(condition: Expression, connective: string): Expression[] {
