@@ -95,6 +95,7 @@ export function keptReferences({ journal: { exitsAfterTaking } }: Interpretation
       evidence: [{ span: source.span, note: `this function drops the reference elsewhere, with \`${by}\`` }],
       holder: taken.pointer,
       isCounted: true,
+      isTaken: true,
     };
     return [{ kind: "lost", acquisition, how: "return", at, jump: undefined } as const];
   });

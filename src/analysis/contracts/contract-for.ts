@@ -16,7 +16,7 @@ import type { Contract, PresumedOwner } from "./contract.js";
 import { handlingsOf, unknownSummary, type Caller } from "./from-declaration.js";
 import { presumedOwnerOf } from "./from-habits.js";
 import { contractFromRow } from "./from-row.js";
-import { rowFromTwins } from "./heap-twins.js";
+import { leavesBlockOpen, rowFromTwins } from "./heap-twins.js";
 import type { Presumption, ReleaseHint } from "./release-hints.js";
 
 /** Reads callees for one function, within that function's budget. */
@@ -36,11 +36,15 @@ export class Contracts {
 
   /** `demand` is asked only if the callee has a body. It is undefined where nothing that the body may do would matter. */
   contractFor(call: CallInstruction, demand: () => Demand | undefined): Contract {
-    const row = cached(this.rows, call, () => this.fromRow(call));
+    const row = cached(this.rows, call, () =>
+      call.callee.model || call.callee.bodies.length === 0 ? this.fromRow(call) : undefined,
+    );
     if (row) return row;
     const wanted = call.callee.bodies.length > 0 && demand();
     const body = wanted ? this.bodies.summaryOf(call.callee, wanted) : wanted === false ? "out-of-reach" : "no-stake";
-    return this.fromBody(call, body);
+    const twin = leavesBlockOpen(call, body, this.caller.values.parameter(0)) ? this.fromRow(call) : undefined;
+    if (twin) this.rows.set(call, twin);
+    return twin ?? this.fromBody(call, body);
   }
 
   /** For a call that none of its body's cases fits, since the body's loops were cut short. */

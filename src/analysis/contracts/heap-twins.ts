@@ -1,7 +1,9 @@
-/** An allocator behind a function pointer is believed by its name, when the repository also calls its twin. */
+/** An allocator behind a function pointer, or too involved to follow, is believed by its name, when the repository also calls its twin. */
 import { ANY_FAMILY, type FunctionModel } from "../../base/core/model.js";
 import type { CallInstruction } from "../../frontend/ir/ir.js";
 import type { Program } from "../../frontend/sema/program.js";
+import type { Value } from "../domain/value.js";
+import { isAbsent, type Refusal, type Summary } from "../summary/summary.js";
 
 const HEAP_FUNCTION = /^(.*?)([Mm]alloc|[Cc]alloc|[Ss]trn?dup|[Rr]ealloc|[Ff]ree)$/;
 
@@ -11,14 +13,18 @@ export function heapVerbOf(name: string): "allocate" | "reallocate" | "free" | u
   return verb === "free" ? verb : verb === "realloc" ? "reallocate" : "allocate";
 }
 
+/** An allocator's own `free` takes any block, and puts it into a list or a tree where it is lost sight of. */
+export function leavesBlockOpen({ callee }: CallInstruction, body: Summary | Refusal, block: Value): boolean {
+  const [only, other] = callee.signature?.parameters ?? [];
+  if (heapVerbOf(callee.name) !== "free" || only?.type.name !== "void" || other) return false;
+  return typeof body === "string"
+    ? body === "too-long" || body === "too-many-paths" || body === "too-deep"
+    : body.cases.some(({ retains }) => retains.has(block)) &&
+        body.cases.every((one) => one.retains.has(block) || isAbsent(one, block));
+}
+
 export function rowFromTwins({ index }: Program, { callee, args, source }: CallInstruction): FunctionModel | undefined {
-  if (
-    callee.bodies.length > 0 ||
-    callee.isMethod ||
-    args.length === 0 ||
-    (callee.name !== "" && !heapVerbOf(callee.name))
-  )
-    return undefined;
+  if (callee.isMethod || args.length === 0 || (callee.name !== "" && !heapVerbOf(callee.name))) return undefined;
   // A macro may be all that the repository's functions ever write.
   const [name = "", prefix, verb = ""] =
     HEAP_FUNCTION.exec(source.span.macro ?? "") ?? HEAP_FUNCTION.exec(callee.name) ?? [];

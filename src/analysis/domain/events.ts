@@ -41,6 +41,8 @@ export interface Acquisition {
   isEmptiedOnFailure?: boolean | undefined;
   /** It is one reference to a counted object, which goes when the function drops its last. */
   isCounted?: boolean | undefined;
+  /** The object was there already, and the function only took a reference to it. */
+  isTaken?: boolean | undefined;
   /** Something else holds a reference too. */
   isShared?: boolean | undefined;
   /** The first call that sinks it takes the reference over. */

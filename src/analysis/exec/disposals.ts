@@ -12,10 +12,12 @@ import { query } from "../../queries/query.js";
 import type { Contract } from "../contracts/contract.js";
 import { suggestsNeighbour, suggestsRelease, wordsOf } from "../contracts/naming.js";
 import { forgetCells } from "../domain/heap.js";
-import { invalidated } from "../domain/object-state.js";
+import { invalidated, isAtStake } from "../domain/object-state.js";
 import { referencesTo } from "../domain/references.js";
 import type { State } from "../domain/state.js";
 import { fresh, type Value } from "../domain/value.js";
+import { isAbsent, type Case } from "../summary/summary.js";
+import { mayHold } from "../summary/translate.js";
 import type { Bound } from "./arguments.js";
 import type { Run } from "./run.js";
 
@@ -50,9 +52,24 @@ export function disposedBy(
   if (bodies.length === 0 && !namesTheWhole(run, call, input, words, verb)) return undefined;
   const isObject = value.kind === "parameter" || value.kind === "content" || value.kind === "fresh";
   const holdsAnother = (referencesTo(state.trail.references, value)?.held ?? 0) > 0;
-  const isOpen =
-    !contract.summary.definition || contract.summary.cases.some((one) => mayEnd(one, inputs.indexOf(input)));
-  return isObject && isOpen && !holdsAnother && !isHandledAgain(run, call, input) ? input : undefined;
+  const isOpen = bodies.length === 0 || leavesOpen(state, contract, inputs, inputs.indexOf(input));
+  if (!isObject || !isOpen || holdsAnother || isHandledAgain(run, call, input)) return undefined;
+  reportRepeat(state, call, input);
+  return input;
+}
+
+/** A body that is seen to spare the object on a way that this call may take has the last word, as with `if (c->busy) return`. */
+function leavesOpen(state: State, { summary }: Contract, inputs: Bound[], position: number): boolean {
+  const formal = state.frame.values.parameter(position);
+  // In `close(conn, false)` the flag may be what decides, in a part of the body that was not followed.
+  if (inputs.some(({ value, parameter }) => value === state.frame.values.zero && parameter?.pointers === 0))
+    return false;
+  const mayEnd = (one: Case): boolean =>
+    one.retains.has(formal) || one.invalidates.has(formal) || one.references.has(formal) || isAbsent(one, formal);
+  return (
+    !summary.definition ||
+    summary.cases.every((one) => one.isWitness || mayEnd(one) || !mayHold(state, inputs, one.condition))
+  );
 }
 
 /**
@@ -84,10 +101,6 @@ function isDropped({ summary }: Contract, position: number): boolean {
   );
 }
 
-function mayEnd({ retains, invalidates }: Contract["summary"]["cases"][number], position: number): boolean {
-  return [...retains, ...invalidates.keys()].some((value) => isParameter(value, position));
-}
-
 function isParameter({ kind, name }: Value, position: number): boolean {
   return kind === "parameter" && Number(name) === position;
 }
@@ -109,24 +122,27 @@ function isHandledAgain({ ir }: Run, { callee }: CallInstruction, { source }: Bo
   return releasesIn(ir).some(({ name, pointer }) => name !== callee.name && pointer === given);
 }
 
+function reportRepeat(
+  state: State,
+  { callee, source }: CallInstruction,
+  { value, source: pointer, argument }: Bound,
+): void {
+  const { invalidation, acquisition } = state.objects.get(value) ?? {};
+  // What only empties a struct may be called twice, and no one keeps an opaque type by value.
+  const isEnded = callee.bodies.length > 0 || !argument.type.record?.fields.length;
+  if (!isEnded || !invalidation?.isPresumed || invalidation.by !== callee.name) return;
+  if (invalidation.span.start === source.span.start) return;
+  const releaser = { name: callee.name, family: ANY_FAMILY, basis: invalidation.basis, evidence: [] };
+  state.journal.report({ kind: "second-release", acquisition, invalidation, release: { releaser, source, pointer } });
+}
+
 export function markDisposed(
   state: State,
   { callee, source }: CallInstruction,
-  { value, source: subject, argument }: Bound,
+  { value, source: subject }: Bound,
 ): void {
   const object = state.objects.get(value);
-  const earlier = object?.invalidation;
-  // What only empties a struct may be called twice, and no one keeps an opaque type by value.
-  const isEnded = callee.bodies.length > 0 || !argument.type.record?.fields.length;
-  if (isEnded && earlier?.isPresumed && earlier.by === callee.name && earlier.span.start !== source.span.start) {
-    const release = {
-      releaser: { name: callee.name, family: ANY_FAMILY, basis: earlier.basis, evidence: [] },
-      source,
-      pointer: subject,
-    };
-    state.journal.report({ kind: "second-release", acquisition: object?.acquisition, invalidation: earlier, release });
-  }
-  if (earlier || object?.obligation === "owed" || state.truth(value) === false) return;
+  if (isAtStake(object) || state.truth(value) === false) return;
   forgetCells(state, value);
   // The callee may have unlinked it, so only the locals are sure to point to it still, or a field of something else.
   const named = withoutCasts(subject);

@@ -67,9 +67,14 @@ export function presumeOwner(
   if (isStruct) state.note({ exposed: state.trail.exposed.filter((address) => address !== given) });
   const target = isStruct ? given.field(HELD_SLOT) : given;
   const current = state.cells.get(target);
-  // A constructor that has no way but its result to tell of a failure is relied on, where that is not tested.
+  // A constructor is relied on untested, unless it is given an error to fill in or a pool that may keep the object.
   const isCertain =
-    fillsStruct === true || (isConstructor && args.every(({ value }) => value.root.kind !== "variable"));
+    fillsStruct === true ||
+    (isConstructor &&
+      args.every(
+        ({ value, argument }) =>
+          value.root.kind !== "variable" && (argument.type.pointers === 0 || argument.type.isConst),
+      ));
   const value = state.acquire(acquisition, !isCertain);
   state.cells.set(target, value);
   if (current) state.constrain(value, state.rangeOf(current));

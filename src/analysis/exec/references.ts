@@ -6,6 +6,7 @@ import { suggestsCount, suggestsKeeping, wordsOf } from "../contracts/naming.js"
 import { shareReference, takeReference } from "../domain/counting.js";
 import { waiveObligation } from "../domain/heap.js";
 import { outcomeOf } from "../domain/losses.js";
+import { WAIVED } from "../domain/object-state.js";
 import { referencesTo } from "../domain/references.js";
 import type { State } from "../domain/state.js";
 import { access } from "../domain/validity.js";
@@ -16,6 +17,7 @@ import type { Run } from "./run.js";
 
 /** A function this short that raises a field does nothing else, whatever the field is called. */
 const MAX_STEPS_OF_TAKER = 6;
+const UNLINKS = /^(remove|unlink|unhash|unlist|unregister|del|erase|detach)$/;
 const RAISES = /^(inc|incr|increment|add|get|ref|acquire|retain|hold)$/;
 const LOWERS = /^(dec|decr|decrement|sub|put|unref|release)$/;
 
@@ -75,10 +77,17 @@ export function noteSharing(state: State, call: CallInstruction, contract: Contr
   const mayHold = ({ value, argument }: Bound): boolean =>
     (argument.type.pointers > 0 || argument.type.name === "") &&
     !["variable", "constant", "literal"].includes(value.root.kind);
+  const isDrop = contract.summary.cases.some(({ references }) => references.size > 0);
   for (const input of inputs) {
     const { value, parameter, handling } = input;
     // After `list_remove(list, object)`, the function may also have the list's reference to drop.
-    if (inputs.length > 1 && (referencesTo(state.trail.references, value)?.held ?? 1) <= 0 && !isRow(contract))
+    if (
+      value.kind === "fresh" &&
+      !state.objects.has(value) &&
+      wordsOf(call.callee.name).some((word) => UNLINKS.test(word))
+    )
+      state.objects.set(value, WAIVED);
+    if (!isDrop && (referencesTo(state.trail.references, value)?.held ?? 1) <= 0 && !isRow(contract))
       state.loseCount(value);
     if (!state.objects.get(value)?.acquisition?.isCounted || (parameter?.isConst && parameter.pointers === 1)) continue;
     const mayShare = isRow(contract)

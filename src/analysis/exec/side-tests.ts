@@ -6,7 +6,7 @@ import { contains, wordsIn } from "../../base/core/source.js";
 import type { Block } from "../../frontend/ir/ir.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
 import { spell, withoutCasts } from "../../frontend/syntax/walk.js";
-import { suggestsFailure, suggestsSize } from "../contracts/naming.js";
+import { suggestsFailure, suggestsSize, wordsOf } from "../contracts/naming.js";
 import type { Acquisition } from "../domain/events.js";
 import { waiveObligation } from "../domain/heap.js";
 import { amended, isOwed } from "../domain/object-state.js";
@@ -15,6 +15,10 @@ import type { Value } from "../domain/value.js";
 
 /** As in `length_of(&text) > 0`. A longer test is a call that is given a size among other things. */
 const MAX_WORDS_OF_SIZE_TEST = 3;
+
+function tellsOfFailure(name: string): boolean {
+  return suggestsFailure(name) || /\bis (in)?valid\b/.test(wordsOf(name).join(" "));
+}
 
 /** The locals whose addresses the acquiring call was given. */
 function filledWith({ source }: Acquisition): string[] {
@@ -29,7 +33,7 @@ function filledWith({ source }: Acquisition): string[] {
 /** The names in a test. None, unless it speaks of a size or a failure. */
 function namesInTest(test: Expression): string[] {
   const names = wordsIn(`${test.span.macro ?? ""} ${spell(test)}`);
-  return names.some((name) => suggestsSize(name) || suggestsFailure(name)) ? names : [];
+  return names.some((name) => suggestsSize(name) || tellsOfFailure(name)) ? names : [];
 }
 
 /** Whether nothing but the test follows the acquisition. */
@@ -61,7 +65,7 @@ export function doubtUntested(state: State, test: Value, block: Block): void {
       filledWith(acquisition).some((name) => words.includes(name)) &&
       saysZero(state, test);
     const isErrorState =
-      state.truth(value) === undefined && words.some(suggestsFailure) && isTestedAtOnce(acquisition, block, source);
+      state.truth(value) === undefined && words.some(tellsOfFailure) && isTestedAtOnce(acquisition, block, source);
     if (isEmpty) waiveObligation(state, value, "empty");
     else if (isErrorState && !isUncertain) state.objects.set(value, amended(object, { isUncertain: true }));
   });

@@ -12,6 +12,7 @@ import type { Invocation } from "./application.js";
 import type { Case } from "./summary.js";
 import { translate } from "./translate.js";
 
+const RESERVES = /^(reserve|ensure|check|checkstack|prealloc|require|need)$/;
 const ROOM = /^(avail|available|room|capacity|remaining)$/;
 
 /** `block` is what the case moves, in the callee's terms. */
@@ -71,7 +72,11 @@ function wasSized({ objects }: State, block: Value): boolean {
 function hasReserved({ trail }: State, [own, ...inner]: readonly Evidence[]): boolean {
   const holds = ({ span }: Definition, step: Evidence | undefined): boolean =>
     step !== undefined && contains(span, step.span);
-  return trail.reservers.some((body) => !holds(body, own) && inner.some((step) => holds(body, step)));
+  // Each may also have a `realloc` of its own, and then only the name tells the two apart.
+  const isNamedSo = ({ name }: Definition): boolean => wordsOf(name).some((word) => RESERVES.test(word));
+  return trail.reservers.some(
+    (body) => !holds(body, own) && (isNamedSo(body) || inner.some((step) => holds(body, step))),
+  );
 }
 
 /** A test that sets two of the buffer's fields against each other, as `length + 4 > capacity` does, or an accessor that says so. */

@@ -65,7 +65,9 @@ function describe(incident: Incident, pass: Pass): Description | undefined {
         ? `This releases the object that holds ${object}, but not ${part ? "that field" : object} itself, so it leaks.`
         : isFailedGrowth
           ? `If this reallocation fails, ${object} is overwritten with null and the old block leaks.`
-          : `${capitalized(object)} is not released ${lossPhrase(incident)}, so it leaks.`,
+          : acquisition.isTaken
+            ? `The reference to ${object} that ${code(acquisition.source.span.macro ?? acquisition.by)} takes is not dropped ${lossPhrase(incident)}, so it leaks.`
+            : `${capitalized(object)} is not released ${lossPhrase(incident)}, so it leaks.`,
     trace: [
       acquisitionStep(acquisition),
       ...optional(jump, (span) => ({ span, note: "This jump is taken" })),
