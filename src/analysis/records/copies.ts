@@ -1,8 +1,9 @@
 /** The rule of three: the compiler's copy of an object whose destructor releases a field gives that field two owners. */
 import type { Span } from "../../base/core/source.js";
+import type { Definition } from "../../frontend/index/definition.js";
 import { callsOf, type Argument, type CallInstruction } from "../../frontend/ir/ir.js";
 import type { ClassInfo } from "../../frontend/sema/class-info.js";
-import { callersOf } from "../../frontend/sema/mentions.js";
+import { callersOf, mentions } from "../../frontend/sema/mentions.js";
 import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
 import { categoryOf, isContainer, type Type } from "../../frontend/sema/type.js";
 import { spell } from "../../frontend/syntax/walk.js";
@@ -12,6 +13,7 @@ import { contractOf } from "../contracts/contract-of.js";
 import { variableIn } from "../contracts/release-hints.js";
 import { birthOf, staysFilled } from "./births.js";
 import type { Pair } from "./pair.js";
+import { mayReach, takesRecord } from "./reach.js";
 
 const MAX_CALLER_FILES = 4;
 
@@ -33,10 +35,31 @@ export function ownersCopied(pass: Pass): Pair[] {
   return copies.flatMap((copy) => {
     const { record, at, subject, isAssignment = false, happens } = copy;
     const owned = isCopiedByCompiler(analyzer, record, isAssignment) ? soleOwnerIn(analyzer, record) : undefined;
-    if (!owned || isKnown(copy) || happens?.() === false) return [];
+    if (!owned || isKnown(copy) || isMadeDeep(pass, copy, owned.other) || happens?.() === false) return [];
     const step = { span: at, note: `\`${record.name}\` does not say how it is copied, so the pointer is` };
     return [{ at, subject, other: owned.other, steps: owned.steps.toSpliced(1, 0, step) }];
   });
+}
+
+/** After the copy, the function or a callee may give one of the two a pointer of its own. */
+function isMadeDeep({ analyzer, ir }: Pass, { at, record }: Copy, field: string): boolean {
+  const fills = (body: Definition): boolean =>
+    body.name !== record.name &&
+    mentions(body, field) &&
+    (contractOf(analyzer, record)
+      .usesBy(body, field)
+      ?.some(({ kind, isElement }) => !isElement && (kind === "fill" || kind === "write")) ??
+      true);
+  const later = callsOf(ir).filter(({ source }) => source.span.start > at.start);
+  return (
+    fills(ir.definition) ||
+    mayReach(
+      analyzer,
+      later.flatMap(({ callee }) => callee.bodies),
+      fills,
+      takesRecord,
+    )
+  );
 }
 
 function classOf(type: Type | undefined): ClassInfo | undefined {
@@ -74,7 +97,7 @@ function copiesBy({ program, ir }: Pass, { form, callee, receiver, args }: CallI
       return METHOD_ROLES.get(callee.name) === "grow" && receiver.type.args.some((one) => classOf(one) === record)
         ? [copy]
         : [];
-    if (classOf(receiver?.type) === record && args.length === 1 && callee.bodies.length === 0) {
+    if (classOf(receiver?.type) === record && args.length === 1 && !callee.signature?.templateParameters.length) {
       if (callee.name === "operator=") return [{ ...copy, isAssignment: true }];
       // Compilers build a returned local in its caller's place.
       const isElided = variableIn(receiver?.value) === ir.result && variableIn(argument.value)?.role === "local";
