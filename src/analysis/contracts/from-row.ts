@@ -134,6 +134,8 @@ class RowCases {
     const touched = call.args.flatMap(({ type }, at) =>
       callsBack && mayBeWritten(type) && !this.isFilled(at) ? [at] : [],
     );
+    // A repository's row need not say that the result is the new reference.
+    const mayBeReturned = this.basis !== "model" && !call.isIgnored && row.returnsArgument === undefined;
     const invalidates = new Map<Value, Releaser>();
     const writes = new Map<Value, Result>();
     const havocs = this.given(touched);
@@ -150,7 +152,9 @@ class RowCases {
     return {
       ...INERT,
       condition: new Map(decider ? [[this.values.parameter(neverReturnsIf.argument), NULL]] : []),
-      retains: new Set(this.given([...(row.keeps ?? []), ...(row.mayKeep ?? [])])),
+      retains: new Set(
+        this.given([...(row.keeps ?? []), ...(row.mayKeep ?? []), mayBeReturned ? row.references : undefined]),
+      ),
       references: new Map([
         ...this.changes("takes", [row.references]),
         ...this.changes("steals", takes?.onSuccess ? [] : takes?.arguments),

@@ -27,10 +27,8 @@ export function startRow({ program }: Run, state: State, call: CallInstruction, 
   const row = call.callee.model;
   if (!row) return UNCHANGED;
   const given = (positions: readonly number[] = []): Value[] => positions.flatMap((at) => inputs[at]?.value ?? []);
-  if (row.callsBack) havocShared(state);
-  // Whatever may change a parent may detach its children.
-  for (const { object, lender } of row.callsBack ? state.trail.references : [])
-    if (inputs.some(({ value }, at) => value === lender && at !== row.releases?.argument)) state.loseCount(object);
+  if (row.callsBack) callBack(state, row, inputs);
+  if (row.reportsFailure) excuseUntested(state, row.reportsFailure);
   if (row.sweeps) sweep(state, row.sweeps);
   for (const value of given(row.sinks)) sink(state, call, value);
   for (const value of given(row.claims === undefined ? [] : [row.claims])) claim(state, value);
@@ -61,6 +59,24 @@ export function startRow({ program }: Run, state: State, call: CallInstruction, 
     lendOutputs(path, call, row, inputs);
     return path;
   };
+}
+
+function callBack(state: State, { releases, keeps = [] }: FunctionModel, inputs: Bound[]): void {
+  havocShared(state);
+  // A local that is kept now, as a weak pointer is, may be written during any later call.
+  for (const { value } of keeps.flatMap((at) => inputs[at] ?? []))
+    if (value.kind === "variable") state.add("exposed", value);
+  // A parent that changes may detach its children, and a child may be given a second parent.
+  const given = inputs.filter((_, at) => at !== releases?.argument).map(({ value }) => value);
+  for (const { object, lender } of state.trail.references)
+    if (lender && (given.includes(lender) || given.includes(object))) state.loseCount(object);
+}
+
+/** After `list = PyList_New(0); if (PyErr_Occurred())`, the list may be the very thing that failed. */
+function excuseUntested(state: State, family: string): void {
+  for (const value of state.objects.keys())
+    if (state.objects.get(value)?.acquisition?.family === family && state.truth(value) === undefined)
+      waive(state, value, "blurred");
 }
 
 function sweep(state: State, families: readonly string[]): void {

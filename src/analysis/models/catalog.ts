@@ -113,7 +113,10 @@ class ModelCatalog implements Models {
   }
 
   releaserOf(family: string): FunctionModel | undefined {
-    return [...this.own.values()].find((row) => isReleaserOf(family, row)) ?? builtInFamily(family)?.releaser;
+    const { releaser } = builtInFamily(family) ?? {};
+    // `free` is declared everywhere, which a module's own wrapper of it is not.
+    const isUniversal = releaser && !this.own.has(releaser.name) && !this.landmarksFor(releaser.name);
+    return isUniversal ? releaser : ([...this.own.values()].find((row) => isReleaserOf(family, row)) ?? releaser);
   }
 
   private libraryOf(name: string): LibraryModel | undefined {

@@ -3,7 +3,7 @@ export const ANY_FAMILY = "any";
 
 /** `malloc/GLib` has a releaser of its own, `g_free`, and yet lies on the heap that `free` releases. */
 export function heapOf(family: string): string {
-  return /^(malloc|hip)(?=\/)/.exec(family)?.[0] ?? family;
+  return /^(malloc|hip|kmalloc|av_malloc)(?=\/)/.exec(family)?.[0] ?? family;
 }
 
 /** An amount of memory, in terms of a call's arguments. Each number is an argument's position. */
@@ -57,7 +57,8 @@ export interface Storage {
   name?: string;
 }
 
-export type FormatLanguage = "python-build" | "python-parse" | "gvariant-new" | "gvariant-get" | "jansson-pack";
+export type FormatLanguage =
+  "python-build" | "python-parse" | "gvariant-new" | "gvariant-get" | "jansson-pack" | "sqlite-printf";
 
 /** What a call does. Arguments count from 0, and a method's receiver is not counted. */
 export interface Behaviour {
@@ -84,6 +85,8 @@ export interface Behaviour {
   extends?: { family: string; argument: number };
   /** Releases every object of these families, as the end of their heap or device does. */
   sweeps?: string[];
+  /** It tells whether an earlier call failed, in place of a test of that call's owner of this family. */
+  reportsFailure?: string;
   /** Arguments that the callee stores or takes over. Every argument that the row does not name is only borrowed. */
   keeps?: number[];
   /** A method or a constructor that keeps its own object, as one that gives it a parent does. */

@@ -59,6 +59,12 @@ const GRAMMARS: Record<FormatLanguage, Grammar> = {
     [/^\^a(ay|[so])/, [{ family: "malloc/GStrv" }]],
     [/^[bynqiuxthd]/, [B]],
   ],
+  "sqlite-printf": [
+    [/^([^%]+|%%)/, []],
+    [/^%[-+ #!,.\d]*z/, ["takes"]],
+    [/^%[-+ #!,.\d]*\*l*[a-yA-Z]/, [B, B]],
+    [/^%[-+ #!,.\d]*l*[a-yA-Z]/, [B]],
+  ],
   "jansson-pack": [
     [/^[\s,:[\]{}n?*]/, []],
     [/^o/, ["takes"]],

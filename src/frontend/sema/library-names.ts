@@ -1,11 +1,15 @@
 /** Whether a name means a library's function or macro in this repository, which may have its own of that name. */
 import { ANY_FAMILY, heapOf, type FunctionModel } from "../../base/core/model.js";
+import type { Definition } from "../index/definition.js";
 import { define } from "../syntax/known-macros.js";
 import type { Macro } from "../syntax/macros.js";
+import { isHeader } from "./includes.js";
 import type { Program } from "./program.js";
 
 function defines({ index }: Program, name: string): boolean {
-  return index.macros(name).length > 0 || index.globals(name).some(({ kind }) => kind === "function");
+  const isOwn = ({ kind, file }: Definition): boolean =>
+    kind === "function" || (kind === "prototype" && isHeader(file.path));
+  return index.macros(name).length > 0 || index.globals(name).some(isOwn);
 }
 
 function holdsLibrary(program: Program, name: string): boolean {
@@ -17,7 +21,8 @@ function holdsLibrary(program: Program, name: string): boolean {
 export function rowNamed(program: Program, name: string): FunctionModel | undefined {
   const row = program.models.find(name);
   if (!row || program.models.landmarksFor(name) === undefined || !defines(program, name)) return row;
-  return holdsLibrary(program, name) ? fromInside(program, row) : undefined;
+  if (!holdsLibrary(program, name)) return undefined;
+  return program.index.globals(name).some(({ kind }) => kind === "function") ? fromInside(program, row) : row;
 }
 
 /** A library's own code builds its objects from plain blocks and takes them apart again, which its users cannot. */

@@ -79,6 +79,7 @@ const behaviour = z.strictObject({
     .strictObject({ family, argument })
     .optional()
     .describe("Returns this argument, or a new owner in place of null, like `g_list_append`."),
+  reportsFailure: family.optional().describe("Tells whether an earlier call failed to make an owner of this family."),
   sweeps: z.array(family).optional().describe("Releases every object of these families."),
   keepsReceiver: z.boolean().optional().describe("A method or a constructor that keeps its own object."),
   keepsOnSuccess: positions.optional().describe("Arguments that it keeps only when it succeeds."),
@@ -110,7 +111,14 @@ const behaviour = z.strictObject({
   callsBack: z.boolean().optional().describe("It may write what its arguments lead to, and run the project's code."),
   format: z
     .strictObject({
-      language: z.enum(["python-build", "python-parse", "gvariant-new", "gvariant-get", "jansson-pack"]),
+      language: z.enum([
+        "python-build",
+        "python-parse",
+        "gvariant-new",
+        "gvariant-get",
+        "jansson-pack",
+        "sqlite-printf",
+      ]),
       argument,
       first: argument.optional().describe("The first argument that it speaks of, if that is not the next."),
     })
