@@ -65,6 +65,10 @@ function isCredible(
     return (certain === visits && isSettled) || (!isMixed && startsEveryTurn(syntax, source, names));
   }
   if (names.some((name) => isAsserted(definition, name, span))) return false;
+  // The guard of a copy is there for its destination, and a string ends inside its own array.
+  const isMeasured = (): boolean =>
+    new RegExp(`len\\s*\\(\\s*${asPattern(storage.name)}\\s*\\)`, "i").test(codeOf(definition));
+  if (call ? !access.isWrite : isMeasured()) return false;
   if (how === "highest") return isTerminator === true && by === 1 && room !== undefined;
   if (how === "units") return true;
   const isCallsLimit = guard?.kind === "call";

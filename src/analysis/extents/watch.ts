@@ -1,10 +1,10 @@
 /** Notes each access to an array, a block or a container, and what the path knows of where it ends. */
 import { cached } from "../../base/core/collections.js";
 import type { CallInstruction, FunctionIR, Instruction, LoopInfo, Operand } from "../../frontend/ir/ir.js";
-import { elementSizeOf } from "../../frontend/sema/sizes.js";
+import { elementSizeOf, isUnsigned } from "../../frontend/sema/sizes.js";
 import { categoryOf, pointee } from "../../frontend/sema/type.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
-import { constant, isZero, minus, ONE, plus, product, ratio, type Formula } from "../domain/formula.js";
+import { constant, isZero, minus, ONE, plus, product, quotient, ratio, type Formula } from "../domain/formula.js";
 import type { Reliance, Suspicion } from "../domain/observed.js";
 import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
@@ -20,6 +20,8 @@ import { Indexes, loadsIn, shifted } from "./indexes.js";
 import { LibraryCalls } from "./library-calls.js";
 import { LoopGuards } from "./loop-guards.js";
 import { Relations } from "./relations.js";
+
+const BYTE_VALUES = 256;
 
 /** A comparison of an index with the extent, and the access with that index that lies on the way to it. */
 export interface LateGuard {
@@ -41,6 +43,14 @@ function subscriptUnder(source: Expression): Expression {
 
 function isNarrowed(amount: Expression | undefined): boolean {
   return amount?.kind === "cast" && !/^(int|s?size_t|long)$/.test(amount.type.builtin ?? amount.type.name);
+}
+
+/** A table of 256 needs no guard for an index of eight bits. */
+function takesAnyByte(position: Position | undefined, index: Operand, stride: Formula): boolean {
+  const type = index.kind === "load" && index.address.kind === "variable" ? index.address.variable.type : undefined;
+  const length =
+    position && type && isUnsigned(type) && elementSizeOf(type) === 1 && quotient(position.extent.bytes, stride);
+  return Boolean(length && length.terms.length === 0 && length.constant >= BYTE_VALUES);
 }
 
 export class ExtentWatch {
@@ -215,7 +225,7 @@ export class ExtentWatch {
   ): void {
     const { relations, accesses } = this;
     // The IR does not show that `(unsigned char)c` is another number than `c`.
-    if (isNarrowed(access.amount)) return;
+    if (isNarrowed(access.amount) || takesAnyByte(position, index, stride)) return;
     const value = look(state, index);
     const steps = relations.formulaOf(value);
     const excess = accesses.check(

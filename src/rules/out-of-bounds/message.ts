@@ -125,7 +125,7 @@ function wordingOf(overrun: Overrun): Wording {
         storage.kind === "block" && storage.span ? `the block from ${quoted(storage.span)}` : code(storage.name);
       return {
         subject: storage.name,
-        message: `${doerOf(at)} reaches outside the buffer that it is given, or copies more from it than there is room for: ${place} holds ${counted(buffer?.length ?? 0, "element")}.`,
+        message: `${doerOf(at)} makes an access out of bounds when it is given ${place}, which holds ${counted(buffer?.length ?? 0, "element")}.`,
         trace: optional(storage.span, (span) => ({ span, note: "It gets its size" })),
       };
     }
