@@ -33,6 +33,13 @@ export interface Report {
   configurationProblems: Step[];
   /** Present when no base was found, so that only uncommitted edits were reviewed. It gives the cause and the remedy. */
   missingBase?: string;
-  /** Present with `--baseline`: how many findings it took out of `findings`, and its entries whose faults are gone. */
-  baseline?: { accepted: number; unneeded: { fingerprint: string; rule: string; path: string; function: string }[] };
+  /** Present with `--baseline`. */
+  baseline?: {
+    /** How many findings it took out of `findings`. */
+    accepted: number;
+    /** How many it left in, because they cannot be told from a new one of the same rule and function. */
+    uncertain: number;
+    /** Its entries whose faults are gone. */
+    unneeded: { fingerprint: string; rule: string; path: string; function: string }[];
+  };
 }

@@ -48,7 +48,7 @@ test.each([
     ["use-after-free"],
   ],
   [
-    "conn_destroy(c); c->buf = 0;",
+    "conn_destroy(c); c->buf[0] = 0;",
     "to release `c`, going by its name",
     "`conn_destroy` neither",
     ["use-after-free"],

@@ -83,3 +83,14 @@ test.each([
   ["/srv/github.com/a/b", null],
   ["", null],
 ])("the remote %j shows commits at %s", (remote, url) => expect(commitUrlOf(remote)).toBe(url));
+
+test("a finding that was caught before its fix counts as mended by it, also after a rename", () => {
+  const renamed = new Project({ "a.c": SOUND }, on(1));
+  renamed.commit("Check the flag", { "a.c": LEAKY }, on(2));
+  renamed.git(["mv", "a.c", "b.c"]);
+  renamed.commit("Rename", {}, on(3));
+  const fix = renamed.commit("Fix a leak", { "b.c": MENDED }, on(5));
+  const { stdout } = renamed.tenure("backtest", "--jobs", "1", "--out", emptyFolder());
+  expect(stdout).toContain(`a.c:7 [leak] caught 3 days before ${fix.slice(0, 10)}`);
+  expect(stdout).toContain(`a.c:7 [leak] mended by ${fix.slice(0, 10)} after 3 days`);
+});

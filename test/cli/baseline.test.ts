@@ -25,17 +25,15 @@ test("old faults pass, a new one fails, and entries are judged only where silenc
   const { status, stdout } = project.tenure(...asked, "--format", "json");
   const report = JSON.parse(stdout);
   expect([status, places(report), report.baseline.accepted]).toEqual([1, ["leak new.c:7"], 1]);
-  expect(pathsIn(report.baseline.unneeded)).toEqual(["gone.c", "mended.c"]);
+  expect(pathsIn(report.baseline.unneeded)).toEqual(["mended.c"]);
 
-  const fromBelow = runTenure(join(project.root, "sub"), ["check", ".", "--baseline", "../accepted.json"]);
-  expect([fromBelow.status, fromBelow.stdout]).toEqual([
-    0,
-    expect.stringContaining("gone.c: the baseline's entry for leak in `load` is no longer needed."),
-  ]);
+  const fromBelow = runTenure(join(project.root, "sub"), ["check", "..", "--baseline", "../accepted.json"]);
+  expect(fromBelow.stdout).toContain("gone.c: the baseline's entry for leak in `load` is no longer needed.");
 
-  project.tenure(...asked, "--update-baseline");
+  expect(project.tenure(...asked, "--update-baseline").stderr).toBe("accepted.json: added 1, dropped 1, kept 4.\n");
   expect(pathsIn(JSON.parse(project.read("accepted.json").toString()).findings)).toEqual([
     "damaged.c",
+    "gone.c",
     "kept.c",
     "new.c",
     "sub/unasked.c",
@@ -62,4 +60,25 @@ test("a baseline that is not there is an error, and is not made unasked", () => 
   const { status, stderr } = project.tenure("check", ".", ...BASELINE);
   expect([status, stderr]).toEqual([2, expect.stringContaining("add --update-baseline")]);
   expect(existsSync(join(project.root, "accepted.json"))).toBe(false);
+});
+
+test("a new fault above a like one that is accepted is not hidden, and the file is rewritten only for a reason", () => {
+  const project = new Project({ "a.c": LEAKY });
+  project.tenure("check", ".", ...BASELINE, "--update-baseline");
+  const saved = project.read("accepted.json").toString().replaceAll("\n", "\r\n");
+  project.write({ "accepted.json": saved }).tenure("check", ".", ...BASELINE, "--update-baseline");
+  const other = new Project({ "b.c": LEAKY });
+  expect(
+    other.tenure("check", ".", "--baseline", join(project.root, "accepted.json"), "--update-baseline").stderr,
+  ).toContain("another project's");
+  expect(project.read("accepted.json").toString()).toBe(saved);
+
+  project.write({
+    "a.c": LEAKY.replace("malloc(64);", "malloc(4); if (bad > 9) return 3; free(buf); buf = malloc(64);"),
+  });
+  const report = project.report("check", ".", ...BASELINE);
+  expect([places(report), report.baseline]).toEqual([
+    ["leak a.c:4", "leak a.c:7"],
+    { accepted: 0, uncertain: 1, unneeded: [] },
+  ]);
 });

@@ -4,7 +4,7 @@ import { Repository } from "../../base/git/repository.js";
 import type { Progress } from "../../review/options.js";
 import { findBugFixes, untraced } from "./bug-fixes.js";
 import type { Compared } from "./comparison.js";
-import { findEnding, mayEnd } from "./endings.js";
+import { findEnding, mayEnd, withTracedFix } from "./endings.js";
 import { type HistoryEntry, type Range, readHistory } from "./history.js";
 import { findCommitUrl } from "./host-links.js";
 import type { Reviewers } from "./pool.js";
@@ -51,15 +51,21 @@ async function replay(history: HistoryEntry[], repository: Repository, options: 
   );
   const backwards = await reviewEach(suspects, "mending", options);
 
+  const bugs = await traceBugs(options);
+
   const commits = [...forwards.results].map(([entry, result]) => ({
     ...entry.commit,
     ...result,
     findings: result.findings.map((finding) => ({
       ...finding,
-      ending: findEnding(finding, [entry, ...history.slice(history.indexOf(entry) + 1)], backwards.results),
+      ending: withTracedFix(
+        findEnding(finding, [entry, ...history.slice(history.indexOf(entry) + 1)], backwards.results),
+        finding,
+        entry.commit,
+        bugs,
+      ),
     })),
   }));
-  const bugs = await traceBugs(options);
   return {
     version: 1,
     repository: basename(resolve(repository.workTree ?? repository.path).replace(/[\\/]?\.git$/, "")),

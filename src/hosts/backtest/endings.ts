@@ -6,7 +6,7 @@ import { posix } from "node:path";
 import type { Finding } from "../../review/report.js";
 import type { Compared } from "./comparison.js";
 import type { HistoryEntry } from "./history.js";
-import type { Commit, Ending } from "./result.js";
+import type { Commit, Ending, PastBug } from "./result.js";
 
 const DAY_MILLISECONDS = 24 * 60 * 60 * 1000;
 
@@ -32,6 +32,16 @@ export function findEnding(
     return { how: fate === "mended" ? "mended" : "removed", commit, days: daysBetween(origin.commit, commit) };
   }
   return null;
+}
+
+/** A fix that was traced back to the finding mended it, even if a rename hid that from the backward reviews. */
+export function withTracedFix(ending: Ending | null, finding: Finding, commit: Commit, bugs: PastBug[]): Ending | null {
+  const bug = bugs.find(
+    ({ origin, finding: other }) => origin?.id === commit.id && other?.fingerprint === finding.fingerprint,
+  );
+  return bug && ending?.how !== "mended"
+    ? { how: "mended", commit: bug.fix, days: daysBetween(commit, bug.fix) }
+    : ending;
 }
 
 export function daysBetween(earlier: Commit, later: Commit): number {

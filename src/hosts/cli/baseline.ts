@@ -1,12 +1,13 @@
 /** A file of accepted findings, so that `check` can be adopted on old code and fail on new faults only. */
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
 import { uniqueBy } from "../../base/core/collections.js";
 import { UsageError } from "../../base/core/errors.js";
 import { readNamedFile } from "../../review/config/named-file.js";
 import type { EarlierFinding, Outcome } from "../../review/options.js";
+import { printable } from "../report/wording.js";
 
 // About 200,000 entries.
 const MAX_MIB = 32;
@@ -45,45 +46,82 @@ export function readBaseline(path: string, isUpdating: boolean): EarlierFinding[
   throw refuse(keys.length > 0 ? `${keys.join(".")}: ${message}` : message);
 }
 
+/** What was checked: the outcome, and the paths that were asked for. */
+export interface Checked {
+  outcome: Outcome;
+  paths: string[];
+}
+
 /** Takes the accepted findings out of the report, and lists the entries that are no longer needed. */
-export function applyBaseline(outcome: Outcome, entries: EarlierFinding[]): Outcome {
+export function applyBaseline(checked: Checked, entries: EarlierFinding[]): Outcome {
+  const { outcome } = checked;
   const { report } = outcome;
-  const accepted = new Set(entries.map(({ fingerprint }) => fingerprint));
-  const findings = report.findings.filter(({ fingerprint }) => !accepted.has(fingerprint));
-  const baseline = { accepted: report.findings.length - findings.length, unneeded: unneededAmong(entries, outcome) };
+  const known = new Set(entries.map(({ fingerprint }) => fingerprint));
+  // Fingerprints number the like faults of a function in order, so a new one above an old one takes its fingerprint.
+  const kinOf = ({ path, function: name, rule }: EarlierFinding): string => [path, name, rule].join("\0");
+  const grown = new Set(report.findings.filter(({ fingerprint }) => !known.has(fingerprint)).map(kinOf));
+  const findings = report.findings.filter((finding) => grown.has(kinOf(finding)));
+  const baseline = {
+    accepted: report.findings.length - findings.length,
+    uncertain: findings.filter(({ fingerprint }) => known.has(fingerprint)).length,
+    unneeded: unneededAmong(entries, checked),
+  };
   return { ...outcome, report: { ...report, findings, baseline } };
 }
 
 /** Accepts every finding, and drops what is no longer needed. Entries for code that was not checked stay. */
-export function updateBaseline(path: string, outcome: Outcome, entries: EarlierFinding[]): EarlierFinding[] {
-  const unneeded = new Set(unneededAmong(entries, outcome));
-  const all = [...outcome.report.findings, ...entries.filter((entry) => !unneeded.has(entry))];
-  // An entry has no line number and a line of its own, so that the file changes little and merges well.
-  const keyOf = (entry: EarlierFinding): string => [entry.path, entry.function, entry.fingerprint].join("\0");
-  const findings = uniqueBy(all, ({ fingerprint }) => fingerprint)
-    .map(({ path, function: name, rule, fingerprint }) => ({ path, function: name, rule, fingerprint }))
-    .sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
-  const rows = findings.map((entry) => `\n    ${JSON.stringify(entry)}`).join(",");
+export function updateBaseline(path: string, checked: Checked, entries: EarlierFinding[]): EarlierFinding[] {
+  const { report, root } = checked.outcome;
+  const isElsewhere = entries.length > 0 && !isInside(root, realpathSync.native(dirname(resolve(path))));
+  if (isElsewhere && !entries.some((entry) => existsSync(join(root, entry.path))))
+    throw new UsageError(
+      `${path} names no file under ${root}, so it seems to be another project's; give this one a baseline of its own`,
+    );
+  const unneeded = new Set(unneededAmong(entries, checked));
+  const all = [...report.findings, ...entries.filter((entry) => !unneeded.has(entry))];
+  const updated = uniqueBy(all, ({ fingerprint }) => fingerprint);
+  const added = updated.length - entries.length + unneeded.size;
+  if (added + unneeded.size > 0 || entries.length === 0) write(path, updated);
+  process.stderr.write(
+    `${printable(path)}: added ${added}, dropped ${unneeded.size}, kept ${updated.length - added}.\n`,
+  );
+  return updated;
+}
+
+/** An entry has no line number and a line of its own, so that the file changes little and merges well. */
+function write(path: string, entries: EarlierFinding[]): void {
+  const rows = entries
+    .map(
+      ({ path, function: name, rule, fingerprint }) =>
+        `\n    ${JSON.stringify({ path, function: name, rule, fingerprint })}`,
+    )
+    .sort();
   try {
-    writeFileAtomic.sync(path, `{\n  "version": 1,\n  "findings": [${rows}\n  ]\n}\n`);
+    writeFileAtomic.sync(path, `{\n  "version": 1,\n  "findings": [${rows.join(",")}\n  ]\n}\n`);
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
     throw new UsageError(
       `cannot write ${path} (${code ?? message}); give --baseline a file in a folder that you can write to`,
     );
   }
-  return findings;
 }
 
-/** An entry is judged only where silence means something: its file is gone, or its function was analysed in full. */
-function unneededAmong(entries: EarlierFinding[], { report, root, checked = [], settings }: Outcome): EarlierFinding[] {
+/** An entry is judged only where silence means something: its function was analysed in full, or its file left a checked folder. */
+function unneededAmong(entries: EarlierFinding[], { outcome, paths }: Checked): EarlierFinding[] {
+  const { report, root, checked, settings } = outcome;
   const found = new Set(report.findings.map(({ fingerprint }) => fingerprint));
   const files = new Set(checked);
-  const { skipped } = report.coverage;
+  const folders = paths.filter((path) => statSync(path).isDirectory()).map((path) => realpathSync.native(path));
+  const isGone = (file: string): boolean => !existsSync(file) && folders.some((folder) => isInside(folder, file));
   return entries.filter(({ fingerprint, path, rule, function: name }) => {
     if (found.has(fingerprint)) return false;
-    if (!files.has(path)) return !existsSync(join(root, path));
-    const mayHide = skipped.some((skip) => skip.path === path && (skip.function ?? name) === name);
+    if (!files.has(path)) return isGone(join(root, path));
+    const mayHide = report.coverage.skipped.some((skip) => skip.path === path && (skip.function ?? name) === name);
     return !mayHide && settings.rules[rule] !== "off";
   });
+}
+
+function isInside(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return !isAbsolute(way) && way.split(sep)[0] !== "..";
 }

@@ -101,7 +101,7 @@ function addCheck(program: Command): void {
     );
   addAnalysisFlags(command).action(async (paths: string[], flags: CheckFlags) => {
     const { check } = await import("../../review/check.js");
-    const sift = await baselineStep(flags);
+    const sift = await baselineStep(paths, flags);
     await runAnalysis(flags, async (onProgress, onBusy) =>
       sift(await check({ paths, config: flags.config, threads: flags.jobs, onProgress, onBusy })),
     );
@@ -109,15 +109,16 @@ function addCheck(program: Command): void {
 }
 
 /** The file is read now, so that a mistake in it shows before a long analysis. */
-async function baselineStep({
-  baseline: path,
-  updateBaseline: isUpdating,
-}: CheckFlags): Promise<(outcome: Outcome) => Outcome> {
+async function baselineStep(
+  paths: string[],
+  { baseline: path, updateBaseline: isUpdating }: CheckFlags,
+): Promise<(outcome: Outcome) => Outcome> {
   if (path === undefined && isUpdating) throw new UsageError("--update-baseline needs --baseline FILE");
   if (path === undefined) return (outcome) => outcome;
   const { applyBaseline, readBaseline, updateBaseline } = await import("./baseline.js");
   const entries = readBaseline(path, isUpdating === true);
-  return (outcome) => applyBaseline(outcome, isUpdating ? updateBaseline(path, outcome, entries) : entries);
+  return (outcome) =>
+    applyBaseline({ outcome, paths }, isUpdating ? updateBaseline(path, { outcome, paths }, entries) : entries);
 }
 
 function addBacktest(program: Command): void {

@@ -54,6 +54,11 @@ export function caveats({ coverage, suppressed, missingBase, baseline }: Report)
           `${place(skip)}: skipped${skip.function ? ` \`${skip.function}\`` : ""}: ${skip.reason}${extentOf(skip)}`,
       ),
     ...(unlisted > 0 ? [`${unlisted} more skipped; --format json lists them.`] : []),
+    ...(baseline?.uncertain
+      ? [
+          `The baseline accepts ${baseline.uncertain} of these, but cannot tell them from a new one in the same function.`,
+        ]
+      : []),
     ...unneeded.slice(0, MAX_LISTED_SKIPS),
     ...(unneeded.length > 0 ? [`--update-baseline drops what is not needed: ${unneeded.length} in all.`] : []),
   ].map(printable);
