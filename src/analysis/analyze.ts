@@ -31,6 +31,8 @@ type Observed = Pick<
 export interface Pass extends Observed {
   analyzer: Analyzer;
   program: Program;
+  /** That of its analysis. */
+  meter: Meter;
   syntax: FunctionSyntax;
   ir: FunctionIR;
   /** Every path was followed. */
@@ -52,14 +54,14 @@ export interface Analysis {
   precedent: Precedent;
   /** Why it was not analysed in full. */
   shortfall: string | undefined;
-  /** What following its paths took, as a `Meter` counts it. */
-  work: number;
+  /** What following its paths has taken, here and wherever a rule follows them again. */
+  meter: Meter;
 }
 
 const NO_PRECEDENT: Precedent = { hints: new Map(), borrowers: new Set(), doubts: new Set() };
 
 /** An analysis without the revision, so that others can share it. */
-type Detached = Omit<Analysis, "passes"> & { passes: Omit<Pass, "analyzer" | "program">[] };
+type Detached = Omit<Analysis, "passes"> & { passes: Omit<Pass, "analyzer" | "program" | "meter">[] };
 
 const analysisOf = query(
   "analysis",
@@ -74,13 +76,15 @@ export function analyze(analyzer: Analyzer, definition: Definition, precedent?: 
     precedent || watch
       ? followAll(analyzer, definition, precedent ?? NO_PRECEDENT, watch)
       : analysisOf(program, definition);
-  return { ...analysis, passes: analysis.passes.map((pass) => ({ ...pass, analyzer, program })) };
+  // What is shared must not change.
+  const meter = new Meter(analysis.meter.work);
+  return { ...analysis, meter, passes: analysis.passes.map((pass) => ({ ...pass, analyzer, program, meter })) };
 }
 
 function followAll(analyzer: Analyzer, definition: Definition, precedent: Precedent, watch?: Watcher): Detached {
   const { program } = analyzer;
-  const analysis: Detached = { definition, passes: [], precedent, shortfall: undefined, work: 0 };
   const meter = new Meter();
+  const analysis: Detached = { definition, passes: [], precedent, shortfall: undefined, meter };
   const lower = (body: Definition): FunctionIR | undefined => {
     const ir = analyzer.lowerCallee(body);
     return typeof ir === "string" ? undefined : ir;
@@ -115,7 +119,6 @@ function followAll(analyzer: Analyzer, definition: Definition, precedent: Preced
       presumptions: run.contracts.presumptions,
     });
     analysis.shortfall ??= shortfall;
-    analysis.work = meter.work;
     for (const lambda of ir.lambdas) follow(syntax, lowerLambdaBody(program, ir, lambda), isUnusual);
   };
   try {

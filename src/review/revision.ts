@@ -76,7 +76,7 @@ export class Revision {
       faults: [],
       shortfall,
       get analysis() {
-        return (analysis ??= analyze(analyzer, definition));
+        return (analysis ??= { ...analyze(analyzer, definition), shortfall });
       },
     };
   }
@@ -92,5 +92,8 @@ export class Revision {
 }
 
 function verdictOn(analysis: Analysis): Verdict {
-  return { analysis, faults: findFaults(analysis), shortfall: analysis.shortfall };
+  const faults = findFaults(analysis);
+  // A rule that follows the paths again may be the one to pass the budget.
+  const shortfall = analysis.shortfall ?? analysis.meter.shortfall;
+  return { analysis: { ...analysis, shortfall }, faults, shortfall };
 }

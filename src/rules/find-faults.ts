@@ -34,7 +34,7 @@ export function findFaults(analysis: Analysis): Fault[] {
     ),
   );
   const faults = uniqueBy(
-    [...onPaths, ...ALL_RULES.flatMap(({ inspect }) => inspect?.(analysis) ?? [])],
+    [...onPaths, ...ALL_RULES.flatMap(({ inspect }) => (analysis.meter.isSpent ? [] : (inspect?.(analysis) ?? [])))],
     (fault) => `${causeKey(fault)} ${eventOf(fault).start}`,
   );
   return faults.sort((a, b) => eventOf(a).start - eventOf(b).start);

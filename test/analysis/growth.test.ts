@@ -88,7 +88,7 @@ function analysed(path: string, text: string) {
 
 test("a loop leaves nothing behind for the next one to carry", () => {
   const loop = () => `  for (int i = 0; i < n; i++) {\n${acquire(0)}  p0[i] = 1;\n  free(p0);\n  }`;
-  const workFor = (count: number) => analysed("a.c", task(lines(count, loop))).verdicts[0]!.analysis.work;
+  const workFor = (count: number) => analysed("a.c", task(lines(count, loop))).verdicts[0]!.analysis.meter.work;
   expect(workFor(1000) / workFor(100)).toBeLessThan(12);
 });
 

@@ -11,7 +11,7 @@ import * as measure from "./measure.js";
 import { cppcheckVersion } from "./processes.js";
 import { WarmWorker } from "./worker.js";
 
-const PARTS = ["commits", "pushes", "growth", "cores", "endurance"] as const;
+const PARTS = ["commits", "pushes", "growth", "shapes", "cores", "endurance"] as const;
 /** These read /proc, or start `taskset`. */
 const LINUX_PARTS = ["cores", "endurance"];
 const GENERATED_TENANTS = 10;
@@ -94,6 +94,10 @@ const MEASURES: Record<Options["only"][number], () => Promise<{ data: unknown; f
   },
   async growth() {
     const data = options.growth ? measure.measureGrowths(files, options.repeats) : [];
+    return { data, figures: data.map(show.growthFigure) };
+  },
+  async shapes() {
+    const data = options.growth ? measure.measureShapes(options.repeats) : [];
     return { data, figures: data.map(show.growthFigure) };
   },
   async cores() {

@@ -65,6 +65,11 @@ export function measurePushes(commit: Commit, worker: WarmWorker): Promise<Pushe
   });
 }
 
+type Dimension = "files" | "changedFunctions" | "steps";
+
+/** Ten times, and a fifth for the noise. */
+const LINEAR = 12;
+
 interface Generated {
   repo: string;
   leaks: number;
@@ -85,48 +90,46 @@ function measureGrowth(title: string, target: number, make: (scale: number) => G
       assert.deepEqual(coverage.skipped, [], `Something was skipped among the ${title}`);
       assert.deepEqual([findings.length, findings.filter(({ fix }) => fix).length], [leaks, leaks], title);
       growth[size].push(run);
+      console.error(`${title}, ${size}: ${run.milliseconds.toFixed(0)} ms`);
     }
   }
   return growth;
 }
 
-/** The changes start out large enough for the analysis to outweigh the start of the process. */
+function measureShape(title: string, shape: Shape, dimension: Dimension, repeats: number, target = LINEAR): Growth {
+  const make = (scale: number): Generated => {
+    const grown = { ...shape, [dimension]: shape[dimension] * scale };
+    return { repo: generateRepository(grown), leaks: grown.isLeaky ? grown.changedFunctions : 0 };
+  };
+  return measureGrowth(title, target, make, repeats);
+}
+
+/** A larger repository, and more of one thing in a file. */
 export function measureGrowths(files: number, repeats: number): Growth[] {
-  const wide = { ...USUAL_SHAPE, files: 10, changedFunctions: 50 };
-  const long = { ...wide, changedFunctions: 1, steps: 30 };
-  const shaped = (
-    title: string,
-    shape: Shape,
-    dimension: "files" | "changedFunctions" | "steps",
-    target = 12,
-  ): Growth =>
-    measureGrowth(
-      title,
-      target,
-      (scale) => {
-        const grown = { ...shape, [dimension]: shape[dimension] * scale };
-        return { repo: generateRepository(grown), leaks: grown.isLeaky ? grown.changedFunctions : 0 };
-      },
-      repeats,
-    );
   const crowded = ({ title, path, count, write, isLeaky }: Crowd): Growth =>
     measureGrowth(
       `${title} (${count} to ${count * 10})`,
-      12,
+      LINEAR,
       (scale) => ({ repo: repositoryAdding(path, write(count * scale)), leaks: isLeaky ? count * scale : 0 }),
       repeats,
     );
-  return [
-    shaped("repository", { ...USUAL_SHAPE, files }, "files", 1.2),
-    ...CROWDS.map(crowded),
-    shaped("changed functions", wide, "changedFunctions"),
+  return [measureShape("repository", { ...USUAL_SHAPE, files }, "files", repeats, 1.2), ...CROWDS.map(crowded)];
+}
+
+/** Larger changes to ordinary code. They start out large enough for the analysis to outweigh the start of the process. */
+export function measureShapes(repeats: number): Growth[] {
+  const wide = { ...USUAL_SHAPE, files: 10, changedFunctions: 50 };
+  const long = { ...wide, changedFunctions: 1, steps: 30 };
+  const shapes: [string, Shape, Dimension][] = [
+    ["changed functions", wide, "changedFunctions"],
     // Few enough that every leak gets its fix, in the larger change too.
-    shaped("functions, each with a leak", { ...wide, changedFunctions: 20, isLeaky: true }, "changedFunctions"),
-    shaped("length of a function", long, "steps"),
-    shaped("length of a function with a leak", { ...long, isLeaky: true }, "steps"),
-    shaped("cases of a switch", { ...long, form: "switch" }, "steps"),
-    shaped("rungs of a goto ladder", { ...long, form: "ladder" }, "steps"),
+    ["functions, each with a leak", { ...wide, changedFunctions: 20, isLeaky: true }, "changedFunctions"],
+    ["length of a function", long, "steps"],
+    ["length of a function with a leak", { ...long, isLeaky: true }, "steps"],
+    ["cases of a switch", { ...long, form: "switch" }, "steps"],
+    ["rungs of a goto ladder", { ...long, form: "ladder" }, "steps"],
   ];
+  return shapes.map((shape) => measureShape(...shape, repeats));
 }
 
 /** Elapsed time, whichever the clock. The run on two cores comes first, and so pays for any reading from disk. */

@@ -137,6 +137,7 @@ export class RecordContract {
       this.analyzer,
       user,
       ({ name, record, isGlobal }) => name === field && !isGlobal && (record ?? this.record) === this.record,
+      field,
     );
   }
 
@@ -144,7 +145,9 @@ export class RecordContract {
     const { index } = this.analyzer.program;
     const family = [this.record.definition, ...index.subclasses(this.record.name)];
     const methods = family.flatMap((member) =>
-      member.children.flatMap(({ kind, name }) => (kind === "prototype" ? index.qualified(member.name, name) : [])),
+      member.children
+        .filter(({ kind }) => kind === "prototype")
+        .flatMap(({ name }) => index.qualified(member.name, name)),
     );
     const own = [...family, ...methods].map(({ file }) => file);
     const files = new Set([...own, ...this.inSight(field, index.filesUsingField(field))]);
@@ -201,11 +204,16 @@ export class RecordContract {
 }
 
 /** What a function and its lambdas do with fields in any configuration. Undefined if it cannot be read. */
-export function usesOf(analyzer: Analyzer, user: Definition | undefined, wanted: Wanted): FieldUse[] | undefined {
+export function usesOf(
+  analyzer: Analyzer,
+  user: Definition | undefined,
+  wanted: Wanted,
+  name?: string,
+): FieldUse[] | undefined {
   if (user?.kind !== "function" && user?.kind !== "lambda") return undefined;
   const { program } = analyzer;
   const read = (ir: FunctionIR): FieldUse[] => [
-    ...usesIn(analyzer, ir, wanted),
+    ...usesIn(analyzer, ir, wanted, name),
     ...ir.lambdas.flatMap((lambda) => read(lowerLambdaBody(program, ir, lambda))),
   ];
   try {

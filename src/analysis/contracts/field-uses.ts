@@ -1,5 +1,6 @@
 /** What one function does with fields, on whichever path. Calls are judged by their contracts. */
-import { isDefined } from "../../base/core/collections.js";
+import { cached, isDefined } from "../../base/core/collections.js";
+import { memoize } from "../../base/core/memoize.js";
 import { ANY_FAMILY } from "../../base/core/model.js";
 import type { Span } from "../../base/core/source.js";
 import {
@@ -45,9 +46,26 @@ const SHARE: Action = { kind: "share" };
 /** Judging a call may read its callee, so only what is wanted is judged. */
 export type Wanted = (field: Field, span: Span, step: Instruction) => boolean;
 
-export function usesIn(analyzer: Analyzer, ir: FunctionIR, wanted: Wanted): FieldUse[] {
-  const steps = instructionsOf(ir);
-  const flowsOf = flowsIn(steps);
+const flowsOfFunction = memoize((ir: FunctionIR) => flowsIn(instructionsOf(ir)));
+const stepsByField = new WeakMap<FunctionIR, Map<string, Set<Instruction>>>();
+
+/** With a `name`, only fields of that name can be wanted. A function that names many is then read once for all. */
+export function usesIn(analyzer: Analyzer, ir: FunctionIR, wanted: Wanted, name?: string): FieldUse[] {
+  if (name === undefined) return usesAmong(analyzer, ir, instructionsOf(ir), wanted);
+  const steps = cached(stepsByField, ir, () => {
+    const byName = new Map<string, Set<Instruction>>();
+    // Nothing is wanted, so nothing is judged and no revision is read.
+    usesAmong(analyzer, ir, instructionsOf(ir), (field, _, step) => {
+      cached(byName, field.name, () => new Set<Instruction>()).add(step);
+      return false;
+    });
+    return byName;
+  });
+  return usesAmong(analyzer, ir, [...(steps.get(name) ?? [])], wanted);
+}
+
+function usesAmong(analyzer: Analyzer, ir: FunctionIR, steps: Instruction[], wanted: Wanted): FieldUse[] {
+  const flowsOf = flowsOfFunction(ir);
   return steps.flatMap((step) => {
     if (step.kind === "enter-loop") return [];
     const span = "span" in step ? step.span : step.source.span;

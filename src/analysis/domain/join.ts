@@ -13,6 +13,8 @@ import { joinTrails } from "./trail.js";
 import { fresh, MAY_BE_NULL, type Value } from "./value.js";
 
 const MAX_JUMPS = 24;
+/** Uniting two full lists of jumps takes this long. */
+const STEPS_PER_JOINED_OBJECT = 4;
 
 function stepsOf(state: State, { kind, base, other, root }: Value): Range {
   return kind === "offset" && other && base === root ? state.rangeOf(other) : ANY;
@@ -77,6 +79,7 @@ export function join(a: State, b: State): State {
     (object, value) => a.objects.has(value) || objects.push([value, joinObjects(value, object, a), false]),
   );
 
+  a.frame.meter.addSteps(objects.length * STEPS_PER_JOINED_OBJECT);
   const counted = [...a.trail.references, ...b.trail.references];
   a.observed = joinObserved(a, b, cells);
   a.trail = joinTrails(a.trail, b.trail);

@@ -8,8 +8,13 @@ const WORK_PER_STEP = 100;
  * alone would not bound it. The callees' work is left out: whether that was done before must not change a report.
  */
 export class Meter {
-  /** In entries of a state that were looked at or copied. */
-  work = 0;
+  /** `work` is in entries of a state that were looked at or copied. */
+  constructor(public work = 0) {}
+
+  /** Why the paths were not followed to their ends, if this is why. */
+  get shortfall(): string | undefined {
+    return this.isSpent ? `its paths take more than ${MAX_FUNCTION_WORK} units of work` : undefined;
+  }
 
   get isSpent(): boolean {
     return this.work > MAX_FUNCTION_WORK;

@@ -1,5 +1,4 @@
 /** Runs a function's blocks in source order, carrying every path that is worth telling apart. */
-import { MAX_FUNCTION_WORK } from "../../base/core/limits.js";
 import type { Span } from "../../base/core/source.js";
 import {
   variablesBetween,
@@ -153,8 +152,7 @@ class Interpreter {
       if (states) this.runBlock(blocks[index] as Block, isJoin ? this.merge(states, index) : states);
       if (this.waitingCells > MAX_WAITING_CELLS) this.steps = -1;
       if (this.steps < 0) this.ends.shortfall = "too many paths";
-      else if (run.frame.meter.isSpent)
-        this.ends.shortfall = `its paths take more than ${MAX_FUNCTION_WORK} units of work`;
+      else if (run.frame.meter.isSpent) this.ends.shortfall = run.frame.meter.shortfall;
       if (this.steps < 0 || run.frame.meter.isSpent || (this.ends.shortfall && !run.frame.isRoot)) break;
     }
     return this.ends;

@@ -3,6 +3,6 @@ import type { Pass } from "../analyze.js";
 import type { Watcher } from "../exec/run.js";
 
 /** Nothing else sees these paths, so `visit` may put marks on them. */
-export function replay({ analyzer, ir }: Pass, visit: Watcher): void {
-  analyzer.review(ir, { removed: new Map(), isUnusual: false, watch: visit });
+export function replay({ analyzer, ir, meter }: Pass, visit: Watcher): void {
+  analyzer.review(ir, { removed: new Map(), isUnusual: false, watch: visit, meter });
 }

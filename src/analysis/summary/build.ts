@@ -3,22 +3,28 @@ import { ANY_FAMILY } from "../../base/core/model.js";
 import type { Span } from "../../base/core/source.js";
 import type { Acquisition, Releaser } from "../domain/events.js";
 import { waive } from "../domain/heap.js";
-import { isAtStake, isOwed } from "../domain/object-state.js";
+import { isAtStake } from "../domain/object-state.js";
 import { referencesTo } from "../domain/references.js";
 import type { State } from "../domain/state.js";
 import { conditionOf } from "../domain/validity.js";
 import { expressiblePrefix, isExpressible, MAY_BE_NULL, type Value } from "../domain/value.js";
+import { Holdings } from "./holdings.js";
 import { referenceChangesOf } from "./reference-changes.js";
 import { releaserOf } from "./releaser.js";
 import { UNKNOWN_RESULT, type Case, type Result } from "./summary.js";
 
+/** Each way out keeps a record of each of its writes, so this is what bounds their memory. */
+const STEPS_PER_WRITE = 5;
+
 export function caseOf(state: State, at: Span): Case {
   const { frame } = state;
+  const holdings = new Holdings(state);
   const returned = state.cells.get(frame.addressOf(frame.ir.result));
-  const result = returned ? (describeByCell(state, returned) ?? describe(state, returned)) : UNKNOWN_RESULT;
+  const result = returned ? (describeByCell(state, returned) ?? describe(state, holdings, returned)) : UNKNOWN_RESULT;
   const sharesResult = returned !== undefined && result.kind !== "owner" && isKeptElsewhere(state, returned);
   const invalidates = invalidationsOf(state);
-  const { writes, kept } = writesOf(state, invalidates);
+  const { writes, kept } = writesOf(state, holdings, invalidates);
+  frame.meter.addSteps(STEPS_PER_WRITE * writes.size);
   const condition = conditionOf(state);
   for (const value of kept) waive(state, value, "stored");
   const { trail, objects } = state;
@@ -50,24 +56,17 @@ export function caseOf(state: State, at: Span): Case {
   };
 }
 
-function isSoleOwner(state: State, { root }: Value): boolean {
-  const object = state.objects.get(root);
-  if (!isOwed(object) || object?.lentTo.length) return false;
-  let holders = 0;
-  state.cells.forEach((held, address) => (holders += Number(held.root === root && address.root !== root)));
-  return holders === 1;
-}
-
-function describe(state: State, value: Value): Result {
+function describe(state: State, holdings: Holdings, value: Value): Result {
   const range = state.rangeOf(value);
   const object = state.objects.get(value.root);
   const references = referencesTo(state.trail.references, value.root);
   // A second reference is for someone whom the caller does not see. The first may be that of a count which began at zero.
   const isOneOfTwo = references !== undefined && references.held > 1 && references.last.counter === "";
-  if (object?.acquisition && isSoleOwner(state, value) && !isOneOfTwo) {
+  if (object?.acquisition && holdings.isSoleOwner(value) && !isOneOfTwo) {
     const parts = new Map<string, Acquisition>();
-    state.cells.forEach((held, address) => {
-      const isPart = address.base === value && held.root !== value.root && isSoleOwner(state, held);
+    holdings.cellsIn(value).forEach((address) => {
+      const held = state.peek(address);
+      const isPart = held.root !== value.root && holdings.isSoleOwner(held);
       const part = isPart ? state.objects.get(held.root) : undefined;
       if (part?.acquisition && !part.isUncertain) parts.set(address.name, part.acquisition);
     });
@@ -132,7 +131,11 @@ function invalidationsOf(state: State): Map<Value, Releaser> {
 }
 
 /** `kept` lists the caller's objects that were put where its summary does not follow them. */
-function writesOf(state: State, invalidates: Map<Value, Releaser>): { writes: Map<Value, Result>; kept: Value[] } {
+function writesOf(
+  state: State,
+  holdings: Holdings,
+  invalidates: Map<Value, Releaser>,
+): { writes: Map<Value, Result>; kept: Value[] } {
   const writes = new Map<Value, Result>();
   const kept: Value[] = [];
   const { places } = state.frame.demand;
@@ -145,7 +148,7 @@ function writesOf(state: State, invalidates: Map<Value, Releaser>): { writes: Ma
       address.isInput ||
       isFlag ||
       (address.isOutside && (invalidates.has(address.content) || places.includes(address.content.placeName)));
-    const written = isWanted && isExpressible(address) ? describe(state, value) : undefined;
+    const written = isWanted && isExpressible(address) ? describe(state, holdings, value) : undefined;
     const isPassedOn =
       written?.kind === "input" &&
       address.isInput &&

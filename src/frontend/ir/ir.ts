@@ -1,4 +1,5 @@
 /** A function as a control-flow graph of a few instructions. Operands have no effects; objects go by address. */
+import { memoize } from "../../base/core/memoize.js";
 import type { Span } from "../../base/core/source.js";
 import type { Definition } from "../index/definition.js";
 import type { Callee } from "../sema/callees.js";
@@ -246,10 +247,7 @@ export function variablesBetween(inner: Scope | undefined, outer: Scope | undefi
   return variables.filter((variable) => !kept.has(variable));
 }
 
-export function instructionsOf({ blocks }: FunctionIR): Instruction[] {
-  return blocks.flatMap(({ instructions }) => instructions);
-}
+/** Everyone who asks gets the same list. */
+export const instructionsOf = memoize(({ blocks }: FunctionIR) => blocks.flatMap(({ instructions }) => instructions));
 
-export function callsOf(ir: FunctionIR): CallInstruction[] {
-  return instructionsOf(ir).filter((step) => step.kind === "call");
-}
+export const callsOf = memoize((ir: FunctionIR) => instructionsOf(ir).filter((step) => step.kind === "call"));

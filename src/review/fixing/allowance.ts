@@ -21,7 +21,7 @@ export class Allowance {
 
   /** Whether these functions can be analysed once more. */
   grantProof(functions: Definition[]): boolean {
-    return this.grant(functions, (one) => this.head.examine(one).analysis.work + one.size * PROOF_PER_BYTE);
+    return this.grant(functions, (one) => this.head.examine(one).analysis.meter.work + one.size * PROOF_PER_BYTE);
   }
 
   private grant(functions: Definition[], costOf: (definition: Definition) => number): boolean {

@@ -48,7 +48,8 @@ export function analyzeAgain(
   const isAsComplete =
     after.shortfall === undefined ||
     (before.shortfall !== undefined && followed(after) >= Math.max(after.passes.length, before.passes.length));
-  return isAsComplete ? { faults: findFaults(after), variants: variantsOf(after), arrivals } : undefined;
+  const faults = isAsComplete ? findFaults(after) : undefined;
+  return faults && !after.meter.isSpent ? { faults, variants: variantsOf(after), arrivals } : undefined;
 }
 
 function contentOf(state: State, input: Argument, release: AddedRelease): Arrival["holds"] {
