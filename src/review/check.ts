@@ -34,10 +34,10 @@ export function check(options: Seated<CheckOptions>): Promise<Outcome> {
     const skipped = files.flatMap((path) => unreadable(path, read(path)));
     const readable = files.filter((path) => !skipped.some((skip) => skip.path === path));
     const functions = readable.flatMap((path) => revision.index.file(path)?.functions() ?? []);
-    const { paths, config, cacheDir } = options;
-    const shared = new SharedWork(session, functions, checking(revision), {
+    const { paths, cacheDir } = options;
+    const shared = new SharedWork(session, revision, functions, checking(revision), {
       command: "check",
-      options: { paths, config, cacheDir },
+      options: { paths, cacheDir },
     });
     const unread = session.time("analysis", () => readable.flatMap((path) => unreadInFile(revision.program, path)));
     const verdicts = await shared.results("analysis");

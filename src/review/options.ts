@@ -28,8 +28,10 @@ export interface Seat {
   board: { statuses: Int32Array; taken: Int32Array };
   /** Where this thread starts. Neighbours have the same callees, so each thread works through a stretch of its own. */
   first: number;
-  /** Of the functions' files, which may change on disk before another thread reads them. */
-  digest: number;
+  /** Of all the code that the main thread sees. The disk may change before another thread reads it. */
+  digest: string;
+  /** They may have come from a pipe, which cannot be read twice. */
+  settings: Settings;
 }
 
 export type Seated<Options> = Options & { seat?: Seat };

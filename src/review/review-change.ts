@@ -76,7 +76,7 @@ export async function reviewChange(
       shortfall === undefined && introduced.length === 0 && !change.head.hasPrecedent(definition),
     cleared: (definition) => ({ definition, shortfall: undefined, introduced: [] }),
   };
-  const shared = new SharedWork(session, touched, work, { command: "review", options });
+  const shared = new SharedWork(session, change.head, touched, work, { command: "review", options });
   const unread = session.time("analysis", () => paths.flatMap((path) => unreadInChange(change, path)));
   const examined = await shared.results("analysis");
   const reached = session

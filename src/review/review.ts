@@ -37,7 +37,7 @@ async function reviewIn(session: Session, memory: Memory, options: FollowUpOptio
     together([
       readDiff(repository, base, head),
       session.locateIndex(repository, base, options.submodules, memory.files),
-      loadPolicy(readSettings, options.config),
+      loadPolicy(readSettings, session.seat?.settings ?? options.config),
       import("./review-change.js"),
     ]),
   );
@@ -99,9 +99,9 @@ async function reviewIn(session: Session, memory: Memory, options: FollowUpOptio
 }
 
 /** A branch may move while the review runs, and a tree cannot. */
-function pinned({ repo, config, cacheDir, submodules }: ReviewOptions, base: string, head: Head): ReviewOptions {
+function pinned({ repo, cacheDir, submodules }: ReviewOptions, base: string, head: Head): ReviewOptions {
   const other = typeof head === "string" ? { staged: head === "staged" } : { head: head.tree };
-  return { repo, config, cacheDir, submodules, base, ...other };
+  return { repo, cacheDir, submodules, base, ...other };
 }
 
 function pathOf({ before, after }: FileChange): string {

@@ -3,11 +3,14 @@
  * any. So the other threads only clear functions, and the main one examines the rest itself. It never waits for them,
  * and the report is the same whatever they got done.
  */
+import type * as Crypto from "node:crypto";
+import { createRequire } from "node:module";
 import { totalmem } from "node:os";
 import { Worker } from "node:worker_threads";
-import { hashName } from "../frontend/index/keys.js";
+import type { CodeIndex } from "../frontend/index/code-index.js";
 import type { Definition } from "../frontend/index/definition.js";
 import type { CheckOptions, ReviewOptions, Seat } from "./options.js";
+import type { Revision } from "./revision.js";
 import type { Session } from "./session.js";
 
 /** A thread must load the code, warm up and read the callees for itself, which less source than this does not repay. */
@@ -42,9 +45,12 @@ export interface Work<Result> {
   cleared(definition: Definition): Result;
 }
 
-export function digestOf(functions: Definition[]): number {
-  const files = [...new Set(functions.map(({ file }) => file))];
-  return hashName(`${functions.length} ${files.map(({ path, source }) => hashName(path + source.text)).join()}`);
+/** Equal where two threads see the same code, and are to examine the same functions of it. */
+export function digestOf(index: CodeIndex, functions: Definition[]): string {
+  // Few commands get this far, and the others are spared the loading of the hash functions.
+  const hash = (createRequire(import.meta.url)("node:crypto") as typeof Crypto).createHash("sha256");
+  for (const part of index.origins()) hash.update(`${part.length} `).update(part);
+  return hash.update(JSON.stringify(functions.map(({ file, row }) => [file.path, row]))).digest("hex");
 }
 
 export function emptyBoard(functions: number): Seat["board"] {
@@ -64,6 +70,7 @@ export class SharedWork<Result> {
   /** The other threads start at once. In one of those, this does its share and throws `ShareDone`. */
   constructor(
     private readonly session: Session,
+    private readonly head: Revision,
     private readonly functions: Definition[],
     private readonly work: Work<Result>,
     errand: Errand,
@@ -75,10 +82,10 @@ export class SharedWork<Result> {
     if (wanted < 2) return;
     const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
     const threads = Math.floor(Math.min(wanted, memory / BYTES_PER_THREAD));
-    const digest = digestOf(functions);
+    const common = { board, digest: digestOf(head.index, functions), settings: head.store.settings };
     session.onClose(() => board.statuses.fill(Status.taken));
     for (let thread = 1; thread < threads; thread++)
-      startThread({ ...errand, seat: { board, digest, first: Math.floor((thread * functions.length) / threads) } });
+      startThread({ ...errand, seat: { ...common, first: Math.floor((thread * functions.length) / threads) } });
   }
 
   /** In the order of the functions. */
@@ -105,7 +112,7 @@ export class SharedWork<Result> {
 
   private doShare({ board, first, digest }: Seat): never {
     const { functions, work } = this;
-    const turns = digest === digestOf(functions) ? functions.length : 0;
+    const turns = digest === digestOf(this.head.index, functions) ? functions.length : 0;
     for (let turn = 0; turn < turns; turn++) {
       const at = (first + turn) % functions.length;
       if (!take(board, at)) continue;

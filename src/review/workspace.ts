@@ -41,7 +41,7 @@ export async function openWorkspace(session: Session, paths: string[], config?: 
   while (!targets.every(({ folder }) => isInside(common, folder))) common = dirname(common);
   const repository = session.open(common);
   const root = repository.workTree ?? common;
-  const policy = await loadPolicy((path) => readDiskFile(root, path), config);
+  const policy = await loadPolicy((path) => readDiskFile(root, path), session.seat?.settings ?? config);
   const local = (path: string): string => relative(root, path).split(sep).join("/");
 
   const inRepository = repository.workTree === null ? undefined : repository.currentTree();

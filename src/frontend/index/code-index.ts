@@ -32,6 +32,11 @@ export class CodeIndex {
     return new CodeIndex([layer], this);
   }
 
+  /** All that it is made of. That is the same for the same code, however the cache happens to be layered. */
+  origins(): (string | Buffer)[] {
+    return [...(this.below?.origins() ?? []), ...[...new Set(this.layers.map(({ origin }) => origin))].flat()];
+  }
+
   file(path: string): IndexedFile | undefined {
     return this.filesNamed(posix.basename(path)).find((file) => file.path === path);
   }

@@ -15,6 +15,8 @@ export class Layer {
     private readonly segment: Segment,
     private readonly read: ReadFile,
     private readonly known: KnownFiles,
+    /** The tree that it is a part of, or the paths that it replaces with each one's blob or else its bytes. */
+    readonly origin: (string | Buffer)[],
     private readonly prefix = "",
   ) {
     this.replaced = new Set(segment.header.replaced.map((path) => prefix + path));
@@ -40,7 +42,8 @@ export class Layer {
     for (const file of files) known.keepOutline(file, file.outline);
     const replaced = [...removed, ...written.map(({ path }) => path)];
     const segment = new Segment(encodeSegment({ parent: undefined, replaced, absent: [] }, files));
-    return new Layer(segment, (entry) => contents.get(entry.path) ?? read(entry), known);
+    const origin = [...replaced, ...files.flatMap(({ path, id }) => [path, id || (contents.get(path) ?? "")])];
+    return new Layer(segment, (entry) => contents.get(entry.path) ?? read(entry), known, origin);
   }
 
   find(key: number): Hit[] {

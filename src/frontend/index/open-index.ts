@@ -29,8 +29,9 @@ export interface IndexRequest {
  */
 export async function locateLayers(request: IndexRequest): Promise<() => Layer[]> {
   const { snapshot, known, prefix } = request;
+  const origin = [prefix, snapshot.id];
   const layersOf = (stack: Segment[]): Layer[] =>
-    stack.map((segment) => new Layer(segment, snapshot.read, known, prefix));
+    stack.map((segment) => new Layer(segment, snapshot.read, known, origin, prefix));
   const exact = loadStack(request, snapshot.id);
   if (exact) return () => layersOf(exact);
   const nearby = nearbyStack(request);

@@ -22,11 +22,11 @@ const MISNAMED_SETTINGS_PATH = ".github/tenure.yaml";
 
 /**
  * `read` must stay usable for as long as the policy is: `.gitattributes` files are read when a path needs them.
- * `named` is a file on disk that takes the place of the repository's own settings.
+ * `named` is a file on disk that takes the place of the repository's own settings, or the settings themselves.
  */
-export async function loadPolicy(read: ReadFile, named?: string): Promise<Policy> {
+export async function loadPolicy(read: ReadFile, named?: string | Settings): Promise<Policy> {
   const { settings, problems } = named === undefined ? await loadSettings(read) : await loadNamedSettings(named);
-  const settingsPath = named ?? SETTINGS_PATH;
+  const settingsPath = typeof named === "string" ? named : SETTINGS_PATH;
   const excludingPattern = exclusionMatcher(settings.exclude);
   const attributesOf = attributeReader(read);
 
@@ -52,7 +52,8 @@ async function loadSettings(read: ReadFile): Promise<ParsedSettings> {
   return { settings: DEFAULT_SETTINGS, problems };
 }
 
-async function loadNamedSettings(path: string): Promise<ParsedSettings> {
+async function loadNamedSettings(path: string | Settings): Promise<ParsedSettings> {
+  if (typeof path !== "string") return { settings: path, problems: [] };
   const { MAX_KIB, parseSettings } = await import("./settings-file.js");
   const { settings, problems } = parseSettings(readNamedFile("--config", path, MAX_KIB * 1024));
   return { settings, problems: problems.map((problem) => ({ ...problem, path })) };
