@@ -251,7 +251,7 @@ class Interpreter {
     const { scope, handler } = call.unwinding;
     const invalidation = new Set(variablesBetween(scope, handler?.scope));
     const given = call.args.map(({ value }) => evaluate(state, value));
-    forgetMoves(state);
+    forgetMoves(state, handler);
     const heldOutside = new Set<Value>();
     state.cells.forEach((value, { variable }) => variable && !invalidation.has(variable) && heldOutside.add(value));
     state.objects.forEach(({ obligation }, value) => {

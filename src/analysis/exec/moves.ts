@@ -1,5 +1,13 @@
 /** Moves out of locals of any class: which calls surely take the contents, and which later ones read or refill them. */
-import type { Argument, CallInstruction, Move, Variable } from "../../frontend/ir/ir.js";
+import { contains, type Span } from "../../base/core/source.js";
+import {
+  callsOf,
+  type Argument,
+  type CallInstruction,
+  type Handler,
+  type Move,
+  type Variable,
+} from "../../frontend/ir/ir.js";
 import { isEmptiedByMove } from "../../frontend/ir/lower-move.js";
 import type { Program } from "../../frontend/sema/program.js";
 import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
@@ -28,9 +36,15 @@ export function isSurelyEmpty(state: State, address: Value): boolean {
   return isMovedFrom(state, address) && !isFilled;
 }
 
-/** Which call of a `try` threw is not known, so neither is whether a move came before it. */
-export function forgetMoves(state: State): void {
-  state.objects.forEach((_, value) => isMovedFrom(state, value) && state.objects.delete(value));
+/** Which call of a `try` threw is not known, so neither is whether a move inside that `try` came before it. */
+export function forgetMoves(state: State, handler: Handler | undefined): void {
+  const isInside = (move: Span): boolean =>
+    callsOf(state.frame.ir).some(
+      ({ source, unwinding }) => unwinding.handler === handler && contains(source.span, move),
+    );
+  state.objects.forEach(({ invalidation }, value) => {
+    if (invalidation?.cause === "move" && isInside(invalidation.span)) state.objects.delete(value);
+  });
 }
 
 /** Runs before `call`, and gives what is left to do on each path after it. */
@@ -42,10 +56,14 @@ export function followMoves(
   if (!state.frame.isRoot || ir.moves.size === 0) return undefined;
   if (call.receiver) touch(program, state, call, call.receiver, -1);
   call.args.forEach((argument, position) => touch(program, state, call, argument, position));
-  const moved = call.args.flatMap(({ source }, position): [Value, Invalidation][] => {
-    const move = ir.moves.get(source);
-    const when = move && timeOfMove(program, call, position);
-    if (!move || !when) return [];
+  const sources = [
+    ...call.args.map(({ source }) => (isMethodCall(source) ? undefined : source)),
+    ...(call.form !== "construct" && isMethodCall(call.source) ? [call.source] : []),
+  ];
+  const moved = sources.flatMap((source, position): [Value, Invalidation][] => {
+    const move = source && ir.moves.get(source);
+    const when = move && (position === call.args.length ? "binding" : timeOfMove(program, call, position));
+    if (!source || !move || !when) return [];
     const invalidation = invalidationBy(move, source);
     if (categoryOf(move.variable.type) === "string") strandViews(state, objectIn(state, move.variable), invalidation);
     const rival = move.outer ?? (when === "binding" ? move.sibling : undefined);
@@ -57,13 +75,20 @@ export function followMoves(
         use: rival,
         manner: "unordered",
       });
-    return rival ? [] : [[objectIn(state, move.variable), invalidation]];
+    // The model of a standard pointer sets it to null itself.
+    const isModelled = position === call.args.length && call.form === "standard";
+    return rival || isModelled ? [] : [[objectIn(state, move.variable), invalidation]];
   });
   if (moved.length === 0) return undefined;
   return (path) => {
     for (const [address, invalidation] of moved)
       if (!path.trail.exposed.includes(address)) empty(path, address, invalidation);
   };
+}
+
+/** Among the moves, that is a `release`, which empties its receiver at once. */
+function isMethodCall(source: Expression): boolean {
+  return source.kind === "call" && source.callee.kind === "member";
 }
 
 function objectIn(state: State, variable: Variable): Value {
@@ -85,7 +110,7 @@ function empty(state: State, address: Value, move: Invalidation): void {
 }
 
 function invalidationBy({ variable }: Move, source: Expression): Invalidation {
-  const subject = source.kind === "call" ? source.args[0] : source;
+  const subject = source.kind === "call" ? source.args[0] : undefined;
   return {
     cause: "move",
     span: source.span,

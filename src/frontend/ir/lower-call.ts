@@ -11,7 +11,7 @@ import { addressOf, ZERO, type Argument } from "./ir.js";
 import { lowerCondition } from "./lower-condition.js";
 import { lower, lvalue, NOTHING, objectOf, rvalue, valueOf } from "./lower-expression.js";
 import { lowerBind } from "./lower-function.js";
-import { lowerMove } from "./lower-move.js";
+import { lowerMove, recordRelease } from "./lower-move.js";
 import { lowerConstruction } from "./lower-object.js";
 import { lowerViewMethod, readsConvertedText } from "./lower-view.js";
 import type { Lowered, Lowering } from "./lowering.js";
@@ -153,6 +153,7 @@ function lowerMethodCall(
   const { name } = member;
   if (readsConvertedText(member)) lowering.textOwners.add(member.object);
   const object = objectOf(lowering, member);
+  recordRelease(lowering, node, member, object.type);
   const category = categoryOf(object.type);
   const args = lowerArguments(lowering, node.args);
   if (IS_OK.test(name) && (category === "status" || category === "unknown"))

@@ -202,7 +202,7 @@ export function lowerLambda(lowering: Lowering, node: Lambda, into: Lowered | un
     const argument = argumentOf(value, initializer);
     if (byReference ? value.isAddress : ["pointer", "view"].includes(categoryOf(value.type)))
       pointers.push(byReference ? value.operand : argument.value);
-    if (lowering.moves.has(initializer)) moveAway(lowering, value, initializer);
+    if (value.isMoved && lowering.moves.has(initializer)) moveAway(lowering, value, initializer);
     else if (isObject(value.type) && categoryOf(value.type) !== "record")
       construct(lowering, lvalue(UNKNOWN_VALUE, value.type), [argument], initializer);
     else builder.emit({ kind: "escape", value: argument.value, contents: false, span: initializer.span });

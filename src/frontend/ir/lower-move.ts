@@ -5,7 +5,7 @@ import type { ClassInfo } from "../sema/class-info.js";
 import type { Program } from "../sema/program.js";
 import { METHOD_ROLES } from "../sema/standard-types.js";
 import { categoryOf, isContainer, isSmartPointer, type Type } from "../sema/type.js";
-import type { Call, Expression } from "../syntax/ast.js";
+import type { Call, Expression, Member } from "../syntax/ast.js";
 import { walk, type SyntaxNode } from "../syntax/walk.js";
 import { capturesByReference, outerNamesOf } from "./captures.js";
 import { UNKNOWN_VALUE, type Variable } from "./ir.js";
@@ -46,23 +46,34 @@ const movesMembers = query("moves members", (program: Program, record: ClassInfo
 
 export function lowerMove(lowering: Lowering, node: Call, operand: Expression): Lowered {
   const value = lower(lowering, operand);
-  const local = operand.kind === "name" ? lowering.names.get(operand.name) : undefined;
-  const variable = local && "variable" in local && local.variable.type.reference !== "&" ? local.variable : undefined;
-  if (variable && isEmptiedByMove(lowering.program, value.type)) {
-    const reads = lowering.openArguments.map(({ nodes, current }) => ({
-      isDirect: current === node,
-      read: nodes.map((other) => (other === current ? undefined : readIn(other, variable))).find((read) => read),
-    }));
-    const readWhere = (isDirect: boolean): Expression | undefined =>
-      reads.find((one) => one.isDirect === isDirect && one.read)?.read;
-    lowering.moves.set(node, { variable, sibling: readWhere(true), outer: readWhere(false) });
-  }
+  if (isEmptiedByMove(lowering.program, value.type)) recordMove(lowering, node, operand);
   return movedFrom(value);
+}
+
+/** `pointer.release()` empties a smart pointer as a move does, whichever class it is of. */
+export function recordRelease(lowering: Lowering, node: Call, { name, object, isArrow }: Member, type: Type): void {
+  const isPointer =
+    categoryOf(type) === "unique" || (type.args.length > 0 && (type.record?.methods("operator->").length ?? 0) > 0);
+  if (isPointer && !isArrow && node.args.length === 0 && /^(release|leak)(_?(nonnull|ptr|ref))?$/i.test(name))
+    recordMove(lowering, node, object);
+}
+
+function recordMove(lowering: Lowering, node: Call, operand: Expression): void {
+  const local = operand.kind === "name" ? lowering.names.get(operand.name) : undefined;
+  if (!local || !("variable" in local) || local.variable.type.reference === "&") return;
+  const { variable } = local;
+  const reads = lowering.openArguments.map(({ nodes, current }) => ({
+    isDirect: current === node,
+    read: nodes.map((other) => (other === current ? undefined : readIn(other, variable))).find((read) => read),
+  }));
+  const readWhere = (isDirect: boolean): Expression | undefined =>
+    reads.find((one) => one.isDirect === isDirect && one.read)?.read;
+  lowering.moves.set(node, { variable, sibling: readWhere(true), outer: readWhere(false) });
 }
 
 /** A value that is not followed takes what is moved into it. */
 export function moveAway(lowering: Lowering, value: Lowered, source: Expression): void {
-  if (!lowering.moves.has(source)) return;
+  if (!value.isMoved || !lowering.moves.has(source)) return;
   const receiver = receiverOf(lvalue(UNKNOWN_VALUE, value.type), source);
   const parts = { callee: unknownCallee(value.type.name), receiver, args: [argumentOf(value, source)], source };
   lowering.builder.call({ ...parts, form: "construct", isIgnored: true }, undefined);

@@ -149,7 +149,7 @@ export function lowerList(lowering: Lowering, node: List, into: Lowered | undefi
   }
   for (const item of node.items) {
     const value = lower(lowering, item);
-    if (lowering.moves.has(item)) moveAway(lowering, value, item);
+    if (value.isMoved && lowering.moves.has(item)) moveAway(lowering, value, item);
     else lowering.builder.emit({ kind: "escape", value: valueOf(value, item), contents: false, span: item.span });
   }
   return NOTHING;
