@@ -4,6 +4,25 @@ import { folderOf } from "../analysis/scratch.js";
 import { checkFolder, expectFix, reviewWorkTree } from "./support.js";
 
 describe("takes another way", () => {
+  test("when an output may be null, and its releaser does not accept that", () =>
+    expectFix(
+      "a.c",
+      `
+ int save(int early) {
+   PyObject *type, *value, *trace;
+   PyErr_Fetch(&type, &value, &trace);
+   if (early) {
++    if (type) {
++      Py_DECREF(type);
++    }
+     return 1;
+   }
+   PyErr_Restore(type, value, trace);
+   return 0;
+ }
+`,
+    ));
+
   test("when an owner would give up an object that is only lent", () =>
     expectFix(
       "a.cc",
