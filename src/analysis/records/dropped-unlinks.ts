@@ -4,11 +4,12 @@ import type { Definition } from "../../frontend/index/definition.js";
 import { instructionsOf, type Block, type Instruction } from "../../frontend/ir/ir.js";
 import { spell } from "../../frontend/syntax/walk.js";
 import type { Pass } from "../analyze.js";
-import { linkFields, linksOf, mayUnlink, rootOf } from "./links.js";
+import { linkFields, linksOf, rootOf } from "./links.js";
 import type { Pair } from "./pair.js";
 import { fieldsOf, operandsOf } from "./places.js";
 import { mayReach, names } from "./reach.js";
 import { isUnlinkedAround, wholeReleases, type WholeRelease } from "./still-linked.js";
+import { mayUnlink } from "./unlinks.js";
 
 interface Edit {
   isRemoved: (span: Span) => boolean;

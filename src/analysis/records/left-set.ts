@@ -115,7 +115,7 @@ function mayBeClearedByReleaser(pass: Pass, left: Dangling): boolean {
 }
 
 /** A later callee may store into the field through a pointer that its summary does not follow. */
-function mayBeRefilled({ analyzer, ir }: Pass, { address, invalidation, exit }: Dangling & { exit: Exit }): boolean {
+function mayBeRefilled({ ir }: Pass, { address, invalidation, exit }: Dangling & { exit: Exit }): boolean {
   const later = callsOf(ir).filter(
     ({ source: { span } }) => span.start >= invalidation.span.end && span.end <= exit.at.end,
   );

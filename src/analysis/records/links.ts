@@ -1,8 +1,7 @@
-/** The steps that put an object into a list or a table, and those that may take it out again. */
+/** The steps that put an object into a list or a table. */
 import { isDefined } from "../../base/core/collections.js";
 import { isSelfContained } from "../../base/core/model.js";
-import { textOf, type Span } from "../../base/core/source.js";
-import type { Definition } from "../../frontend/index/definition.js";
+import { type Span } from "../../base/core/source.js";
 import {
   callsOf,
   instructionsOf,
@@ -10,12 +9,10 @@ import {
   type CallInstruction,
   type FunctionIR,
   type Instruction,
-  type LoopInfo,
   type Operand,
   type Variable,
 } from "../../frontend/ir/ir.js";
 import type { ClassInfo } from "../../frontend/sema/class-info.js";
-import { mentions } from "../../frontend/sema/mentions.js";
 import type { Program } from "../../frontend/sema/program.js";
 import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
 import { isContainer, type Type } from "../../frontend/sema/type.js";
@@ -24,8 +21,8 @@ import type { Analyzer } from "../analyzer.js";
 import { suggestsKeeping } from "../contracts/naming.js";
 import { variableIn } from "../contracts/release-hints.js";
 import { demandAt, Level } from "../domain/demand.js";
-import { fieldsIn, fieldsOf, operandsOf, typeOfField } from "./places.js";
-import { destructorsOf, mayReach, names, takesRecord } from "./reach.js";
+import { fieldsIn, fieldsOf, typeOfField } from "./places.js";
+import { names } from "./reach.js";
 
 /** The macros of `<sys/queue.h>` end with the element and its link field. */
 const QUEUE_INSERT = /^(S?LIST|S?TAILQ|SIMPLEQ|CIRCLEQ)_INSERT_/;
@@ -56,7 +53,7 @@ export function linkFields(program: Program, record: ClassInfo): string[] {
   return [...declared, ...[...record.definition.text.matchAll(QUEUE_ENTRY)].map(([, name = ""]) => name)];
 }
 
-function isValueOf(operand: Operand, variable: Variable): boolean {
+export function isValueOf(operand: Operand, variable: Variable): boolean {
   return operand.kind === "load" && variableIn(operand) === variable;
 }
 
@@ -284,73 +281,4 @@ function truthIfSet(test: Operand, pointer: Variable): boolean | undefined {
     : test.operator === "!="
       ? truthIfSet(other[0], pointer)
       : undefined;
-}
-
-/** Many types call their link `node` or `next`, so that name counts only where it can be this type's. */
-export function namesList(
-  analyzer: Analyzer,
-  body: Definition,
-  { record, name: typeName }: Type,
-  list: string[],
-): boolean {
-  const isOthers = (name: string): boolean => {
-    if (
-      !record ||
-      !linkFields(analyzer.program, record).includes(name) ||
-      mentions(body, record.name) ||
-      mentions(body, typeName)
-    )
-      return false;
-    const ir = analyzer.lowerCallee(body);
-    return (
-      typeof ir !== "string" &&
-      !fieldsIn(ir).some((field) => field.name === name && (field.record ?? record) === record)
-    );
-  };
-  return list.some((name) => names(analyzer, body, name) && !isOthers(name));
-}
-
-/** As in `while (!waiter->done) block();`, where whoever sets that field also takes the node out. */
-function isAwaited({ syntax, counters }: LoopInfo, { name }: Variable): boolean {
-  const [head = ""] = textOf(syntax.span).split(/[;{]/);
-  return (
-    counters.size === 0 &&
-    /^(while|do)\b/.test(head) &&
-    new RegExp(`while\\s*\\([^;{]*\\b${name}->`).test(textOf(syntax.span))
-  );
-}
-
-/** Whether a step changes, or gives away, one of these fields or globals, itself or in a callee. */
-export function mayUnlink(analyzer: Analyzer, step: Instruction, variable: Variable, list: string[]): boolean {
-  const isNamed = (operand: Operand): boolean => fieldsOf(operand).some(({ name }) => list.includes(name));
-  const reaches = (bodies: Definition[]): boolean =>
-    mayReach(analyzer, bodies, (body) => namesList(analyzer, body, variable.type, list), takesRecord);
-  if (step.kind === "assign") return step.target.kind !== "variable" && operandsOf(step).some(isNamed);
-  if (step.kind === "delete") {
-    const { record } = step.pointer.type;
-    const bodies = record && destructorsOf(analyzer, record);
-    return !bodies || reaches(bodies);
-  }
-  // A guard may take the object out as it ends.
-  if (step.kind === "end")
-    return reaches(
-      step.variables.flatMap(
-        ({ type }) => (type.record && !type.pointers && !type.reference && destructorsOf(analyzer, type.record)) || [],
-      ),
-    );
-  if (step.kind === "enter-loop") return isAwaited(step.loop, variable);
-  if (step.kind !== "call") return false;
-  const { args, callee, form } = step;
-  if (form === "standard")
-    return operandsOf(step).some(isNamed) && !["measure", "iterator"].includes(METHOD_ROLES.get(callee.name) ?? "");
-  if (operandsOf(step).some(isNamed) || args.some(({ source }) => list.includes(spell(source)))) return true;
-  if (isSelfContained(callee.model)) return false;
-  // A struct that is assigned as a whole gets another head too.
-  if (callee.name === "operator=") return true;
-  return callee.bodies.length > 0
-    ? reaches(callee.bodies)
-    : step.receiver !== undefined ||
-        args.some(
-          ({ type, value }) => isValueOf(value, variable) || (type.record && type.pointers + type.reference.length > 0),
-        );
 }

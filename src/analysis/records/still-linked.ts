@@ -9,11 +9,12 @@ import type { Pass } from "../analyze.js";
 import { variableIn } from "../contracts/release-hints.js";
 import { invalidated } from "../domain/object-state.js";
 import { ANY } from "../domain/range.js";
-import { linkFields, linksOf, linksOfResult, mayUnlink, namesList, type Link } from "./links.js";
+import { linkFields, linksOf, linksOfResult, type Link } from "./links.js";
 import type { Pair } from "./pair.js";
 import { operandsOf } from "./places.js";
 import { mayReach } from "./reach.js";
 import { replay } from "./replay.js";
+import { mayUnlink, namesList } from "./unlinks.js";
 
 const MAX_CALLER_FILES = 8;
 const MAX_MAKERS = 4;

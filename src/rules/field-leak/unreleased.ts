@@ -4,7 +4,6 @@ import {
   isHandedOver,
   usesIn,
   variableIn,
-  type Acquisition,
   type Analysis,
   type Evidence,
   type FieldFill,
