@@ -158,7 +158,8 @@ function isUntouched(state: State, address: Value): boolean {
   return (
     isLasting(state, address) &&
     !state.cells.has(address) &&
-    state.truth(old) !== false &&
+    // A descriptor that is not open is negative.
+    state.rangeOf(old).max > 0 &&
     !state.objects.has(old) &&
     !isCompared &&
     (address.kind === "global" || !mayBeReplaced(state, old)) &&
