@@ -1,5 +1,5 @@
 /** Which calls close the loans of deferred work, and when a local that ends under one is a fault. */
-import { contains, type Span } from "../../base/core/source.js";
+import { contains, textOf, type Span } from "../../base/core/source.js";
 import { isContinuation } from "../../frontend/ir/captures.js";
 import {
   callsOf,
@@ -24,6 +24,8 @@ import type { Run } from "./run.js";
 
 /** A destructor that says one of these may finish or withdraw the work. */
 const SETTLES = /wait|join|cancel|stop|sync|drain|flush|unregister|disconnect|remove|restore|clear|shutdown/i;
+
+const WAITS_IN_MACRO = /\b[A-Z_]{4,}\([^;]*\.(get0?|wait|join)\(/;
 
 /** Runs just before `call`. */
 export function deferWork(run: Run, state: State, call: CallInstruction): void {
@@ -134,7 +136,9 @@ function isAbandoned(
   const later = instructionsAfter(ir, call, lender);
   if (later.some(maySpin)) return false;
   const closers = later.filter((step): step is CallInstruction => step.kind === "call" && mayClose(run, step, loan));
-  if (closers.length === 0) return true;
+  // A test macro such as `EXPECT_THROW(result.get(), ...)` may wait, though its arguments are not followed.
+  const rest = textOf({ ...at, start: call.source.span.end, end: at.start });
+  if (closers.length === 0) return !WAITS_IN_MACRO.test(rest);
   // Some other path waits. An early way out may be the very case in which the work did not start.
   const isSkipped = closers.some(
     (closer) => (isWaiter(closer) || until.includes(closer.callee.name)) && closer.source.span.start > at.end,

@@ -175,7 +175,7 @@ function effectOnReceiver({ callee, source, form }: CallInstruction, { value }: 
   const role = METHOD_ROLES.get(name);
   if (role === "measure" || role === "data" || (role === "element" && name !== "operator[]")) return "reads";
   if (form === "construct" || !signature?.specifiers.has("const")) return "refills";
-  return categoryOf(returns) === "scalar" ? "none" : "reads";
+  return categoryOf(returns) === "scalar" || categoryOf(returns) === "pointer" ? "none" : "reads";
 }
 
 function effectOnArgument(program: Program, call: CallInstruction, { isMoved }: Argument, position: number): Effect {

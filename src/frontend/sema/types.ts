@@ -174,7 +174,7 @@ export class Types {
     const isCpp = languageOf(context.file) === "cpp";
     const standard = this.program.settings.owners.includes(name)
       ? "unique"
-      : isCpp
+      : isCpp && !scope.includes("intrusive")
         ? STANDARD_CLASSES.get(this.standardNameOf(name, scope))
         : undefined;
     const isStandard =
