@@ -305,6 +305,7 @@ function lowerStandardFunction(lowering: Lowering, node: Call, { name, scope }: 
   if (!second && name === "forward") return lower(lowering, first);
   if (!second && (name === "addressof" || (/^c?ref$/.test(name) && scope.length > 0)))
     return lower(lowering, { kind: "unary", operator: "&", operand: first, span: node.span });
+  if (name === "tie" && scope.length > 0) return lowerRefilling(lowering, node);
   if (name === "bind" && scope.length > 0) return lowerBind(lowering, node);
   if (scope.length === 0 || !second || (name !== "swap" && name !== "exchange")) return undefined;
   const [left, right] = [lower(lowering, first), lower(lowering, second)];
@@ -314,6 +315,13 @@ function lowerStandardFunction(lowering: Lowering, node: Call, { name, scope }: 
   lowering.assign(left.operand, valueOf(right, second), node.span, first);
   if (name === "swap" && right.isAddress) lowering.assign(right.operand, before, node.span, second);
   return rvalue(before, left.type);
+}
+
+/** Each argument may be given a new value. */
+function lowerRefilling(lowering: Lowering, node: Call): Lowered {
+  for (const { address, value } of lowerArguments(lowering, node.args))
+    lowering.builder.emit({ kind: "escape", value: address ?? value, contents: true, span: node.span });
+  return NOTHING;
 }
 
 function lowerIntrinsic(lowering: Lowering, node: Call, { name }: Name): Lowered | undefined {
@@ -333,9 +341,7 @@ function lowerIntrinsic(lowering: Lowering, node: Call, { name }: Name): Lowered
     builder.finish({ kind: "stop" }, holds);
     return rvalue({ kind: "constant", value: 1 }, plainType(Intrinsic.assume, "scalar"));
   } else if (name === Intrinsic.read) lowerArguments(lowering, node.args);
-  else if (name === Intrinsic.each) {
-    for (const { address, value } of lowerArguments(lowering, node.args))
-      builder.emit({ kind: "escape", value: address ?? value, contents: true, span: node.span });
-  } else return undefined;
+  else if (name === Intrinsic.each) return lowerRefilling(lowering, node);
+  else return undefined;
   return NOTHING;
 }
