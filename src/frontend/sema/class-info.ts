@@ -27,7 +27,12 @@ export class ClassInfo {
   }
 
   named(name: string): Definition[] {
-    this.byName ??= groupBy(this.members(), (member) => member.name);
+    // In `struct { char v[4]; } bytes; int v;` the inner `v` is not meant.
+    const isInner = (member: Definition): number => Number(member.parent !== this.definition);
+    this.byName ??= groupBy(
+      this.members().sort((a, b) => isInner(a) - isInner(b)),
+      (member) => member.name,
+    );
     return this.byName.get(name) ?? [];
   }
 
