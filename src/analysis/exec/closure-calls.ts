@@ -38,7 +38,7 @@ export function callClosure(run: Run, state: State, call: CallInstruction): Stat
   const inputs: Input[] = [
     ...(run.ir.hasReceiver ? [{ value: state.frame.values.parameter(0), source }] : []),
     ...closure.captures.map((capture) => ({
-      value: capturedValue(state, value as Value, capture),
+      value: capturedValue(state, value, capture),
       source: plainName({ name: capture.variable.name, span: source.span }),
     })),
     ...args.map(({ value, address, source }, at) => ({
