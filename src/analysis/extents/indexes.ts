@@ -11,6 +11,7 @@ import {
   type Operand,
 } from "../../frontend/ir/ir.js";
 import { categoryOf } from "../../frontend/sema/type.js";
+import { spell } from "../../frontend/syntax/walk.js";
 import { isUnsigned } from "../../frontend/sema/sizes.js";
 import type { Origin, Reliance, Suspicion } from "../domain/observed.js";
 import type { State } from "../domain/state.js";
@@ -155,7 +156,8 @@ export class Indexes {
           this.doubt(state, call, look(state, value), true, !isUnsigned(value.variable.type));
     if (!result || isIgnored) return;
     const length = model?.returnsLength?.kind;
-    const isParsed = PARSES_NUMBER.test(model?.name ?? "") && call.args[0]?.value.kind !== "literal";
+    const isParsed =
+      PARSES_NUMBER.test(model?.name ?? "") && call.args[0]?.value.kind !== "literal" && !isTextTested(state, call);
     const isSearch =
       bodies.length > 0 && categoryOf(returns) === "scalar" && this.keys.size > 0 && bodies.every(failsWithMinusOne);
     if (length !== "wanted" && length !== "count-or-error" && !isParsed && !isSearch) return;
@@ -193,4 +195,16 @@ function leavesOpen({ left, operator, right }: Comparison, { origin }: Suspicion
     left.kind === "load" &&
     !/sizeof|SIZE/.test(left.source.span.file.lineText(left.source.span.file.lineAt(left.source.span.start)));
   return isSigned && isWrittenOut && ((operator[0] === "<" && number > 0) || (operator === "!=" && number === 0));
+}
+
+/** After `if (text[0] < '0' || text[0] > '9' || text[1]) return;` the author knows what number it spells. */
+function isTextTested({ frame }: State, { args, source }: CallInstruction): boolean {
+  const later = `${args[0] ? spell(args[0].source) : ""}[1]`;
+  return frame.ir.blocks.some(
+    ({ terminator }) =>
+      terminator.kind === "branch" &&
+      terminator.source !== undefined &&
+      terminator.span.start < source.span.start &&
+      spell(terminator.source).includes(later),
+  );
 }
