@@ -91,7 +91,7 @@ function ownedAccount(pass: Pass, acquisition: Acquisition, faults: Fault[]): Ac
       ...(fates.length > 0 ? new Set(fates) : ["It is returned, or an owner holds it."]),
     ],
     lessons: distinct([
-      ...keepers.filter((call) => isTeachable(call) && !isDisposal(call)).map(onlyBorrows),
+      ...keepers.filter((call) => isTeachable(pass, call) && !isDisposal(call)).map(onlyBorrows),
       ...reported.flatMap((fault) => lessonsAgainst(pass, fault)),
     ]),
   };
@@ -135,7 +135,7 @@ function unownedAccounts(pass: Pass): Account[] {
     const { callee, source } = call;
     const holder = holderOf(pass, call);
     const isOwned = pass.acquisitions.some((acquisition) => contains(source.span, acquisition.source.span));
-    if (!holder || holder.type.pointers === 0 || isOwned || !isTeachable(call)) return [];
+    if (!holder || holder.type.pointers === 0 || isOwned || !isTeachable(pass, call)) return [];
     const isOfHolder = ({ release }: { release: Release }): boolean => written(release.pointer) === holder.name;
     const known = pass.releases.find(isOfHolder)?.release;
     const named = known ? undefined : pass.disposals.find(isOfHolder)?.release;
@@ -153,7 +153,7 @@ function unownedAccounts(pass: Pass): Account[] {
       lessons: [
         {
           condition: `If ${code(releaser)} must be called on what ${code(callee.name)} returns`,
-          rows: [allocationRow(callee.name, family), ...(named ? releaseRow(pass, named, family) : [])],
+          rows: [allocationRow(rowName(call), family), ...(named ? releaseRow(pass, named, family) : [])],
         },
       ],
     };
@@ -169,12 +169,13 @@ function disposedAccounts(pass: Pass, faults: Fault[]): Account[] {
     const isKnown =
       pass.releases.some(({ release }) => contains(source.span, release.source.span)) ||
       faults.some(({ cause }) => "invalidation" in cause && contains(source.span, cause.invalidation.span));
-    if (!pointer || isKnown || !isDisposal(call) || !isTeachable(call)) return [];
+    if (!pointer || isKnown || !isDisposal(call) || !isTeachable(pass, call)) return [];
     const name = written(pointer);
     const owned = pass.acquisitions.find((acquisition) => nameOf(acquisition) === name);
     const [why = "that function's body shows none"] = whyUnread(pass, call);
     const family = !owned ? "malloc" : owned.family === ANY_FAMILY ? owned.by : owned.family;
-    const maker = owned?.family === ANY_FAMILY && !owned.argument ? [allocationRow(owned.by, family)] : [];
+    const makers = owned?.family === ANY_FAMILY && !owned.argument ? callAt(pass, owned.source.span) : [];
+    const maker = makers.map((made) => allocationRow(rowName(made), family));
     const rows = releaseRow(pass, { source, pointer }, family).flatMap((releaser) => [releaser, ...maker]);
     return {
       name,
@@ -211,26 +212,27 @@ function presumedAccounts(pass: Pass, faults: Fault[]): Account[] {
 /** The rows that would make a finding go away, for each belief behind it that comes from the project's own code. */
 function lessonsAgainst(pass: Pass, { cause }: Fault): Lesson[] {
   if ("invalidation" in cause && cause.invalidation.cause === "release")
-    return callAt(pass, cause.invalidation.span).filter(isTeachable).map(onlyBorrows);
+    return callAt(pass, cause.invalidation.span).filter((call) => isTeachable(pass, call)).map(onlyBorrows);
   if (cause.kind !== "lost") return [];
   const { acquisition, at } = cause;
   const keepers = callsOf(pass).flatMap((call) => {
     const position = call.args.findIndex(({ source }) => written(source) === nameOf(acquisition));
     const isRelease = pass.releases.some(({ release }) => release.source === call.source);
-    if (position < 0 || isRelease || call.source.span.start > at.end || !isTeachable(call)) return [];
-    const { name } = call.callee;
+    if (position < 0 || isRelease || call.source.span.start > at.end || !isTeachable(pass, call)) return [];
+    const name = rowName(call);
     return { condition: `If ${code(name)} takes it over`, rows: [row(name, `keeps: [${position}]`)] };
   });
   const makers = callAt(pass, acquisition.source.span)
-    .filter((call) => call.source === acquisition.source && isTeachable(call))
-    .map(({ callee: { name } }) => ({
+    .filter((call) => call.source === acquisition.source && isTeachable(pass, call))
+    .map(rowName).map((name) => ({
       condition: `If ${code(name)} leaves its caller nothing to release`,
       rows: [row(name, "keeps: []")],
     }));
   return [...keepers, ...makers];
 }
 
-function onlyBorrows({ callee: { name } }: CallInstruction): Lesson {
+function onlyBorrows(call: CallInstruction): Lesson {
+  const name = rowName(call);
   return { condition: `If ${code(name)} neither keeps nor releases its arguments`, rows: [row(name, "keeps: []")] };
 }
 
@@ -239,9 +241,9 @@ function allocationRow(name: string, family: string): string {
 }
 
 function releaseRow(pass: Pass, { source, pointer }: Pick<Release, "source" | "pointer">, family: string): string[] {
-  return callAt(pass, source.span).flatMap(({ callee, args }) => {
-    const argument = args.findIndex((given) => written(given.source) === written(pointer));
-    return argument < 0 ? [] : row(callee.name, `releases: { family: ${quoted(family)}, argument: ${argument} }`);
+  return callAt(pass, source.span).flatMap((call) => {
+    const argument = call.args.findIndex((given) => written(given.source) === written(pointer));
+    return argument < 0 ? [] : row(rowName(call), `releases: { family: ${quoted(family)}, argument: ${argument} }`);
   });
 }
 
@@ -253,9 +255,17 @@ function quoted(text: string): string {
   return /^(?!(null|true|false)$)[a-z_]\w*$/i.test(text) ? text : JSON.stringify(text);
 }
 
-/** A row names a function, and a library's own row needs no mending. */
-function isTeachable({ form, callee }: CallInstruction): boolean {
-  return form === "function" && !callee.model && /^[a-z_]\w*$/i.test(callee.name);
+/** A row names a function or a method, and no pointer to one. A library's own row needs no mending. */
+function isTeachable({ ir }: Pass, { form, callee, receiver, source }: CallInstruction): boolean {
+  if (form !== "function" || callee.model || !/^[a-z_]\w*$/i.test(callee.name)) return false;
+  if (receiver) return receiver.type.name !== "" && (callee.declaration !== undefined || callee.bodies.length > 0);
+  const locals = instructionsOf(ir).flatMap((step) => (step.kind === "end" ? step.variables : []));
+  const isVariable = [...ir.parameters, ...locals].some(({ name }) => name === callee.name);
+  return !isVariable && source.kind === "call" && source.callee.kind === "name";
+}
+
+function rowName({ callee, receiver }: CallInstruction): string {
+  return receiver ? `${receiver.type.name}::${callee.name}` : callee.name;
 }
 
 function isDisposal({ callee }: CallInstruction): boolean {

@@ -85,3 +85,16 @@ test("it says when a comment silences a finding", async () => {
   const text = await sample("char *p = malloc(8); // tenure-ignore leak: once").plainly();
   expect(text).toContain("[leak] A comment in the source silences this.");
 });
+
+test("a method's row names its class, and a pointer to a function gets none", async () => {
+  const text = `struct Queue { void push(char *); };
+void work(Queue &queue, void (*done)(char *)) {
+  char *one = (char *)malloc(8);
+  queue.push(one);
+  char *two = (char *)malloc(8);
+  done(two);
+}
+`;
+  const plainly = await explain({ path: join(folderOf({ "main.cc": text }), "main.cc"), line: 2 }, { isBrief: true });
+  expect(plainly.match(/- \{.*/g)).toEqual(['- { name: "Queue::push", keeps: [] }']);
+});
