@@ -212,7 +212,9 @@ function presumedAccounts(pass: Pass, faults: Fault[]): Account[] {
 /** The rows that would make a finding go away, for each belief behind it that comes from the project's own code. */
 function lessonsAgainst(pass: Pass, { cause }: Fault): Lesson[] {
   if ("invalidation" in cause && cause.invalidation.cause === "release")
-    return callAt(pass, cause.invalidation.span).filter((call) => isTeachable(pass, call)).map(onlyBorrows);
+    return callAt(pass, cause.invalidation.span)
+      .filter((call) => isTeachable(pass, call))
+      .map(onlyBorrows);
   if (cause.kind !== "lost") return [];
   const { acquisition, at } = cause;
   const keepers = callsOf(pass).flatMap((call) => {
@@ -224,7 +226,8 @@ function lessonsAgainst(pass: Pass, { cause }: Fault): Lesson[] {
   });
   const makers = callAt(pass, acquisition.source.span)
     .filter((call) => call.source === acquisition.source && isTeachable(pass, call))
-    .map(rowName).map((name) => ({
+    .map(rowName)
+    .map((name) => ({
       condition: `If ${code(name)} leaves its caller nothing to release`,
       rows: [row(name, "keeps: []")],
     }));

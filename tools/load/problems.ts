@@ -61,7 +61,7 @@ function lackingParts(
       ? {
           "the trace": [acquisition, exit].every((line) => body.includes(`/steps.c#L${line})`)),
           "the evidence": body.includes("/pool.c#L3)"),
-          "the fix": new RegExp(`size < ${step + 2}\\)[^]*(pool_give|free)\\(block\\);[^]*return -2;`).test(fix),
+          "the fix": new RegExp(`size < ${step + 2}\\)[^]*(pool_free|free)\\(block\\);[^]*return -2;`).test(fix),
         }
       : { "the word that it is mended": body.includes("**Mended.**") }),
   };

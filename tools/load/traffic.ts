@@ -10,11 +10,11 @@ const SHARE_OF_LEAKS = 0.6;
 const SHARE_OF_FOLLOW_UPS = 0.2;
 
 export const BASE_FILES: Files = {
-  "pool.h": "char *pool_take(int size);\nvoid pool_give(char *block);\n",
+  "pool.h": "char *pool_take(int size);\nvoid pool_free(char *block);\n",
   "pool.c": `#include <stdlib.h>
 #include "pool.h"
 char *pool_take(int size) { return malloc(size); }
-void pool_give(char *block) { free(block); }
+void pool_free(char *block) { free(block); }
 `,
 };
 
@@ -74,9 +74,9 @@ function filesFor(leaks: boolean[]): Files {
     (isLeaking, index) => `int step_${index}(int size) {
   char *block = pool_take(size);
   if (!block) return -1;
-  if (size < ${index + 2}) ${isLeaking ? "return -2;" : "{ pool_give(block); return -2; }"}
+  if (size < ${index + 2}) ${isLeaking ? "return -2;" : "{ pool_free(block); return -2; }"}
   block[${index + 1}] = 0;
-  pool_give(block);
+  pool_free(block);
   return 0;
 }
 `,
