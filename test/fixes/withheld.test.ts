@@ -51,7 +51,7 @@ void Board() { Pass* pass = Issue(); if (pass) puts("in"); }`,
 });
 
 describe("no release while something derived lives on", () => {
-  offersNothing([
+  test.each([
     [
       "a descriptor that is returned",
       "a.c",
@@ -63,11 +63,6 @@ describe("no release while something derived lives on", () => {
       `static int spout;
 static void fit(FILE *keg) { spout = fileno(keg); }
 void tap(void) { FILE *keg = tmpfile(); if (!keg) return; fit(keg); }`,
-    ],
-    [
-      "a stream over the caller's descriptor",
-      "a.c",
-      `void hail(int line) { FILE *horn = fdopen(line, "w"); if (!horn) return; fputs("ahoy", horn); }`,
     ],
     [
       "a lock that lasts as long as its descriptor",
@@ -84,6 +79,16 @@ void tap(void) { FILE *keg = tmpfile(); if (!keg) return; fit(keg); }`,
       "a.c",
       `char *rest;
 void skip(const char *all) { char *list = strdup(all), *end; if (!list) return; strtol(list, &end, 10); rest = end; }`,
+    ],
+  ])("%s is no leak at all", async (_, path, source) =>
+    expect((await checkFolder(folderOf({ [path]: source }))).report.findings).toEqual([]),
+  );
+
+  offersNothing([
+    [
+      "a stream over the caller's descriptor",
+      "a.c",
+      `void hail(int line) { FILE *horn = fdopen(line, "w"); if (!horn) return; fputs("ahoy", horn); }`,
     ],
     [
       "a guard on a member",

@@ -62,7 +62,10 @@ function isCredible(
     return how === "allowed" && by === 1 && names[0] === amount && guard !== undefined && isAuthored(guard);
   if (how === "certain") {
     const isSettled = !names.some((name) => mayChangeInLoop(syntax, name, definition.nameSpan, span));
-    return (certain === visits && isSettled) || (!isMixed && startsEveryTurn(syntax, source, names));
+    return (
+      (certain === visits && isSettled) ||
+      (!isMixed && startsEveryTurn(syntax, source, names) && !hasMovingLimit(syntax, span))
+    );
   }
   if (names.some((name) => isAsserted(definition, name, span))) return false;
   // The guard of a copy is there for its destination, and a string ends inside its own array.
@@ -156,6 +159,20 @@ function startsEveryTurn(syntax: FunctionSyntax, { span }: Expression, names: Ex
     names.some((name) => stepped.includes(spell(name))) &&
     !around.slice(at + 1).some((node) => isBranching(node) && !isInTest(node))
   );
+}
+
+/** As in `for (i = 0; i < depth; i++)` inside a loop that steps `depth`, whose two turns say little of how high that gets. */
+function hasMovingLimit(syntax: FunctionSyntax, access: Span): boolean {
+  const [outer, ...inner] = nodesAround(syntax, access).filter((node) => node.kind === "loop");
+  const { condition, step } = inner.at(-1) ?? {};
+  if (!outer || !condition || !step) return false;
+  const counters = namesIn(step).map(spell);
+  const limits = namesIn(condition)
+    .map(spell)
+    .filter((name) => !counters.includes(name));
+  let isStepped = false;
+  walk(outer.body, (node) => void (isStepped ||= node.kind === "update" && limits.includes(spell(node.operand))));
+  return isStepped;
 }
 
 /** Whether no other condition, which may imply a lower limit, lies between a guard and an access. */
