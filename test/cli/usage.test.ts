@@ -13,7 +13,7 @@ const project = new Project({ "io.c": SOUND }).write({ "io.c": LEAKY });
 test.each([
   ["reveiw", "unknown command 'reveiw' (Did you mean review?)"],
   ["review --formt json", "unknown option '--formt'"],
-  ["review --format xml", "Allowed choices are text, json, sarif, github."],
+  ["review --format xml", "Allowed choices are text, json, sarif, github, gitlab, rdjson."],
   ["review io.c", "too many arguments"],
   ["review --base nowhere", "nowhere"],
   ["review --head --output=x", "--output=x"],
@@ -58,7 +58,7 @@ test("help has examples, and is an error only when no command was given", () => 
 });
 
 test("the manual has every command and flag", () => {
-  const manual = readFileSync("docs/command-line.md", "utf8");
+  const manual = ["command-line", "backtest"].map((page) => readFileSync(`docs/${page}.md`, "utf8")).join();
   const commands = /Commands:\n(.*?)\n {2}help /s.exec(project.tenure("--help").stdout)[1].match(/(?<=^ {2})\w+/gm);
   const flags = commands.flatMap((command) => project.tenure(command, "--help").stdout.match(/(?<= )--\w+/g));
   expect(commands).toContain("backtest");
