@@ -70,6 +70,9 @@ interface Path {
   peek(address: Value): Value;
 }
 
+/** Joins would otherwise pile up what hundreds of paths have seen, and each would compare all of that. The latest stay. */
+const MAX_JOINED = 48;
+
 export const NOTHING_OBSERVED: Observed = { suspicions: [], uses: [], measures: [] };
 
 export function heldOn(state: Path, holders: readonly Holder[]): readonly Holder[] {
@@ -101,7 +104,7 @@ export function joinObserved(a: Path, b: Path, joined: readonly [Value, Value][]
     }
 
   return {
-    suspicions,
+    suspicions: suspicions.slice(-MAX_JOINED),
     uses: mine.uses === theirs.uses ? mine.uses : mine.uses.filter((x) => theirs.uses.some((y) => x.value === y.value)),
     measures: joinMeasures(mine.measures, theirs.measures),
   };
@@ -117,6 +120,8 @@ function isCertainOn(path: Path, cell: Value, { flaw }: Origin): boolean {
 /** A block that only one path has allocated keeps its size, since no other block goes by its value. */
 function joinMeasures(mine: readonly Measure[], theirs: readonly Measure[]): readonly Measure[] {
   if (mine === theirs) return mine;
+  if (Math.max(mine.length, theirs.length) > MAX_JOINED)
+    return joinMeasures(mine.slice(-MAX_JOINED), theirs.slice(-MAX_JOINED));
   const twinIn = (others: readonly Measure[], { pointer, of }: Measure): Measure | undefined =>
     others.find((other) => other.pointer === pointer && other.of === of);
   const kept = mine.filter((one) => {

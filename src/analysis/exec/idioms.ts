@@ -132,7 +132,7 @@ export function noteRepeatedTest(state: State, { terminator }: Block, holds: boo
   const test = spell(source);
   const earlier = state.trail.fieldTests.find((known) => known.test === test && known.at < source.span.start);
   if (!earlier) return state.add("fieldTests", { test, holds, at: source.span.start });
-  if (earlier.holds === holds || isAssignedIn(state.frame.ir).has(loadsField(condition) ?? "")) return;
+  if (earlier.holds === holds || isAssignedAfter(state.frame.ir, loadsField(condition), earlier.at)) return;
   state.objects.forEach(({ obligation, acquisition }, value) => {
     if (obligation === "owed" && (acquisition?.source.span.start ?? 0) > earlier.at)
       waiveObligation(state, value, "retested");
@@ -145,14 +145,12 @@ function loadsField(operand: Operand): string | undefined {
   return operand.kind === "load" && operand.address.kind === "field" ? operand.address.name : undefined;
 }
 
-const isAssignedIn = memoize(
-  (ir: FunctionIR) =>
-    new Set(
-      instructionsOf(ir).flatMap((step) =>
-        step.kind === "assign" && step.target.kind === "field" ? [step.target.name] : [],
-      ),
-    ),
-);
+function isAssignedAfter(ir: FunctionIR, field: string | undefined, start: number): boolean {
+  return instructionsOf(ir).some(
+    (step) =>
+      step.kind === "assign" && step.target.kind === "field" && step.target.name === field && step.span.start > start,
+  );
+}
 
 /** With `if (status) goto out; ... out: if (status < 0) undo();`, the author knows that a failure is never positive. */
 export function excusePositiveFailure(state: State, condition: Value): void {

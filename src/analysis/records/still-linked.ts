@@ -93,7 +93,10 @@ function onPaths(pass: Pass, variable: Variable, links: Link[], releases: WholeR
         state.objects.delete(value);
       else if (release && state.truth(state.peek(state.frame.addressOf(variable))) !== false) {
         const later = steps.slice(steps.indexOf(step) + 1);
-        if (!isTidiedAfter(link, later, unlinks)) found.push(pairOf(release, link));
+        const isListGone = wholeReleases(pass).some(
+          (other) => other.variable === link.holder && other.span.start < release.span.start,
+        );
+        if (!isListGone && !isTidiedAfter(link, later, unlinks)) found.push(pairOf(release, link));
       }
     }
   });

@@ -3,7 +3,6 @@ import type { Deferral } from "../domain/deferrals.js";
 import type { WaiverReason } from "../domain/events.js";
 import { havoc, havocGlobals, waive } from "../domain/heap.js";
 import { collectLost } from "../domain/losses.js";
-import { invalidated } from "../domain/object-state.js";
 import { openLoans } from "../domain/open-loans.js";
 import { expressiblePrefix, Value } from "../domain/value.js";
 import { inputOf, own, type Application } from "./application.js";

@@ -11,7 +11,6 @@ import { noteStatus } from "../domain/status.js";
 import { fresh, Value } from "../domain/value.js";
 import { changeContainer } from "../models/container-changes.js";
 import { inputOf, MAX_EVIDENCE, own, type Application } from "./application.js";
-import { mayKeep } from "./entrust.js";
 import { addOutgrown } from "./growth.js";
 import { isAbsent } from "./summary.js";
 
