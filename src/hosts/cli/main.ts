@@ -1,6 +1,7 @@
 import { CommanderError } from "commander";
 import { UsageError } from "../../base/core/errors.js";
 import { printable } from "../report/wording.js";
+import { rerunIfConfined } from "./address-space.js";
 import { createProgram } from "./program.js";
 
 const COULD_NOT_RUN = 2;
@@ -9,6 +10,9 @@ const COULD_NOT_RUN = 2;
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") fail(`could not write the output: ${error.message}`);
 });
+
+const rerun = rerunIfConfined();
+if (rerun) process.exit(rerun.status ?? COULD_NOT_RUN);
 
 createProgram()
   .parseAsync()
