@@ -25,6 +25,8 @@ const MAX_CALLER_FILES = 12;
 const MAX_CALLERS = 20;
 /** Untouched functions analysed for one review. */
 const MAX_REACHED = 80;
+/** An interpreter's main loop calls half of its program, and would cost minutes for a change that does not touch it. */
+const MAX_REACHED_BYTES = 40_000;
 const ALL_PARAMETERS = demandOf(Array<number>(8).fill(Level.fate));
 
 function touchedDefinitions(change: Change, path: string, ...kinds: Definition["kind"][]): Definition[] {
@@ -150,7 +152,9 @@ export function reachedFunctions(
       onFailure(through, `the code that depends on it was not analysed: ${reason}`);
       return [];
     });
-    for (const definition of found.filter((user) => !seen.has(user)).slice(0, MAX_CALLERS)) {
+    for (const definition of found
+      .filter((user) => !seen.has(user) && user.text.length <= MAX_REACHED_BYTES)
+      .slice(0, MAX_CALLERS)) {
       if (!seen.has(definition)) reached.push({ definition, through });
       seen.add(definition);
     }
