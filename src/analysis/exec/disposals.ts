@@ -73,7 +73,7 @@ function leavesOpen(state: State, { summary }: Contract, inputs: Bound[], positi
 }
 
 /**
- * `scsi_free_task(task)` names the whole, where `packet_free_side_data(packet)` frees a part, `row_delete(row)` may speak of
+ * `disk_free_task(task)` names the whole, where `packet_free_side_data(packet)` frees a part, `row_delete(row)` may speak of
  * a database, and `text_free(&text)` in some other caller shows that the struct itself stays.
  */
 function namesTheWhole(
