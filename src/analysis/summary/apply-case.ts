@@ -70,8 +70,6 @@ export function applyCase(application: Application): void {
   for (const { value, target, change } of recounted)
     if (change.kind !== "takes") recount(application, value, target, change);
   if (call.result) giveResult(application, call.result, result);
-  // What the callee hands back, it may have taken out of a cell that it then wrote.
-  state.noteWritten(one.writtenFields);
   if (call.result && call.split === "sign")
     for (const { value, target } of invalidated) tieToStatus(application, value, target, call.result);
   const mayLose =

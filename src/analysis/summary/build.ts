@@ -139,6 +139,7 @@ function writesOf(
   const writes = new Map<Value, Result>();
   const kept: Value[] = [];
   const { places } = state.frame.demand;
+  const returned = state.cells.get(state.frame.addressOf(state.frame.ir.result));
   state.cells.forEach((value, address) => {
     if (address.kind === "variable") return;
     // Any later call may write a global unseen, so only those that the caller asked about are worth telling.
@@ -147,6 +148,8 @@ function writesOf(
     const isWanted =
       address.isInput ||
       isFlag ||
+      // The object that is handed back has been taken out of this global.
+      (address.isOutside && returned === address.content) ||
       (address.isOutside && (invalidates.has(address.content) || places.includes(address.content.placeName)));
     const written = isWanted && isExpressible(address) ? describe(state, holdings, value) : undefined;
     const isPassedOn =
