@@ -22,7 +22,7 @@ const STANDARD_CONSTANTS = new Map([
   ["STDOUT_FILENO", 1],
   ["STDERR_FILENO", 2],
 ]);
-const SUCCESS = /(^|_)(SUCCESS|OK)$|[a-z]Success$|^kO[Kk]$/;
+const SUCCESS = /(^|_)(SUCCESS|OK|NO_ERROR)$|[a-z]Success$|^kO[Kk]$/;
 const FAILURE = /^E[A-Z2]{2,}$|(^|_)(ERR|ERROR|FAIL|FAILED|FAILURE|E)(_|$)|[a-z](Error|Invalid)([A-Z]|$)/;
 const WRITES = /^([-+*/%&|^]|<<|>>)?=$|^\+\+$|^--$/;
 const MAX_NAMESAKES = 8;
