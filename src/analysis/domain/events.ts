@@ -104,6 +104,8 @@ export interface Invalidation {
   isUndecided?: boolean | undefined;
   /** Only the callee's name says so. It counts against a read of the object, and not against passing it on. */
   isPresumed?: boolean | undefined;
+  /** An unmapped range. Its address may still be returned or recorded, so only an access is a fault. */
+  isRange?: boolean | undefined;
   /** The function dropped a reference, and no other was held. */
   isLastReference?: boolean | undefined;
   /** It was released under another name, which a test showed to be the same pointer. */

@@ -50,6 +50,7 @@ function check(
   if (object.isUncertain) state.objects.set(value, amended(object, { isUncertain: false }));
   // A moved-from object is still there; only reading it as a whole is wrong.
   if (!invalidation || (invalidation.cause === "move" && pointer !== value)) return;
+  if (invalidation.isRange && !isAccess) return;
   // Whatever it is handed to may fill it in again.
   if (invalidation.isPresumed && !isAccess) return retire(state, value);
   state.journal.report({
