@@ -4,7 +4,7 @@ import type { Definition } from "../../frontend/index/definition.js";
 import { irOf } from "../../frontend/ir/ir-of.js";
 import { callsOf, HELD_SLOT, type CallInstruction } from "../../frontend/ir/ir.js";
 import type { Callee } from "../../frontend/sema/callees.js";
-import { isContainer, isObject, type Type } from "../../frontend/sema/type.js";
+import { categoryOf, isContainer, isObject, type Type } from "../../frontend/sema/type.js";
 import type { Contract, Handling } from "../contracts/contract.js";
 import { isSeenToTake } from "../contracts/from-declaration.js";
 import { sharesPrefix, suggestsFailure, suggestsRelease, suggestsTransfer } from "../contracts/naming.js";
@@ -24,6 +24,7 @@ const COPIES_MEMORY = /^(__builtin_)?(w?mem(p?cpy|move|set)(_s)?|bzero|bcopy|qso
 export function handOver(state: State, call: CallInstruction, input: Bound, handling: Handling): void {
   const { value, argument } = input;
   if (handling.access === "described") return;
+  if (isStaleNumber(state, input) && (!call.callee.model || handling.access === "printed" || handling.isKey)) return;
   if (argument === call.receiver) return callOnReceiver(state, call, input, handling);
   if (handling.access === "unknown") return giveToUnknown(state, call, input, handling);
   // It is passed by reference, and may be about to be filled.
@@ -47,7 +48,8 @@ function giveToUnknown(state: State, call: CallInstruction, input: Bound, handli
   if (isByReference) {
     const isConst = parameter?.isConst && parameter.pointers === 0;
     if (isConst && isObject(argument.type)) return read(state, argument, value);
-    if (argument.isMoved || (!parameter && !isContainer(argument.type))) return consume(state, argument, value, false);
+    const mayBeCopied = !parameter && !isContainer(argument.type) && call.callee.name !== "swap";
+    if (argument.isMoved || mayBeCopied) return consume(state, argument, value, false);
     if (isConst) return waive(state, state.peek(value), "unknown-code");
     detachLoans(state, value);
     return mayWrite(state, value, input, call);
@@ -147,4 +149,14 @@ export function forgetRewritten(state: State, { callee }: CallInstruction, input
       text.includes(`>${cell.name} = `) || text.includes(`.${cell.name} = `);
     if (!inputs.some(({ value }) => cell.liesAt(value)) && callee.bodies.some(isSet)) state.cells.set(cell, fresh());
   });
+}
+
+/** What `fileno` gave is only a number once the stream is closed, and may still be logged or looked up. */
+function isStaleNumber(state: State, { value, argument }: Bound): boolean {
+  const family = state.objects.get(value.root)?.invalidation?.family;
+  return (
+    (family === "FILE" || family === "DIR" || family === "popen") &&
+    value !== value.root &&
+    categoryOf(argument.type) === "scalar"
+  );
 }
