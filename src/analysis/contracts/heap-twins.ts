@@ -23,13 +23,20 @@ export function leavesBlockOpen({ callee }: CallInstruction, body: Summary | Ref
         body.cases.every((one) => one.retains.has(block) || isAbsent(one, block));
 }
 
-export function rowFromTwins({ index }: Program, { callee, args, source }: CallInstruction): FunctionModel | undefined {
+export function rowFromTwins(
+  { index, models }: Program,
+  { callee, args, source }: CallInstruction,
+): FunctionModel | undefined {
   if (callee.isMethod || args.length === 0 || (callee.name !== "" && !heapVerbOf(callee.name))) return undefined;
   // A macro may be all that the repository's functions ever write.
   const [name = "", prefix, verb = ""] =
     HEAP_FUNCTION.exec(source.span.macro ?? "") ?? HEAP_FUNCTION.exec(callee.name) ?? [];
   const twins = /^[A-Z]/.test(verb) ? ["Free", "Malloc"] : ["free", "malloc"];
   if (!prefix || twins.some((twin) => index.filesCalling(prefix + twin).length === 0)) return undefined;
+  // A project that declares its own `kmalloc`, and no `kfree`, has nothing to release the result with.
+  const isDeclared = (twin: string): boolean =>
+    index.globals(prefix + twin).length + index.macros(prefix + twin).length > 0;
+  if (callee.declaration && models.find(name) && !twins.every(isDeclared)) return undefined;
   const [allocates, releases] = [{ family: ANY_FAMILY }, { family: ANY_FAMILY, argument: 0 }];
   if (heapVerbOf(name) === "free") return args.length === 1 ? { name, releases } : undefined;
   if (heapVerbOf(name) === "reallocate") return { name, allocates, releases };
