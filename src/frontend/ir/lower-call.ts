@@ -5,14 +5,15 @@ import { categoryOf, INTEGER, isObject, plainType, pointee, STRING, UNKNOWN, typ
 import type { Call, Expression, Member, Name } from "../syntax/ast.js";
 import { typeNamed } from "../syntax/declarations.js";
 import { Intrinsic } from "../syntax/intrinsics.js";
-import { calleeName } from "../syntax/walk.js";
+import { calleeName, spell, walk } from "../syntax/walk.js";
 import type { CallParts } from "./builder.js";
+import { asGeneratedAccessor } from "./generated-accessors.js";
 import { addressOf, ZERO, type Argument } from "./ir.js";
 import { lowerCondition } from "./lower-condition.js";
 import { lower, lvalue, NOTHING, objectOf, rvalue, valueOf } from "./lower-expression.js";
 import { lowerBind } from "./lower-function.js";
 import { lowerMove, recordRelease } from "./lower-move.js";
-import { lowerConstruction } from "./lower-object.js";
+import { construct, lowerConstruction } from "./lower-object.js";
 import { lowerViewMethod, readsConvertedText } from "./lower-view.js";
 import type { Lowered, Lowering } from "./lowering.js";
 import { tableMethod, withRowAt } from "./row-at-call.js";
@@ -156,6 +157,7 @@ function lowerMethodCall(
   recordRelease(lowering, node, member, object.type);
   const category = categoryOf(object.type);
   const args = lowerArguments(lowering, node.args);
+  if (IS_OK.test(name) && category === "unknown" && holdsResult(lowering, member)) return askStatus(object, member);
   if (IS_OK.test(name) && (category === "status" || category === "unknown"))
     return rvalue({ kind: "binary", operator: "==", left: valueOf(object, member.object), right: ZERO }, INTEGER);
   if (category === "status") return lowerStatusQuery(lowering, object, node, member);
@@ -175,7 +177,7 @@ function lowerMethodCall(
       source: node,
     });
   }
-  const { form, callee } = methodParts(
+  const { form, callee: declared } = methodParts(
     lowering,
     shapeOf(
       name,
@@ -184,6 +186,7 @@ function lowerMethodCall(
     ),
     object,
   );
+  const callee = asGeneratedAccessor(lowering, declared, object.type, node);
   if (!callee.declaration && lowering.textOwners.has(node)) callee.returns = STRING;
   const hasReceiver = form === "standard" || (callee.isMethod && !callee.model);
   if (callee.model && member.isArrow)
@@ -211,7 +214,28 @@ function lowerStatusQuery(lowering: Lowering, object: Lowered, node: Call, membe
     const text = lowering.builder.temporary(STRING, node);
     return lvalue(addressOf(text), STRING, text);
   }
-  if (!/^[Ii]s[A-Z_]/.test(member.name)) return NOTHING;
+  return /^[Ii]s[A-Z_]/.test(member.name) ? askStatus(object, member) : NOTHING;
+}
+
+/** What is dereferenced is a `StatusOr` or its like, and so not zero when it is `ok()`. */
+function holdsResult({ body }: Lowering, { object, isArrow }: Member): boolean {
+  if (isArrow) return false;
+  const holder = spell(object);
+  let isFound = false;
+  walk(body, (node) => {
+    const inner =
+      node.kind === "member" && node.isArrow
+        ? node.object
+        : node.kind === "unary" && node.operator === "*" && node.operand;
+    if (inner)
+      isFound ||=
+        spell(inner.kind === "call" && calleeName(inner.callee) === "move" ? (inner.args[0] ?? inner) : inner) ===
+        holder;
+  });
+  return isFound;
+}
+
+function askStatus(object: Lowered, member: Member): Lowered {
   return rvalue(
     {
       kind: "binary",
@@ -245,6 +269,7 @@ function lowerNamedCall(
   if (isType && asType.name !== "" && !program.callees.hidesType(name, context))
     return lowerConstruction(lowering, asType, node.args, node, into);
   const args = lowerArguments(lowering, node.args);
+  if (name.name === "WrapUnique" && name.scope.at(-1) === "absl" && args[0]) return wrapUnique(lowering, node, args[0]);
   const made = name.scope.length <= 1 ? MAKERS.get(name.name) : undefined;
   const named: Callee = made
     ? unknownCallee(name.name, plainType(made.name, made.base, { args: typeArguments.slice(0, 1) }))
@@ -276,6 +301,14 @@ function lowerNamedCall(
     { form: made ? "standard" : "function", callee: found, receiver: self, args, isIgnored, source: node },
     into,
   );
+}
+
+function wrapUnique(lowering: Lowering, node: Call, pointer: Argument): Lowered {
+  const type = plainType("unique_ptr", "unique", { args: [pointee(pointer.type)] });
+  const temporary = lowering.builder.temporary(type, node);
+  const owner = lvalue(addressOf(temporary), type, temporary);
+  construct(lowering, owner, [pointer], node);
+  return owner;
 }
 
 /** Classes have methods named `open`, `accept` or `error`. Only the flags of a system call tell the two apart. */
