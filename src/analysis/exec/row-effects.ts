@@ -1,12 +1,13 @@
 /** What a row does that depends on the caller's objects, and so cannot be one of its cases. */
 import { heapOf, type FunctionModel } from "../../base/core/model.js";
-import type { CallInstruction } from "../../frontend/ir/ir.js";
+import { callsOf, type CallInstruction } from "../../frontend/ir/ir.js";
 import { borrowReference, shareReference, stealReference } from "../domain/counting.js";
 import { adopt, isHeldAlone, waiveHeld } from "../domain/handed-over.js";
 import { havoc, havocShared, waive } from "../domain/heap.js";
 import { amended, isOwed } from "../domain/object-state.js";
 import { POSITIVE } from "../domain/range.js";
 import { referencesTo } from "../domain/references.js";
+import { release } from "../domain/release.js";
 import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
 import type { Bound } from "./arguments.js";
@@ -19,6 +20,11 @@ type Finish = (path: State, result: Value | undefined) => State;
 
 /** The field in which an owner holds on to what it needs. */
 const NEEDED_SLOT = "#needed";
+
+/** The field in which a mapping remembers its length. */
+const LENGTH_SLOT = "#length";
+/** Calls that want only the address of a range, which need not be mapped. */
+const TAKES_RANGE = /(?<!un)map|shmat|mincore|msync|madvise|mprotect|mlock/i;
 
 const UNCHANGED: Finish = (path) => path;
 
@@ -40,7 +46,9 @@ export function startRow({ program }: Run, state: State, call: CallInstruction, 
   const own = [row.releases?.argument, row.references, ...(row.takes?.arguments ?? []), row.takes?.by];
   for (const { value } of mayShare ? inputs.filter((_, at) => !own.includes(at)) : [])
     if (state.objects.get(value)?.acquisition?.isCounted) shareReference(state, value, call.source);
-  if (!row.takes && !row.needs && !row.extends && !row.outputs && !row.allocates?.mayStay) return UNCHANGED;
+  if (row.releases?.length !== undefined) return releasingWhole(state, call, row.releases, inputs);
+  const length = inputs[row.allocates?.length ?? -1]?.value;
+  if (!row.takes && !row.needs && !row.extends && !row.outputs && !row.allocates?.mayStay && !length) return UNCHANGED;
 
   const children = given(row.takes?.arguments).filter((child) => isHeldAlone(state, child));
   return (path, result) => {
@@ -51,12 +59,36 @@ export function startRow({ program }: Run, state: State, call: CallInstruction, 
     const owner = made && path.objects.get(made);
     if (owner && isOwed(owner)) {
       given(row.needs).forEach((needed, at) => path.cells.set(made.field(`${NEEDED_SLOT}${at}`), needed));
+      if (length) path.cells.set(made.field(LENGTH_SLOT), length);
       if (row.allocates?.mayStay) path.objects.set(made, amended(owner, { lentTo: [call] }));
     }
     if (result && row.extends) startList(path, call, result, program.models.renamed(row.extends.family));
     for (const array of given(row.outputs?.flatMap(({ argument, count }) => (count ? [argument] : []))))
       if (isIndexedFreely(path.frame.ir, array)) havoc(path, array);
     lendOutputs(path, call, row, inputs);
+    return path;
+  };
+}
+
+/** A function that maps again may have unmapped only to find room, and goes on using the address. */
+function releasingWhole(
+  state: State,
+  call: CallInstruction,
+  { family, argument, length = -1 }: NonNullable<FunctionModel["releases"]>,
+  inputs: Bound[],
+): Finish {
+  const start = inputs[argument];
+  const known = start && state.cells.get(start.value.field(LENGTH_SLOT));
+  if (!known || known !== inputs[length]?.value || !state.frame.isRoot || !call.isIgnored) return UNCHANGED;
+  const after = call.source.span.start;
+  if (callsOf(state.frame.ir).some(({ callee, source }) => source.span.start > after && TAKES_RANGE.test(callee.name)))
+    return UNCHANGED;
+  const releaser = { name: call.callee.name, family, basis: "model" as const, evidence: [] };
+  return (path) => {
+    release(path, start.value, { releaser, source: call.source, pointer: start.source });
+    const object = path.objects.get(start.value);
+    if (object?.invalidation)
+      path.objects.set(start.value, amended(object, { invalidation: { ...object.invalidation, isRange: true } }));
     return path;
   };
 }

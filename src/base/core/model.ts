@@ -69,6 +69,8 @@ export interface Behaviour {
     reference?: Reference;
     /** Many programs keep it for good, as they do a loaded library. Losing it counts only if another path releases it. */
     mayStay?: boolean;
+    /** The argument that gives its length, where it can be released in parts. */
+    length?: number;
   };
   /** Sets up the caller's own struct, passed by address, which the family's releaser must later be given. */
   initializes?: { family: string; argument: number };
@@ -76,7 +78,14 @@ export interface Behaviour {
   /** Which results mean that the call took effect. Without it, only a null owner is a failure. */
   success?: "zero" | "nonzero" | "nonnegative" | "positive" | "length" | "not-error" | "pointer" | "not-error-pointer";
   /** With `allocates` as well, the call behaves like `realloc`: it releases only when it succeeds. */
-  releases?: { family: string; argument: number; acceptsNull?: boolean; counted?: boolean };
+  releases?: {
+    family: string;
+    argument: number;
+    acceptsNull?: boolean;
+    counted?: boolean;
+    /** A `counted` release ends the object if this argument is the length that it was made with. */
+    length?: number;
+  };
   /** Releases what this argument points to, if anything, and leaves null there. */
   clears?: { family: string; argument: number; counted?: boolean };
   /** Fills or enlarges the buffer that this argument points to, as `getline` does. */
@@ -154,7 +163,7 @@ export interface Behaviour {
 /** What a call does instead when an argument is written in one of these ways. */
 export interface Variant {
   argument: number;
-  /** Names, or numbers. `0` stands for any null pointer, and for false. */
+  /** Names, or numbers. A name may be one of several flags. `0` is any null pointer or false, and `&` a local's address. */
   is?: (string | number)[];
   /** The names of its type. */
   hasType?: string[];

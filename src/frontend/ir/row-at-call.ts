@@ -3,7 +3,7 @@ import type { FunctionModel, Variant } from "../../base/core/model.js";
 import type { Callee } from "../sema/callees.js";
 import { readFormat } from "../sema/format-languages.js";
 import type { Program } from "../sema/program.js";
-import type { Member } from "../syntax/ast.js";
+import type { Expression, Member } from "../syntax/ast.js";
 import { spell, withoutCasts } from "../syntax/walk.js";
 import type { Argument } from "./ir.js";
 
@@ -16,11 +16,19 @@ export function withRowAt(callee: Callee, args: Argument[]): Callee {
   return { ...callee, model: withTakes(withFormat(row, args), args) };
 }
 
+/** `GFP_KERNEL | __GFP_NOFAIL` is written as each of its names. */
+function flagsIn(source: Expression): (string | false | undefined)[] {
+  const plain = withoutCasts(source);
+  const isUnion = plain.kind === "binary" && plain.operator === "|";
+  const parts = isUnion ? [plain.left, plain.right].flatMap(flagsIn) : [];
+  return [source.span.macro, plain.kind === "name" && plain.name, ...parts];
+}
+
 function fits({ is = [], hasType = [] }: Variant, argument: Argument | undefined): boolean {
   if (!argument) return false;
   const { value, source, type } = argument;
-  const plain = withoutCasts(source);
-  const spellings = [source.span.macro, plain.kind === "name" && plain.name, value.kind === "constant" && value.value];
+  const isAddress = value.kind === "variable" && withoutCasts(source).kind === "unary";
+  const spellings = [...flagsIn(source), isAddress && "&", value.kind === "constant" && value.value];
   const isSpelled = (way: string | number): boolean =>
     spellings.some((spelling) => spelling !== false && String(spelling) === String(way));
   return hasType.includes(type.name) || is.some(isSpelled);

@@ -28,6 +28,7 @@ const reference = z
   .describe("It is one reference to a counted object: the only one, one of several, or a floating one.");
 const mayStay = z.boolean().optional().describe("Losing it counts only if another path releases it.");
 const counted = z.boolean().optional().describe("Drops one reference, so the object may live on.");
+const length = argument.optional().describe("The length of what can be released in parts, as with `munmap`.");
 const storage = z.strictObject({ argument: argument.optional(), name: name.optional() });
 const output = z.strictObject({
   argument,
@@ -42,7 +43,7 @@ const output = z.strictObject({
 
 const behaviour = z.strictObject({
   allocates: z
-    .strictObject({ family, argument: argument.optional(), reference, mayStay })
+    .strictObject({ family, argument: argument.optional(), reference, mayStay, length })
     .optional()
     .describe("Makes an owner: the result, or with `argument` what is stored through that pointer."),
   initializes: z
@@ -60,6 +61,7 @@ const behaviour = z.strictObject({
       argument,
       acceptsNull: z.boolean().optional().describe("Passing null is documented to be harmless."),
       counted,
+      length,
     })
     .optional()
     .describe("Releases an argument. With `allocates` as well, it does so only when it succeeds, like `realloc`."),
@@ -162,7 +164,7 @@ const variant = z.strictObject({
   is: z
     .array(z.union([name, z.int()]))
     .optional()
-    .describe("Names or numbers. `0` is any null pointer."),
+    .describe("Names, flags or numbers. `0` is any null pointer, and `&` the address of a local."),
   hasType: z.array(name).optional().describe("The names of its type."),
   then: behaviour,
 });
