@@ -20,6 +20,8 @@ const OBJECT = /^Py\w*(Object|Reference) ?\*$/;
 const MAKES = /_(New|From[A-Z]|Copy|Keys|Values|Items|Pack|Format|As\w*String$|AsTuple|Decode|Encode|Str$|Repr$)/;
 const QUERIES =
   /_(Check|CheckExact|Size|GET_\w+|Length|GetLength|From(Unsigned)?(Long|Double|Ssize_t|Size_t|String)\w*)$/;
+/** Tests of a type read the object, but for the three that answer no to null. */
+const READS_TYPE = /^(?!Py(Callable|Number|Mapping)_)\w+_Check(Exact)?$/;
 
 const handWritten = readLibrary("cpython.json");
 const taken = new Set(namesIn(handWritten));
@@ -45,6 +47,7 @@ function rowOf([result, ...parameters]: Line[]): FunctionModel[] {
       returnsBorrowed: isObject && effect === "0" && /_Get/.test(name) ? {} : undefined,
       keeps: keeps.length > 0 ? keeps : undefined,
       callsBack: QUERIES.test(name) ? false : undefined,
+      dereferences: READS_TYPE.test(name) ? [0] : undefined,
     },
   ];
 }
