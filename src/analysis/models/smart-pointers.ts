@@ -90,10 +90,11 @@ function adopt(
     return;
   }
   const [element] = type.args;
-  const family =
-    !element ||
-    !type.name.endsWith("_ptr") ||
-    (element.name === "" && !element.isArray && argument.source.kind !== "new")
+  const family = /^(scoped|shared)_array$/.test(type.name)
+    ? "new[]"
+    : !element ||
+        !type.name.endsWith("_ptr") ||
+        (element.name === "" && !element.isArray && argument.source.kind !== "new")
       ? ANY_FAMILY
       : element.isArray
         ? "new[]"

@@ -11,6 +11,7 @@ import { evaluate } from "../exec/evaluate.js";
 import type { Run } from "../exec/run.js";
 import { changeContainer } from "./container-changes.js";
 import { callContainer } from "./containers.js";
+import { mayShareBytes } from "./shared-bytes.js";
 import { fill, makeSmartPointer, takePointer } from "./smart-pointers.js";
 
 export function applyStandardCall(run: Run, state: State, call: CallInstruction): State[] {
@@ -22,9 +23,10 @@ export function applyStandardCall(run: Run, state: State, call: CallInstruction)
     return [state];
   }
   const address = evaluate(state, receiver.value);
-  const value = isContainer(receiver.type)
+  const own = isContainer(receiver.type)
     ? callContainer(state, call, receiver, address)
     : callOther(run, state, call, receiver, address);
+  const value = own.passesThrough("inside") && mayShareBytes(state.frame.ir, receiver) ? fresh() : own;
   if (result && (!isObject(callee.returns) || callee.returns.reference)) state.cells.set(result, value);
   return [state];
 }
@@ -34,7 +36,8 @@ function callOther(run: Run, state: State, call: CallInstruction, { type, source
   if (isSmartPointer(type) && (name === "get" || name === "release")) return takePointer(state, call, address, type);
   if (isSmartPointer(type) && (name === "reset" || name === "operator=")) fill(run.program, state, call, address, type);
   else if (categoryOf(type) === "optional" && name === "value") return address.derive("inside", "");
-  else if (categoryOf(type) === "optional" && name === "has_value") return state.peek(address.field("#value"));
+  else if (categoryOf(type) === "optional" && /^(has_value|ok)$/.test(name)) return state.peek(address.field("#value"));
+  else if (categoryOf(type) === "optional" && name === "status") return fresh();
   else {
     if (!isSmartPointer(type)) use(state, address, source);
     if (categoryOf(type) === "optional" && name === "reset") {

@@ -7,6 +7,8 @@ import { isHeader } from "./includes.js";
 import type { Program } from "./program.js";
 
 function defines({ index }: Program, name: string): boolean {
+  const [owner = "", method] = name.split("::");
+  if (method !== undefined) return index.globals(owner).length > 0;
   const isOwn = ({ kind, file }: Definition): boolean =>
     kind === "function" || (kind === "prototype" && isHeader(file.path));
   return index.macros(name).length > 0 || index.globals(name).some(isOwn);

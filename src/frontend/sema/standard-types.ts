@@ -79,7 +79,7 @@ export function standardMethodType(receiver: Type, name: string): Type {
   if (category === "unique" || category === "shared")
     return name === "get" || name === "release" ? pointerTo(pointee(receiver)) : INTEGER;
   if (category === "optional")
-    return name === "value" ? referenceTo(pointee(receiver)) : name === "has_value" ? INTEGER : UNKNOWN;
+    return name === "value" ? referenceTo(pointee(receiver)) : /^(has_value|ok)$/.test(name) ? INTEGER : UNKNOWN;
   if (name === "substr" || name === "subspan") return withoutReference(receiver);
   if (name === "str" && receiver.name.endsWith("stream")) return STRING;
   if (name === "find" && (category === "string" || category === "view")) return INTEGER;
