@@ -82,3 +82,15 @@ test("a new fault above a like one that is accepted is not hidden, and the file 
     { accepted: 0, uncertain: 1, unneeded: [] },
   ]);
 });
+
+test("a file that a sparse checkout or an absent submodule leaves out is not gone", () => {
+  const project = new Project({ "here/a.c": LEAKY, "here/gone.c": LEAKY, "away/b.c": LEAKY, "module/c.c": LEAKY });
+  project.tenure("check", ".", ...BASELINE, "--update-baseline");
+  project.git(["rm", "--quiet", "-r", "module"]);
+  project.git(["update-index", "--add", "--cacheinfo", `160000,${project.git(["rev-parse", "HEAD"])},module`]);
+  project.git(["commit", "--quiet", "-m", "Make a submodule"]);
+  project.git(["sparse-checkout", "set", "--no-cone", "/*", "!/away/"]);
+  rmSync(join(project.root, "here/gone.c"));
+  expect(existsSync(join(project.root, "away/b.c"))).toBe(false);
+  expect(pathsIn(project.report("check", ".", ...BASELINE).baseline.unneeded)).toEqual(["here/gone.c"]);
+});

@@ -5,6 +5,8 @@ import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
 import { uniqueBy } from "../../base/core/collections.js";
 import { UsageError } from "../../base/core/errors.js";
+import { Repository } from "../../base/git/repository.js";
+import { git } from "../../base/git/run.js";
 import { readNamedFile } from "../../review/config/named-file.js";
 import type { EarlierFinding, Outcome } from "../../review/options.js";
 import { printable } from "../report/wording.js";
@@ -112,13 +114,29 @@ function unneededAmong(entries: EarlierFinding[], { outcome, paths }: Checked): 
   const found = new Set(report.findings.map(({ fingerprint }) => fingerprint));
   const files = new Set(checked);
   const folders = paths.filter((path) => statSync(path).isDirectory()).map((path) => realpathSync.native(path));
-  const isGone = (file: string): boolean => !existsSync(file) && folders.some((folder) => isInside(folder, file));
+  let isLeftOut: ((path: string) => boolean) | undefined;
+  const isGone = (path: string): boolean =>
+    !existsSync(join(root, path)) &&
+    folders.some((folder) => isInside(folder, join(root, path))) &&
+    !(isLeftOut ??= leftOutOfCheckout(root))(path);
   return entries.filter(({ fingerprint, path, rule, function: name }) => {
     if (found.has(fingerprint)) return false;
-    if (!files.has(path)) return isGone(join(root, path));
+    if (!files.has(path)) return isGone(path);
     const mayHide = report.coverage.skipped.some((skip) => skip.path === path && (skip.function ?? name) === name);
     return !mayHide && settings.rules[rule] !== "off";
   });
+}
+
+/** Tells the files that are only not on this disk: those outside a sparse checkout, or in a submodule that is not checked out. */
+function leftOutOfCheckout(root: string): (path: string) => boolean {
+  const repository = new Repository(root);
+  const listing = repository.workTree === null ? "" : git(root, ["ls-files", "-z", "-t", "--stage"]).toString();
+  repository.close();
+  const pathsOf = (start: RegExp): string[] =>
+    listing.split("\0").flatMap((row) => (start.test(row) ? row.slice(row.indexOf("\t") + 1) : []));
+  const sparse = new Set(pathsOf(/^S /));
+  const submodules = pathsOf(/^. 160000 /).filter((path) => !existsSync(join(root, path, ".git")));
+  return (path) => sparse.has(path) || submodules.some((folder) => path.startsWith(`${folder}/`));
 }
 
 function isInside(folder: string, path: string): boolean {
