@@ -14,9 +14,15 @@ import {
 import { uniqueBy } from "../base/core/collections.js";
 import { lineOf } from "../base/core/source.js";
 import type { Fault } from "../faults/fault.js";
-import { objectPhrase } from "../faults/wording.js";
+import { code, objectPhrase, written } from "../faults/wording.js";
+import type { CallInstruction } from "../frontend/ir/ir.js";
 import { printFunction } from "../frontend/ir/print.js";
 import type { Verdict } from "./revision.js";
+
+/** A call through a table or another expression has no name, so it goes by what the author wrote. */
+export function calleePhrase({ callee, source }: Pick<CallInstruction, "callee" | "source">): string {
+  return code(callee.name || written(source.kind === "call" ? source.callee : source));
+}
 
 function section(title: string, lines: string[]): string[] {
   return lines.length === 0 ? [] : [`${title}:`, ...lines.map((line) => `  ${line}`), ""];
@@ -40,8 +46,8 @@ export function describeVerdict({ analysis, faults }: Verdict): string {
     ...section(
       "Assumptions",
       [...pass.presumedExits].map(
-        ({ callee, source }) =>
-          `line ${lineOf(source.span)}: \`${callee.name}\` is out of reach and ends a branch that releases memory, so it may never return`,
+        (call) =>
+          `line ${lineOf(call.source.span)}: ${calleePhrase(call)} is out of reach and ends a branch that releases memory, so it may never return`,
       ),
     ),
   ]);
@@ -53,8 +59,8 @@ export function describeVerdict({ analysis, faults }: Verdict): string {
   ].join("\n");
 }
 
-function describeRefusal([{ callee, source }, { refusal }]: Pass["contracts"][number]): string[] {
-  return refusal ? [`line ${lineOf(source.span)}: \`${callee.name}\`: ${REFUSALS[refusal]}`] : [];
+function describeRefusal([call, { refusal }]: Pass["contracts"][number]): string[] {
+  return refusal ? [`line ${lineOf(call.source.span)}: ${calleePhrase(call)}: ${REFUSALS[refusal]}`] : [];
 }
 
 function describeSummary({ definition, parameterNames, cases }: Summary): string[] {
@@ -70,13 +76,15 @@ function describeSummary({ definition, parameterNames, cases }: Summary): string
           : showRange(result.range);
   const showCase = ({ condition, requires, invalidates, retains, writes, result }: Case): string => {
     const tests = [...condition].filter(([{ kind }]) => kind === "parameter" || kind === "content");
-    const effects = [
+    // Different values can read the same, as all parts of one object do.
+    const clauses = new Set([
       `returns ${showResult(result)}`,
-      ...new Set(requires.map(({ value }) => `uses ${show(value)}`)),
+      ...requires.map(({ value }) => `uses ${show(value)}`),
       ...[...invalidates.keys()].map((value) => `invalidates ${show(value)}`),
       ...[...retains].map((value) => `may keep ${show(value)}`),
-      ...[...writes].map(([address, written]) => `sets ${show(address.content)} to ${showResult(written)}`),
-    ].join(", ");
+      ...[...writes].map(([address, value]) => `sets ${show(address.content)} to ${showResult(value)}`),
+    ]);
+    const effects = [...clauses].join(", ");
     const when = tests.map(([value, range]) => `${show(value)} is ${showRange(range)}`).join(", ");
     return when ? `if ${when}: ${effects}` : effects;
   };
@@ -98,7 +106,7 @@ function describeFate({ releases, waivers, losses }: Pass, acquisition: Acquisit
       .filter(({ lost, doubt }) => doubt && lost.acquisition === acquisition)
       .flatMap(({ lentTo, doubt }) =>
         lentTo.length > 0
-          ? lentTo.map(({ callee }) => `given to \`${callee.name}\`, which may keep it`)
+          ? lentTo.map((call) => `given to ${calleePhrase(call)}, which may keep it`)
           : [doubt === "uncertain" ? "made only sometimes" : "overwritten only on a later turn of a loop"],
       ),
     ...faults

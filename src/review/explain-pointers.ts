@@ -14,6 +14,7 @@ import { contains, lineOf, type Span } from "../base/core/source.js";
 import type { Fault } from "../faults/fault.js";
 import { capitalized, code, nameOf, objectPhrase, onLine, releasedPhrase, written } from "../faults/wording.js";
 import { type CallInstruction, instructionsOf, type Variable } from "../frontend/ir/ir.js";
+import { calleePhrase } from "./explain-engine.js";
 import type { Verdict } from "./revision.js";
 
 export interface Account {
@@ -56,7 +57,6 @@ export function accountsOf({ analysis, faults }: Verdict): Account[] {
 }
 
 function ownedAccount(pass: Pass, acquisition: Acquisition, faults: Fault[]): Account {
-  const { source, by, basis, isCounted } = acquisition;
   const isIts = (event: { acquisition?: Acquisition | undefined }): boolean => event.acquisition === acquisition;
   const reported = faults.filter(({ cause }) => "acquisition" in cause && isIts(cause));
   const releases = pass.releases.filter(isIts).map(({ release }) => release.source.span);
@@ -71,7 +71,7 @@ function ownedAccount(pass: Pass, acquisition: Acquisition, faults: Fault[]): Ac
     ...waivers.map(({ at, reason }) => `Tenure lets it go ${onLine(at)}, where ${WAIVER_REASONS[reason]}.`),
     ...doubted.map(({ lost, lentTo: [call], doubt }) => {
       const excuse = call
-        ? `${code(call.callee.name)} may have kept it`
+        ? `${calleePhrase(call)} may have kept it`
         : doubt === "uncertain"
           ? "the call may have made nothing"
           : "that happens only on a later turn of a loop";
@@ -80,14 +80,12 @@ function ownedAccount(pass: Pass, acquisition: Acquisition, faults: Fault[]): Ac
     ...keepers.flatMap((call) => whyUnread(pass, call).map((why) => `${unread(call, why)}.`)),
     ...reported.map(reportedAs),
   ];
-  const duty = isCounted ? "gives a reference to drop" : "leaves its release to the caller";
-  const belief = source.kind === "new" ? "so it must be deleted" : `which ${duty}, ${BELIEFS[basis]}`;
   return {
     name: nameOf(acquisition),
     topic: "duty",
-    line: lineOf(source.span),
+    line: lineOf(acquisition.source.span),
     sentences: [
-      `${capitalized(objectPhrase(acquisition))} comes from ${code(by)} ${onLine(source.span)}, ${belief}.`,
+      originOf(acquisition),
       ...(fates.length > 0 ? new Set(fates) : ["It is returned, or an owner holds it."]),
     ],
     lessons: distinct([
@@ -95,6 +93,19 @@ function ownedAccount(pass: Pass, acquisition: Acquisition, faults: Fault[]): Ac
       ...reported.flatMap((fault) => lessonsAgainst(pass, fault)),
     ]),
   };
+}
+
+function originOf(acquisition: Acquisition): string {
+  const { source, by, basis, isCounted } = acquisition;
+  const [object, where] = [capitalized(objectPhrase(acquisition)), onLine(source.span)];
+  // An object without a name goes by its maker already.
+  if (nameOf(acquisition) === "") {
+    const duty = isCounted ? "is a reference to drop" : "is the caller's to release";
+    return `${object} ${where} ${source.kind === "new" ? "must be deleted" : `${duty}, ${BELIEFS[basis]}`}.`;
+  }
+  const duty = isCounted ? "gives a reference to drop" : "leaves its release to the caller";
+  const belief = source.kind === "new" ? "so it must be deleted" : `which ${duty}, ${BELIEFS[basis]}`;
+  return `${object} comes from ${code(by)} ${where}, ${belief}.`;
 }
 
 /** Pointers that the function releases and did not make: its parameters, and what they lead to. */
@@ -292,8 +303,8 @@ function whyUnread({ contracts }: Pass, call: CallInstruction): string[] {
   return refusals[0] && !refusals.includes(undefined) ? [REFUSALS[refusals[0]]] : [];
 }
 
-function unread({ callee }: CallInstruction, why: string): string {
-  return `${code(callee.name)} is not followed, since ${why}`;
+function unread(call: CallInstruction, why: string): string {
+  return `${calleePhrase(call)} is not followed, since ${why}`;
 }
 
 /** The local variable that takes a call's result, at once or by way of a temporary. */

@@ -1,4 +1,5 @@
 /** Says how Tenure reads one function: plainly first, and then in the engine's own terms. */
+import { statSync } from "node:fs";
 import { UsageError } from "../base/core/errors.js";
 import type { Location } from "../base/core/report.js";
 import { displayText, lastLineOf, lineOf } from "../base/core/source.js";
@@ -6,7 +7,7 @@ import { code } from "../faults/wording.js";
 import type { Policy } from "./config/policy.js";
 import { describeVerdict } from "./explain-engine.js";
 import { type Account, accountsOf } from "./explain-pointers.js";
-import { admit } from "./findings.js";
+import { admit, unreadable } from "./findings.js";
 import type { Progress } from "./options.js";
 import type { Verdict } from "./revision.js";
 import { Session } from "./session.js";
@@ -24,14 +25,24 @@ export interface ExplainOptions {
 export function explain({ path, line }: Location, options: ExplainOptions = {}): Promise<string> {
   return Session.run(options, async (session) => {
     const { revision, files, policy } = await openWorkspace(session, [path], options.config);
-    const functions = revision.index.file(files[0] ?? "")?.functions() ?? [];
+    if (statSync(path).isDirectory()) throw new UsageError(`${path} is a folder; give a source file and a line`);
+    const file = revision.index.file(files[0] ?? "");
+    const [skip] = unreadable(path, file?.source);
+    if (skip) throw new UsageError(`cannot explain ${path}: ${skip.reason}`);
+    const functions = file?.functions() ?? [];
     const definition = functions.find(({ span }) => lineOf(span) <= line && line <= lastLineOf(span));
     if (!definition) throw new UsageError(`no function at ${path}:${line}; give a line inside a function's body`);
     const verdict = revision.examine(definition);
     const paragraphs = [opening(verdict, policy), ...accountsOf(verdict).map(paragraphOf)];
     const hasLessons = paragraphs.some((lines) => lines.some((text) => text.startsWith(ROW)));
     const closing = hasLessons ? [[`Such rows go under \`functions:\` in ${policy.path}.`]] : [];
-    const plain = [...paragraphs, ...closing].map((lines) => `${lines.join("\n")}\n`).join("\n");
+    const problems = policy.problems.map(
+      (problem) => `${problem.path}:${problem.line}: configuration: ${problem.note}`,
+    );
+    const plain = [problems, ...paragraphs, ...closing]
+      .filter((lines) => lines.length > 0)
+      .map((lines) => `${lines.join("\n")}\n`)
+      .join("\n");
     return displayText(options.isBrief ? plain : `${plain}\n${describeVerdict(verdict)}`);
   });
 }

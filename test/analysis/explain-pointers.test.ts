@@ -98,3 +98,13 @@ void work(Queue &queue, void (*done)(char *)) {
   const plainly = await explain({ path: join(folderOf({ "main.cc": text }), "main.cc"), line: 2 }, { isBrief: true });
   expect(plainly.match(/- \{.*/g)).toEqual(['- { name: "Queue::push", keeps: [] }']);
 });
+
+test("an object without a name goes by its maker, once", async () => {
+  expect(await sample("make();").plainly()).toContain("What `make` returns on line 6 is the caller's to release, as");
+});
+
+test("it reports a mistake in the row that is tried out", async () => {
+  const folder = folderOf({ "main.c": "void work(void) {}\n", "rows.yml": "functions: [{ name: post, keep: [] }]\n" });
+  const text = await explain({ path: join(folder, "main.c"), line: 1 }, { config: join(folder, "rows.yml") });
+  expect(text).toMatch(/^.*rows\.yml:1: configuration: .*Did you mean `keeps`/);
+});

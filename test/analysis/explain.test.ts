@@ -60,3 +60,22 @@ test("refuses a line outside every function, and a file that does not exist", as
   await expect(explainLine(`int count;\n${leaky()}`, 1)).rejects.toThrow(/^no function at .*main\.c:1; /);
   await expect(explain({ path: join(folderOf(), "absent.c"), line: 1 })).rejects.toBeInstanceOf(UsageError);
 });
+
+test("names a call through a table as it is written", async () => {
+  const explanation = await explainLine("void f(void (**table)(char *)) {\n  table[0](malloc(8));\n}\n", 1);
+  expect(section(explanation, "Not followed")).toContain("line 2: `table[0]`");
+  expect(explanation).not.toContain("``");
+});
+
+test("gives each clause of a summary once", async () => {
+  const text = `char *one, *two;
+static void keep(char *p, char **v, int i, int j) { one = v[i]; two = v[j]; free(p); }
+void f(char **v, int i, int j) { v[0] = malloc(1); keep(malloc(1), v, i, j); }
+`;
+  const clauses = section(await explainLine(text, 3), "Summaries").match(/may keep [^,\n]*/g);
+  expect(clauses).toEqual(["may keep *part of v"]);
+});
+
+test("says why a file cannot be read", async () => {
+  await expect(explainLine(leaky().replaceAll("\n", "\r"), 1)).rejects.toThrow("save it with LF or CRLF");
+});
