@@ -10,8 +10,9 @@ import { expectReviewedOnce, source, useScriptedTenure, useStandIn } from "./sup
 const built = useScriptedTenure();
 const world = useStandIn();
 
-function launch(role, env) {
+function launch(role, env, envFile?: string | Buffer) {
   const cwd = mkdtempSync(join(world.github.folder, "home-"));
+  if (envFile) writeFileSync(join(cwd, ".env"), envFile);
   const common = { PATH: process.env.PATH, HOST: "127.0.0.1", PORT: "0", TENURE_CACHE_DIR: cwd };
   return { cwd, child: new Child(process.execPath, [built.entry, role], { cwd, env: { ...common, ...env } }) };
 }
@@ -51,6 +52,15 @@ test.each([
   ["worker", {}, "A worker needs REDIS_URL"],
 ])("%s refuses to start with %j", async (role, env, message) => {
   const { child } = launch(role, { ...world.github.appEnvironment, ...env });
+  expect(await child.exited).not.toBe(0);
+  expect(child.output).toContain(message);
+});
+
+test.each([
+  ["a byte-order mark", "\uFEFFAPP_ID=7\r\n", "APP_ID is set, but neither"],
+  ["UTF-16", Buffer.from("\uFEFFAPP_ID=7\r\n", "utf16le"), "Save it as UTF-8"],
+])("a .env with %s is not misread", async (_, envFile, message) => {
+  const { child } = launch("worker", {}, envFile);
   expect(await child.exited).not.toBe(0);
   expect(child.output).toContain(message);
 });

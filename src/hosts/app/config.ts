@@ -69,7 +69,9 @@ export interface Config {
 
 /** The real environment wins over the file. */
 export function loadConfig(): Config {
-  const file = existsSync(ENV_FILE) ? parseEnv(readFileSync(ENV_FILE, "utf8")) : {};
+  const bytes = existsSync(ENV_FILE) ? readFileSync(ENV_FILE) : Buffer.alloc(0);
+  if (bytes.includes(0)) throw new UsageError(`${ENV_FILE} holds NUL bytes, as UTF-16 does. Save it as UTF-8.`);
+  const file = parseEnv(new TextDecoder().decode(bytes));
   return parseConfig({ ...file, ...withoutEmpty(process.env) });
 }
 
