@@ -17,12 +17,15 @@ test.each([
   ["review io.c", "too many arguments"],
   ["review --base nowhere", "nowhere"],
   ["review --head --output=x", "--output=x"],
+  ["review --base=", "If it comes from a variable"],
+  ["check . --baseline= --update-baseline", "If it comes from a variable"],
   ["review --repo missing", "missing"],
   ["review --staged --head HEAD", "cannot be used with"],
   ["check", "missing required argument 'path'"],
   ["check missing.c", "missing.c"],
   ["explain io.c", "such as src/io.c:42"],
   ["explain missing.c:3", "missing.c"],
+  ["explain .:3", "is a folder"],
   ["backtest --last 0", "whole number"],
   ["backtest --since 01/02/2024", "YYYY-MM-DD"],
   ["backtest --since 2024-02-30", "YYYY-MM-DD"],
@@ -43,6 +46,11 @@ test.each(["review", "backtest"])("%s refuses a folder that is no repository", (
     status: 2,
     stderr: "tenure: not a git repository: .; run this in a clone, or name one with --repo\n",
   });
+});
+
+test("backtest finds out at once that it cannot replace an earlier result", () => {
+  const { status, stderr } = new Project({ "tenure-backtest.json/kept": "" }).tenure("backtest");
+  expect([status, stderr]).toEqual([2, expect.stringMatching(/tenure-backtest\.json.*give --out another folder\n$/)]);
 });
 
 test("--version prints the package's version", () => {

@@ -5,7 +5,7 @@ import { now } from "../../base/core/clock.js";
 import type { Outcome } from "../../review/options.js";
 import type { Finding, Report } from "../../review/report.js";
 import { caveats, place, plural, printable, tally } from "../report/wording.js";
-import { positiveInteger } from "./arguments.js";
+import { nonEmpty, positiveInteger } from "./arguments.js";
 import { type OnProgress, withProgress } from "./progress.js";
 import { tuneForShortRun } from "./short-run.js";
 
@@ -26,6 +26,7 @@ const FAILING = { note: ["note", "warning", "error"], warning: ["warning", "erro
 export const CONFIG_OPTION = [
   "--config <file>",
   "read the settings from this file, in place of .github/tenure.yml",
+  nonEmpty,
 ] as const;
 
 export interface AnalysisFlags {

@@ -11,6 +11,12 @@ export function count(text: string): number {
   return Number(text);
 }
 
+/** A script gives an empty value where its variable is not set. */
+export function nonEmpty(text: string): string {
+  if (text === "") throw new InvalidArgumentError("It is empty. If it comes from a variable, check that this is set.");
+  return text;
+}
+
 export function webAddress(text: string): string {
   if (!/^https?:\/\//.test(text) || !URL.canParse(text))
     throw new InvalidArgumentError("Give an address that starts with https://.");

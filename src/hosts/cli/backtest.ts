@@ -1,4 +1,4 @@
-import { accessSync, constants, mkdirSync, writeFileSync } from "node:fs";
+import { accessSync, closeSync, constants, existsSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError } from "../../base/core/errors.js";
 import { backtest } from "../backtest/backtest.js";
@@ -17,12 +17,12 @@ export interface BacktestFlags extends Range {
 }
 
 export async function runBacktest({ out, jobs, ...range }: BacktestFlags): Promise<void> {
+  const [page, data] = [join(out, "tenure-backtest.html"), join(out, "tenure-backtest.json")];
   // Found out now rather than after a long run.
-  prepareFolder(out);
+  prepareFolder(out, [page, data]);
   const reviewers = startReviewers(jobs);
   try {
     const result = await withProgress((onProgress) => backtest({ ...range, reviewers, onProgress }));
-    const [page, data] = [join(out, "tenure-backtest.html"), join(out, "tenure-backtest.json")];
     process.stdout.write(formatSummary(result));
     writeFileSync(data, `${JSON.stringify(result, null, 2)}\n`);
     writeFileSync(page, renderPage(result));
@@ -32,10 +32,11 @@ export async function runBacktest({ out, jobs, ...range }: BacktestFlags): Promi
   }
 }
 
-function prepareFolder(folder: string): void {
+function prepareFolder(folder: string, files: string[]): void {
   try {
     mkdirSync(folder, { recursive: true });
     accessSync(folder, constants.W_OK);
+    for (const file of files) if (existsSync(file)) closeSync(openSync(file, "r+"));
   } catch (error) {
     throw new UsageError(`cannot write to ${folder}: ${(error as Error).message}; give --out another folder`);
   }

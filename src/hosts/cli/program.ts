@@ -4,7 +4,7 @@ import { UsageError } from "../../base/core/errors.js";
 import type { Outcome, ReviewOptions } from "../../review/options.js";
 import { VERSION } from "../report/version.js";
 import { type AnalysisFlags, addAnalysisFlags, CONFIG_OPTION, runAnalysis } from "./analysis.js";
-import { count, isoDay, positiveInteger, webAddress } from "./arguments.js";
+import { count, isoDay, nonEmpty, positiveInteger, webAddress } from "./arguments.js";
 import type { BacktestFlags } from "./backtest.js";
 import type { ExplainFlags } from "./explain.js";
 
@@ -72,8 +72,9 @@ function addReview(program: Command): void {
     .option(
       "--base <rev>",
       "the revision before the change, or A..B or A...B (default: the merge base with the default branch)",
+      nonEmpty,
     )
-    .option("--head <rev>", "the revision after the change (default: the working tree)")
+    .option("--head <rev>", "the revision after the change (default: the working tree)", nonEmpty)
     .addOption(new Option("--staged", "review what is staged, against HEAD").conflicts("head"));
   addAnalysisFlags(command).action(async (flags: ReviewFlags) => {
     const { repo, base, head, staged, config, jobs: threads } = flags;
@@ -93,7 +94,7 @@ function addCheck(program: Command): void {
     .command("check")
     .description("report every fault in whole files or folders")
     .argument("<path...>")
-    .option("--baseline <file>", "leave out the findings that this file accepts")
+    .option("--baseline <file>", "leave out the findings that this file accepts", nonEmpty)
     .addOption(
       new Option("--update-baseline", "accept every finding, and drop the entries that are no longer needed").conflicts(
         "fix",
