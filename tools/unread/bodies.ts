@@ -1,6 +1,7 @@
 /** A second opinion on where a file has statements: the grammar reads the whole file, and nothing of Tenure's is used. */
 import { Language, Parser, type Tree } from "web-tree-sitter";
 import { grammarFile } from "../../src/frontend/syntax/grammar-file.js";
+import { loadParser } from "../../src/frontend/syntax/parser-runtime.js";
 
 /** A function's or a lambda's body, or a statement outside any. Lines count from 1. */
 export interface Body {
@@ -24,7 +25,8 @@ const LITERAL_OR_COMMENT =
   /R"(\w*)\([^]*?\)\1"|"(?:\\[^]|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\/\*[^]*?\*\/|\/\/(?:\\\r?\n|.)*/g;
 const DIRECTIVE = /^[ \t]*#(?:\\\r?\n|.)*/gm;
 
-await Parser.init();
+// The binding is set up once in a process, and the review needs it set up its way.
+await loadParser();
 const parserOf = async (name: string): Promise<Parser> =>
   new Parser().setLanguage(await Language.load(grammarFile(name)));
 const [C, CPP] = [await parserOf("tree-sitter-c"), await parserOf("tree-sitter-cpp")];
