@@ -22,7 +22,7 @@ export { releasedWhileCached } from "./records/cached.js";
 export { localsNeverClosed } from "./records/never-closed.js";
 export { ownersCopied } from "./records/copies.js";
 export { cursorsLeftBehind } from "./records/cursors.js";
-export { droppedUnlinks } from "./records/dropped-unlinks.js";
+export { droppedUnlinks, releasesNode } from "./records/dropped-unlinks.js";
 export { elementsLeftBehind } from "./records/elements.js";
 export { membersOutOfOrder } from "./records/member-order.js";
 export type { Pair } from "./records/pair.js";

@@ -31,10 +31,7 @@ export function examineChange(change: Change, definition: Definition): Examined 
   const edits = change.editsOf(definition);
   const hasEdits = edits.removed !== "" || edits.added !== "";
   const losesRelease = edits.removed !== "" && dropsReleasingCall(change, definition);
-  const baseOf = (): Verdict | undefined => {
-    const counterpart = change.counterpartOf(definition);
-    return counterpart && change.base.examine(counterpart);
-  };
+  const counterpart = change.counterpartOf(definition);
   // What a macro does, the head's analysis sees for itself.
   const isMacro = (word: string): boolean => change.head.index.macros(word).length > 0;
   const addedWith = memoize((name: string) => wordsBeside(name, edits.added));
@@ -44,19 +41,19 @@ export function examineChange(change: Change, definition: Definition): Examined 
     );
   const isRemoved = (name: string, { span }: ReleaseHint): boolean =>
     !change.isUntouched(span) && !isReleasedAnew(name);
-  const precedent = losesRelease ? baseOf()?.analysis : undefined;
+  const precedent = losesRelease && counterpart ? change.base.analyze(counterpart) : undefined;
   const head = change.head.examine(
     definition,
     precedent && precedentOf(precedent, isRemoved, (callee) => isUnchanged(change, callee)),
   );
   const mayLoseRelease = losesRelease || (edits.removed !== "" && freesLess(change, definition));
   const comparing =
-    hasEdits && change.counterpartOf(definition)
+    hasEdits && counterpart
       ? COMPARISONS.filter((comparison) =>
           comparison.isConcerned({ head: head.analysis, ...edits, losesRelease: mayLoseRelease }),
         )
       : [];
-  const base = head.faults.length > 0 || comparing.length > 0 ? baseOf() : undefined;
+  const base = head.faults.length > 0 && counterpart ? change.base.examine(counterpart) : undefined;
   const groups = [...groupBy(head.faults, causeKey).values()];
   // A new release shows who owns an object, and so brings to light the paths that always lost it.
   const isRevealed = (fault: Fault): boolean =>
@@ -69,22 +66,22 @@ export function examineChange(change: Change, definition: Definition): Examined 
     addedWith(fault.subject).some(suggestsRelease);
   const introduced = groups.flatMap((faults) => newAmong(change, faults, base)).filter((fault) => !isRevealed(fault));
   const { shortfall } = head;
-  if (!base || base.analysis.shortfall || shortfall) return { definition, shortfall, introduced };
+  const isInPlace =
+    change.baseFileOf(definition.file.path) === counterpart?.file && counterpart?.name === definition.name;
+  const before = isInPlace && comparing.length > 0 && !shortfall ? change.base.analyze(counterpart) : undefined;
+  if (!before || before.shortfall) return { definition, shortfall, introduced };
   const versions: FunctionChange = {
-    base: base.analysis,
+    base: before,
     head: head.analysis,
     successorOf: (span) => change.successorOf(span, definition.file.source),
     isRemoved: (span) => !change.isUntouched(span),
     isAdded: (span) => change.isAdded(span),
     others: (side) =>
       (side === "base" ? change.rewrittenFunctions() : change.writtenFunctions()).filter(
-        (other) => other !== definition && other !== base.analysis.definition,
+        (other) => other !== definition && other !== counterpart,
       ),
   };
-  const isInPlace =
-    change.baseFileOf(definition.file.path) === base.analysis.definition.file &&
-    base.analysis.definition.name === definition.name;
-  const compared = isInPlace ? comparing.flatMap((comparison) => comparison.compare(versions)) : [];
+  const compared = comparing.flatMap((comparison) => comparison.compare(versions));
   return {
     definition,
     shortfall,

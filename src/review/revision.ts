@@ -65,6 +65,12 @@ export class Revision {
     });
   }
 
+  /** The paths alone, which is all that a precedent or a comparison needs of the base. */
+  analyze(definition: Definition): Analysis {
+    this.lighten();
+    return analyze(this.analyzer, definition);
+  }
+
   hasPrecedent(definition: Definition): boolean {
     return this.precedents.get(definition) !== undefined;
   }

@@ -68,7 +68,8 @@ test("fixes past a function's budget are not tried, and the function is listed",
 
 test("a function whose few paths know too much is listed as skipped", async () => {
   const count = 9000;
-  const body = lines(count, (at) => `  char *p${at} = malloc(n);`) + lines(count, (at) => `  free(p${at});`);
+  const body =
+    lines(count, (at) => `  char *p${at} = malloc(n);\n  if (rand()) n++;`) + lines(count, (at) => `  free(p${at});`);
   const { findings, coverage } = await checkFiles({ "a.c": task(body) });
   expect(findings).toEqual([]);
   expect(coverage.skipped).toMatchObject([{ reason: `its paths take more than ${MAX_FUNCTION_WORK} units of work` }]);
@@ -90,6 +91,30 @@ test("a loop leaves nothing behind for the next one to carry", () => {
   const loop = () => `  for (int i = 0; i < n; i++) {\n${acquire(0)}  p0[i] = 1;\n  free(p0);\n  }`;
   const workFor = (count: number) => analysed("a.c", task(lines(count, loop))).verdicts[0]!.analysis.meter.work;
   expect(workFor(1000) / workFor(100)).toBeLessThan(12);
+});
+
+test.each([
+  [
+    "objects",
+    (count) =>
+      lines(count, (at) => `  char *p${at} = malloc(n);\n  show(p${at});`) + lines(count, (at) => `  free(p${at});`),
+  ],
+  ["fields", (count) => lines(count, (at) => `  all->f${at} = malloc(n);`)],
+])("a step costs the same among ten times the %s", (_, write) => {
+  const workFor = (count: number) => {
+    const text = `void show(const char *);\nvoid task(struct wide *all, int n) {\n${write(count)}}\n`;
+    return analysed("a.c", text).verdicts[0]!.analysis.meter.work;
+  };
+  expect(workFor(2000) / workFor(200)).toBeLessThan(11);
+});
+
+test("an object that is lost among very many is still found", () => {
+  const body =
+    lines(300, (at) => `  char *p${at} = malloc(n);`) +
+    "  p7 = p8;\n" +
+    lines(300, (at) => (at === 7 ? "" : `  free(p${at});`));
+  const [{ faults }] = analysed("a.c", task(body)).verdicts;
+  expect(faults.map(({ subject, cause }) => [subject, cause.how])).toEqual([["p7", "overwrite"]]);
 });
 
 test("a call finds its own overload among many, and does not read the others again", () => {

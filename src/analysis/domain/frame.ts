@@ -1,6 +1,7 @@
 import { cached } from "../../base/core/collections.js";
 import type { Span } from "../../base/core/source.js";
-import type { FunctionIR, Variable } from "../../frontend/ir/ir.js";
+import { type CallInstruction, type FunctionIR, type Variable } from "../../frontend/ir/ir.js";
+import type { Type } from "../../frontend/sema/type.js";
 import { levelOf, NO_DEMAND, type Demand } from "./demand.js";
 import type { Acquisition } from "./events.js";
 import { Meter } from "./meter.js";
@@ -15,6 +16,8 @@ export class Frame {
   /** Looking for faults, rather than only summing the function up for a caller. */
   readonly isRoot: boolean;
   readonly demand: Demand;
+  /** Every path through a call binds the same parameters. */
+  readonly parameterTypes = new Map<CallInstruction, (Type | undefined)[]>();
   private readonly addresses: Value[] = [];
   private readonly generations = new Map<object, Value[]>();
   private readonly sites = new Map<object, Map<string, Acquisition>>();

@@ -18,8 +18,9 @@ export function isTracked(state: State, value: Value): boolean {
 export function holdsTracked(state: State, pointer: Value): boolean {
   if (state.objects.size === 0 && state.frame.demand.levels === 0) return false;
   return (
-    state.cells.some((value, address) => address.liesAt(pointer) && isTracked(state, value)) ||
-    state.objects.some(
+    state.cells.someAbout(pointer, (value, address) => address.liesAt(pointer) && isTracked(state, value)) ||
+    state.objects.someAbout(
+      pointer,
       (object, { base }) => isAtStake(object) && base !== undefined && base.liesAt(pointer) && !state.cells.has(base),
     )
   );
@@ -69,7 +70,7 @@ export function havoc(state: State, pointer: Value, spared: readonly Value[] = N
   const { cells, objects, facts } = state;
   const held: Value[] = [];
   const { origin } = pointer;
-  cells.forEach((value, address) => {
+  cells.forEachAbout(pointer, (value, address) => {
     if (address.origin !== origin && value.origin !== origin) return;
     if (address.liesAt(pointer)) {
       if (spared.includes(address)) return;
@@ -81,7 +82,7 @@ export function havoc(state: State, pointer: Value, spared: readonly Value[] = N
       if (objects.has(value)) held.push(value);
     }
   });
-  objects.forEach((object, value) => {
+  objects.forEachAbout(pointer, (object, value) => {
     // A moved-from object is alive, and whoever can reach it may fill it again.
     if (object.invalidation?.cause === "move" && value.liesAt(pointer)) objects.delete(value);
     else if (isAtStake(object) && value.base?.liesAt(pointer) && !cells.has(value.base)) {
@@ -89,7 +90,8 @@ export function havoc(state: State, pointer: Value, spared: readonly Value[] = N
       held.push(value);
     }
   });
-  if (pointer.root.kind === "variable") facts.forEach((_, value) => value.isUnder(pointer) && facts.delete(value));
+  if (pointer.root.kind === "variable")
+    facts.forEachAbout(pointer, (_, value) => value.isUnder(pointer) && facts.delete(value));
   for (const value of held)
     if (value.root !== pointer && (!value.isUnder(pointer) || objects.has(value))) waive(state, value, "with-holder");
 }
@@ -104,7 +106,11 @@ export function havocGlobals(state: State, spared: readonly Value[]): void {
   if (!state.trail.hasHavockedGlobals) state.note({ hasHavockedGlobals: true });
   state.noteOutdated(({ origin }) => origin.kind === "global");
   const { objects, cells } = state;
-  const stale = objects.keys().filter((value) => objects.get(value)?.invalidation && !spared.includes(value));
+  const stale: Value[] = [];
+  objects.forEachAbout(
+    "invalid",
+    ({ invalidation }, value) => invalidation && !spared.includes(value) && stale.push(value),
+  );
   if (stale.length === 0) return;
   cells.forEach(
     (value, address) => address.origin.kind === "global" && stale.includes(value.root) && cells.set(address, fresh()),
@@ -170,7 +176,7 @@ function noteStoredReference(state: State, object: Value): void {
 }
 
 export function forgetCells(state: State, object: Value): void {
-  state.cells.forEach((_, address) => address.isWithin(object) && state.cells.delete(address));
+  state.cells.forEachAbout(object, (_, address) => address.isWithin(object) && state.cells.delete(address));
 }
 
 /** Whoever can reach the elements of a local container may release them. */

@@ -23,7 +23,7 @@ function loanSite(state: State, value: Value | undefined): Expression | undefine
   return loan?.source ?? loanSite(state, value.base);
 }
 
-/** Replaces the pointers that `isAffected` picks with ones whose use is a fault, and gives those. Cells inside `lender` go with it. */
+/** Replaces the pointers that `isAffected` picks with ones whose use is a fault, and gives those. With `lender`, they all point into that, and its own cells go with it. */
 export function endLoans(
   state: State,
   isAffected: (value: Value, holder: Value) => boolean,
@@ -31,7 +31,7 @@ export function endLoans(
   lender?: Value,
 ): Value[] {
   const dangling: Value[] = [];
-  state.cells.forEach((value, address) => {
+  const end = (value: Value, address: Value): void => {
     if (address.keeper === lender || !isAffected(value, address)) return;
     const complete = { ...invalidation, borrowedAt: loanSite(state, value) };
     const stale = state.allocate(invalidation.span);
@@ -40,7 +40,9 @@ export function endLoans(
     state.cells.set(address, stale);
     reportIfKept(state, address, complete);
     dangling.push(stale);
-  });
+  };
+  if (lender) state.cells.forEachAbout(lender, end);
+  else state.cells.forEach(end);
   return dangling;
 }
 
@@ -55,7 +57,7 @@ export function reportIfKept(state: State, holder: Value, invalidation: Invalida
 
 /** The contents of `container` now belong to something else, and pointers into them stay good. */
 export function detachLoans(state: State, container: Value): void {
-  state.cells.forEach((value, address) => {
+  state.cells.forEachAbout(container, (value, address) => {
     if (value !== container && value.isWithin(container) && value.passesThrough("inside"))
       state.cells.set(address, fresh());
   });

@@ -5,13 +5,14 @@ import { dependsOn } from "./arithmetic.js";
 import type { Acquisition } from "./events.js";
 import { waive } from "./heap.js";
 import type { Loss, PathLoss } from "./incident.js";
+import { isOwed } from "./object-state.js";
 import type { State } from "./state.js";
 import { newMark, type Value } from "./value.js";
 
 /** Notes and drops the owed objects that nothing points to any more. */
 export function collectLost(state: State, how: Loss, at: Span, doubt?: PathLoss["doubt"]): void {
   const { objects, cells } = state;
-  if (objects.size === 0) return;
+  if (objects.size === 0 || !mayHaveLost(state)) return;
   const unreached = newMark();
   let count = 0;
   objects.forEach(({ obligation }, value) => {
@@ -41,6 +42,18 @@ export function collectLost(state: State, how: Loss, at: Span, doubt?: PathLoss[
     cells.delete(address);
     if (value.isInput) waive(state, value, "with-holder");
   });
+}
+
+/** False if each owed object that a change has touched since the last collection is still held from outside the others. */
+function mayHaveLost({ cells, objects }: State): boolean {
+  const [ofCells, ofObjects] = [cells.takeChanges(), objects.takeChanges()];
+  if (!ofCells || !ofObjects) return true;
+  const isAtRisk = ({ root }: Value): boolean => {
+    if (root.kind === "binary") return [root.base, root.other].some((side) => side && isAtRisk(side));
+    const anchors = (held: Value, { origin }: Value): boolean => held.root === root && !isOwed(objects.get(origin));
+    return isOwed(objects.get(root)) && !cells.someAbout(root, anchors);
+  };
+  return ofCells.some(([, held]) => isAtRisk(held)) || ofObjects.some(([value]) => isAtRisk(value));
 }
 
 /** Takes `mark` off the objects that a value points into or is computed from, and counts them. */

@@ -105,7 +105,7 @@ export function release(state: State, value: Value, event: Release): void {
     for (const alias of equalTo(state, root)) objects.set(alias, invalidated({ ...invalidation, isAlias: true }));
   // A member of an intrusive list is unlinked through its neighbours, which are not followed.
   else
-    state.cells.forEach((held, address) => {
+    state.cells.forEachAbout(root, (held, address) => {
       if (held.root === root && address.kind === "field" && suggestsLink(address.name))
         state.cells.set(address, fresh());
     });
@@ -117,7 +117,7 @@ export function release(state: State, value: Value, event: Release): void {
 function waiveElements(state: State, { kind, base: cell }: Value): void {
   const array = kind === "content" && cell?.kind === "element" ? cell.base : undefined;
   if (!array) return;
-  state.cells.forEach((held, address) => {
+  state.cells.forEachAbout(array, (held, address) => {
     if (address === array || (address.base === array && address.name.startsWith("[")))
       waive(state, held, "maybe-released");
   });
@@ -135,7 +135,8 @@ function dropsOwnReference(state: State, object: Value): boolean {
         step.value.kind === "binary" &&
         step.value.operator === operator,
     );
-  return state.cells.some(
+  return state.cells.someAbout(
+    object,
     (count, { root, kind, name }) =>
       root === object && kind === "field" && isSpent(count) && changes(name, "+") && changes(name, "-"),
   );
@@ -155,14 +156,14 @@ function mayBeUnlinked(state: State, root: Value): boolean {
     outdated.includes(root) ||
     havocked.some((pointer) => pointer.liesAt(root)) ||
     // As `*node->previous = node->next` does.
-    state.cells.some((_, address) => address.depth > root.depth && address.liesAt(root))
+    state.cells.someAbout(root, (_, address) => address.depth > root.depth && address.liesAt(root))
   );
 }
 
 /** The other pointers that a test has shown to be this one. */
 function equalTo(state: State, value: Value): Value[] {
   const aliases: Value[] = [];
-  state.facts.forEach((range, { name, base, other }) => {
+  state.facts.forEachAbout(value, (range, { name, base, other }) => {
     const alias =
       name !== "==" || !truthOf(range) ? undefined : base === value ? other : other === value ? base : undefined;
     if ((alias?.kind === "content" || alias?.kind === "parameter") && !state.objects.has(alias)) aliases.push(alias);

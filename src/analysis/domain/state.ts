@@ -8,6 +8,7 @@ import { NOTHING_OBSERVED } from "./observed.js";
 import { allBut, ANY, between, intersect, NONZERO, NULL, POSITIVE, sameRange, truthOf, type Range } from "./range.js";
 import { without } from "./references.js";
 import { Table } from "./table.js";
+import { lineageOf, type Topic } from "./topic-index.js";
 import { ANY_FIELD, EMPTY_TRAIL, withHavocked, withWritten, type Trail } from "./trail.js";
 import { fresh, MAY_BE_NULL, type Value } from "./value.js";
 
@@ -18,6 +19,22 @@ const STANDARD_STREAMS = 2;
 
 type TrailList = { [Key in keyof Trail]: Trail[Key] extends boolean ? never : Key }[keyof Trail];
 
+function topicsOfCell(address: Value, value: Value): Topic[] {
+  const topics: Topic[] = [address, value, ...(value.closure?.lent ?? [])].flatMap(lineageOf);
+  return address.kind === "variable" && value.kind === "content" ? [...topics, "copy"] : topics;
+}
+
+function topicsOfObject(value: Value, { invalidation, acquisition }: ObjectState): Topic[] {
+  const topics: Topic[] = lineageOf(value);
+  if (invalidation) topics.push("invalid");
+  if (acquisition?.argument) topics.push("filled");
+  return topics;
+}
+
+function topicsOfFact(value: Value): Topic[] {
+  return [...lineageOf(value), ...lineageOf(value.other)];
+}
+
 /** Everything that holds on one path. A cell that was never written holds the `content` of its address. */
 export class State {
   /** Set when the path turns out to be impossible, or ends the program. */
@@ -27,9 +44,9 @@ export class State {
   constructor(
     readonly frame: Frame,
     public journal: Journal,
-    readonly cells = new Table<Value>(frame.meter),
-    readonly objects = new Table<ObjectState>(frame.meter),
-    readonly facts = new Table<Range>(frame.meter),
+    readonly cells = new Table(frame.meter, topicsOfCell),
+    readonly objects = new Table(frame.meter, topicsOfObject),
+    readonly facts = new Table<Range>(frame.meter, topicsOfFact),
     public trail = EMPTY_TRAIL,
     /**
      * On a witness path, the object that a callee may have invalidated. Such a path exists only to see whether that
@@ -62,7 +79,7 @@ export class State {
 
   /** Notes the locals' copies of cells that may now hold something else. */
   noteOutdated(mayBeWritten: (copy: Value) => boolean): void {
-    this.cells.forEach((copy, { kind }) => {
+    this.cells.forEachAbout("copy", (copy, { kind }) => {
       if (kind === "variable" && copy.kind === "content" && mayBeWritten(copy)) this.add("outdated", copy);
     });
   }
@@ -91,7 +108,7 @@ export class State {
     const made = this.frame.madeAt(site);
     const isInUse = (candidate: Value): boolean =>
       isOwed(this.objects.get(candidate)) ||
-      this.cells.some((value, address) => value.origin === candidate || address.origin === candidate);
+      this.cells.someAbout(candidate, (value, address) => value.origin === candidate || address.origin === candidate);
     const reusable = made.find((candidate) => !isInUse(candidate));
     if (!reusable) return made[made.push(fresh()) - 1] as Value;
     this.forget(reusable);
@@ -120,7 +137,7 @@ export class State {
   /** The written cells that are direct parts of `object`. */
   cellsIn(object: Value): Value[] {
     const found: Value[] = [];
-    this.cells.forEach((_, address) => address.base === object && found.push(address));
+    this.cells.forEachAbout(object, (_, address) => address.base === object && found.push(address));
     return found;
   }
 
@@ -128,8 +145,8 @@ export class State {
   forget(gone: Value): void {
     const { objects, facts } = this;
     this.loseCount(gone);
-    objects.forEach((_, value) => value.isUnder(gone) && objects.delete(value));
-    facts.forEach((_, value) => value.isUnder(gone) && facts.delete(value));
+    objects.forEachAbout(gone, (_, value) => value.isUnder(gone) && objects.delete(value));
+    facts.forEachAbout(gone, (_, value) => value.isUnder(gone) && facts.delete(value));
   }
 
   rangeOf(value: Value): Range {

@@ -15,7 +15,7 @@ export function noteStatus({ objects }: State, released: Value, status: Value): 
 
 /** Gives up the releases whose status `question` is about. */
 export function doubtStatus(state: State, question: Value): void {
-  state.objects.forEach(({ invalidation }, value) => {
+  state.objects.forEachAbout("invalid", ({ invalidation }, value) => {
     if (invalidation?.status && mentions(question, invalidation.status)) retire(state, value);
   });
 }

@@ -1,19 +1,26 @@
 import type { Meter } from "./meter.js";
 import { PlaceIndex } from "./place-index.js";
+import { TopicIndex, type Topic, type Topics } from "./topic-index.js";
 import type { Value } from "./value.js";
 
 /** Closing gaps moves the entries, which then have to be searched for. */
 const MAX_GAPS = 8;
 /** So many keys are searched sooner than they are indexed. */
 const MAX_UNINDEXED = 32;
+/** Indexing by topic costs about as much as this many walks, and is lost to a copy. Most tables never get that far. */
+const WALKS_PER_INDEXING = 64;
 
 /**
  * A map from values, in the order of insertion. States are copied at each branch and compared at each join, which a
  * `Map` does slowly. Copies keep their entries in the same places, so a key mostly lies where it was last found.
  */
 export class Table<T> {
+  private topics: TopicIndex<T> | undefined = undefined;
+  private walks = 0;
+
   constructor(
     private readonly meter: Meter,
+    private readonly topicsOf: Topics<T>,
     /** A deleted entry leaves a gap, so that deleting does not disturb a walk. */
     private places: (Value | undefined)[] = [],
     private entries: T[] = [],
@@ -28,7 +35,7 @@ export class Table<T> {
       this.index = undefined;
     }
     this.meter.work += this.size;
-    return new Table(this.meter, this.places.slice(), this.entries.slice(), this.size, this.index);
+    return new Table(this.meter, this.topicsOf, this.places.slice(), this.entries.slice(), this.size, this.index);
   }
 
   get(key: Value): T | undefined {
@@ -42,6 +49,8 @@ export class Table<T> {
 
   set(key: Value, entry: T): void {
     const at = this.placeOf(key);
+    if (at >= 0) this.topics?.remove(key, this.entries[at] as T);
+    this.topics?.add(key, entry);
     if (at >= 0) this.entries[at] = entry;
     else {
       key.lastPlace = this.places.push(key) - 1;
@@ -55,6 +64,7 @@ export class Table<T> {
     const { places, entries } = this;
     const at = this.placeOf(key);
     if (at < 0) return;
+    this.topics?.remove(key, entries[at] as T);
     places[at] = undefined;
     this.size--;
     while (places.length > 0 && places[places.length - 1] === undefined) {
@@ -85,6 +95,31 @@ export class Table<T> {
     return false;
   }
 
+  /** Visits at least the entries about `topic`, in order. A large table spares the others, so `visit` must ignore them. */
+  forEachAbout(topic: Topic, visit: (entry: T, key: Value) => unknown): void {
+    const topics = this.indexed();
+    if (!topics) return this.forEach(visit);
+    const keys = [...topics.about(topic)].sort((a, b) => this.placeOf(a) - this.placeOf(b));
+    this.meter.work += keys.length;
+    for (const key of keys) if (this.has(key)) visit(this.get(key) as T, key);
+  }
+
+  /** Like `some`, for a test that only entries about `topic` can pass. */
+  someAbout(topic: Topic, test: (entry: T, key: Value) => boolean): boolean {
+    const topics = this.indexed();
+    if (!topics) return this.some(test);
+    for (const key of topics.about(topic)) {
+      this.meter.work++;
+      if (test(this.get(key) as T, key)) return true;
+    }
+    return false;
+  }
+
+  /** The entries that came or went since the last call. Undefined if the table has kept no record. */
+  takeChanges(): [key: Value, entry: T][] | undefined {
+    return this.indexed()?.takeChanges();
+  }
+
   /** Tests the keys that `other` lacks or has another entry for, in order. */
   someDifference(other: Table<T>, test: (entry: T, theirs: T | undefined, key: Value) => boolean): boolean {
     const { places, entries } = this;
@@ -110,6 +145,13 @@ export class Table<T> {
   keys(): Value[] {
     this.meter.work += this.places.length;
     return this.places.filter((key) => key !== undefined);
+  }
+
+  private indexed(): TopicIndex<T> | undefined {
+    if (this.topics || this.size <= MAX_UNINDEXED || ++this.walks < WALKS_PER_INDEXING) return this.topics;
+    const topics = new TopicIndex(this.topicsOf);
+    this.forEach((entry, key) => topics.add(key, entry));
+    return (this.topics = topics);
   }
 
   private placeOf(key: Value): number {

@@ -1,4 +1,5 @@
 /** Binds arguments to parameters, with the copies, moves and conversions that this takes. */
+import { cached, NONE } from "../../base/core/collections.js";
 import { CLOSURE_SLOT, OWNED_SLOT, type Argument, type CallInstruction } from "../../frontend/ir/ir.js";
 import type { Program } from "../../frontend/sema/program.js";
 import { categoryOf, isContainer, isObject, isSmartPointer, type Type } from "../../frontend/sema/type.js";
@@ -58,10 +59,12 @@ export function markMoved(state: State, { type, source }: Argument, address: Val
 }
 
 /** The receiver, if there is one, and then every argument. */
-export function bindInputs(program: Program, state: State, { callee, receiver, args }: CallInstruction): Bound[] {
-  const inputs = args.map((argument, at) =>
-    bind(program, state, argument, callee.model ? undefined : program.callees.parameterType(callee, at)),
-  );
+export function bindInputs(program: Program, state: State, call: CallInstruction): Bound[] {
+  const { callee, receiver, args } = call;
+  const parameters = callee.model
+    ? NONE
+    : cached(state.frame.parameterTypes, call, () => args.map((_, at) => program.callees.parameterType(callee, at)));
+  const inputs = args.map((argument, at) => bind(program, state, argument, parameters[at]));
   if (!receiver) return inputs;
   const value = evaluate(state, receiver.value);
   if (state.objects.get(value)?.invalidation?.cause !== "move") use(state, value, receiver.source);

@@ -127,7 +127,7 @@ function enterProjectCode(run: Run, state: State, call: CallInstruction, inputs:
   const [only, second] = inputs;
   if (only && !second) doubtStatus(state, only.value);
   // The status of the call that filled it goes to a helper, which now decides what counts as success.
-  state.objects.forEach((object, value) => {
+  state.objects.forEachAbout("filled", (object, value) => {
     const { acquisition } = object;
     if (
       isOwed(object) &&

@@ -81,7 +81,7 @@ function isText({ name, pointers }: Type): boolean {
 
 /** Any string function may have written to the buffer. */
 function forgetCharacters(state: State, buffer: Value): void {
-  state.cells.forEach((value, address) => {
+  state.cells.forEachAbout(buffer, (value, address) => {
     if (address.root === buffer && value.kind === "constant") state.cells.set(address, fresh());
   });
 }
@@ -122,7 +122,7 @@ export function lentPartsOf(
 export function presumeExit(state: State, call: CallInstruction): void {
   const { endsBranch } = call;
   if (!endsBranch || suggestsRelease(call.callee.name)) return;
-  state.objects.forEach((object, value) => {
+  state.objects.forEachAbout("invalid", (object, value) => {
     const { invalidation } = object;
     if (invalidation?.cause !== "release" || !contains(endsBranch, invalidation.span)) return;
     state.objects.set(value, amended(object, { invalidation: { ...invalidation, presumedExit: call } }));
@@ -142,7 +142,7 @@ export function endsOutOfReach({ program }: Run, { name, bodies }: Callee): bool
 
 /** A callee that is not given a holder may still reach it, as through a global. It is seen to set a field of that name. */
 export function forgetRewritten(state: State, { callee }: CallInstruction, inputs: Bound[]): void {
-  state.objects.forEach(({ invalidation }, { kind, base: cell }) => {
+  state.objects.forEachAbout("invalid", ({ invalidation }, { kind, base: cell }) => {
     if (invalidation?.cause !== "release" || kind !== "content" || cell?.kind !== "field" || state.cells.has(cell))
       return;
     const isSet = ({ text }: Definition): boolean =>

@@ -13,7 +13,7 @@ export function checkKeptInFields(run: Run, state: State, variable: Variable, en
   const { ir } = run;
   if (variable.role === "temporary" || ir.isCoroutine || ir.definition.name === "main") return;
   const address = state.frame.addressOf(variable);
-  state.cells.forEach((value, cell) => {
+  state.cells.forEachAbout(address, (value, cell) => {
     const place = cell.name === LENT_SLOT ? cell.base : cell;
     if (value.keeper !== address || !place || !outlivesCall(state, place)) return;
     const stores = instructionsOf(ir).filter((step) => placeFilledBy(step) === place.name);

@@ -60,7 +60,7 @@ function endObject(run: Run, state: State, variable: Variable, isPlain: boolean,
     const pointsIn = (value: Value): boolean => value.keeper === address;
     endLoans(state, (value) => pointsIn(value) || value.closure?.lent.some(pointsIn) === true, invalidation, address);
   }
-  state.cells.forEach((value, cell) => {
+  state.cells.forEachAbout(address, (value, cell) => {
     if (cell.keeper !== address) return;
     mayHaveLost ||= value.kind !== "constant";
     state.cells.delete(cell);
@@ -79,7 +79,7 @@ function expressionFor(variable: Variable): Expression {
 }
 
 function waiveContents(state: State, address: Value): void {
-  state.cells.forEach((value, cell) => {
+  state.cells.forEachAbout(address, (value, cell) => {
     if (cell.keeper === address && cell.name !== OWNED_SLOT) waive(state, value, "with-holder");
   });
 }
@@ -109,7 +109,7 @@ export function destroy(
     else if (destructor && !destructor.signature?.specifiers.has("default"))
       runImplicitCall(run, state, destructor, address, source);
   }
-  state.cells.forEach((value, cell) => {
+  state.cells.forEachAbout(address, (value, cell) => {
     if (cell.keeper !== address.keeper || !cell.isUnder(address)) return;
     if (cell.name === OWNED_SLOT) deleteOwned(state, cell, value, invalidation);
     else if (cell.base !== address) waive(state, value, "with-holder");

@@ -2,6 +2,7 @@
  * What a path has at stake in a call, and so needs to know of the callee. Following every call would read the whole
  * repository for each review, so a body is read only where its footprint meets such a stake.
  */
+import { groupBy } from "../../base/core/collections.js";
 import { memoize } from "../../base/core/memoize.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import { callsOf, type Argument, type CallInstruction } from "../../frontend/ir/ir.js";
@@ -58,12 +59,10 @@ export function demandOn(run: Run, state: State, call: CallInstruction, inputs: 
 
 /** As `object` is in `hold(object); ... drop(object);`, where the first call may take the reference that the second drops. */
 function isReleasedLater({ ir, frame, footprints }: Run, { source }: CallInstruction, { argument }: Bound): boolean {
-  const mayDrop = ({ callee, args, receiver, source: later }: CallInstruction): boolean =>
+  const mayDrop = ({ callee, source: later }: CallInstruction): boolean =>
     later.span.start > source.span.end &&
-    args.length + Number(receiver !== undefined) === 1 &&
-    spell(((receiver ?? args[0]) as Argument).source) === spell(argument.source) &&
     callee.bodies.some((body) => footprints.frees(body).parameters.size > 0 || DECREMENT.test(body.text));
-  return frame.isRoot && callsIn(ir).some(mayDrop);
+  return frame.isRoot && (callsByOnlyInput(ir).get(spell(argument.source))?.some(mayDrop) ?? false);
 }
 
 /** What runs out of references may go back to a pool through a function pointer, which no footprint shows. */
@@ -71,7 +70,12 @@ function lowersCount({ frame }: Run, { callee, isIgnored }: CallInstruction): bo
   return frame.isRoot && isIgnored && callee.bodies.some(({ text }) => DECREMENT.test(text));
 }
 
-const callsIn = memoize(callsOf);
+const callsByOnlyInput = memoize((ir: Run["ir"]) =>
+  groupBy(
+    callsOf(ir).filter(({ args, receiver }) => args.length + Number(receiver !== undefined) === 1),
+    ({ args, receiver }) => spell(((receiver ?? args[0]) as Argument).source),
+  ),
+);
 
 function isSmallBody({ span }: Definition): boolean {
   return span.end - span.start < SMALL_BODY;
@@ -93,7 +97,10 @@ function isKnownFlag({ cells, objects }: State, pointer: Value): boolean {
 }
 
 function holdsInvalidGlobal({ objects }: State): boolean {
-  return objects.some(({ invalidation }, { origin }) => invalidation !== undefined && origin.kind === "global");
+  return objects.someAbout(
+    "invalid",
+    ({ invalidation }, { origin }) => invalidation !== undefined && origin.kind === "global",
+  );
 }
 
 /** Whether a callee that frees `*pointer`, or changes the container there, could matter. */
@@ -101,7 +108,7 @@ function isLentFrom(state: State, pointer: Value): boolean {
   return (
     !state.frame.isRoot ||
     pointer.passesThrough("field") ||
-    state.cells.some((held) => held.liesAt(pointer) && held !== pointer) ||
+    state.cells.someAbout(pointer, (held) => held.liesAt(pointer) && held !== pointer) ||
     pointer.kind === "variable"
   );
 }
@@ -110,7 +117,8 @@ function isLentFrom(state: State, pointer: Value): boolean {
 function placesAtStake(state: State, inputs: Bound[], frees: Frees[]): string[] {
   const { frame, cells, objects } = state;
   const places = new Set<string>();
-  objects.forEach(
+  objects.forEachAbout(
+    "invalid",
     ({ invalidation }, value) => invalidation && value.origin.kind === "global" && places.add(value.placeName),
   );
   if (!frees.some(({ replaced }) => replaced.size > 0)) return [...places];

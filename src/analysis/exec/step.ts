@@ -72,7 +72,8 @@ function assign(state: State, { target, value: operand, span, source }: Of<"assi
     if (isRegrown || !acquisition.holder) acquisition.holder = source;
     if (isRegrown || (acquisition.holder?.span.macro && !source.span.macro && !acquisition.writtenHolder))
       acquisition.writtenHolder = source;
-    const hasOwner = (): boolean => state.cells.some((held, { name }) => held === value && name === OWNED_SLOT);
+    const hasOwner = (): boolean =>
+      state.cells.someAbout(value, (held, { name }) => held === value && name === OWNED_SLOT);
     if (target.kind === "field" && value === value.root && !hasOwner())
       state.journal.fieldStores.push({ target, acquisition, span });
   }

@@ -22,6 +22,11 @@ function spanOf(step: Instruction): Span | undefined {
   return step.kind === "assign" ? step.span : step.kind === "call" ? step.source.span : undefined;
 }
 
+/** Whether the function releases something that can be in a list. */
+export function releasesNode(pass: Pass): boolean {
+  return wholeReleases(pass).some(({ record }) => linkFields(pass.program, record).length > 0);
+}
+
 export function droppedUnlinks(old: Pass, pass: Pass, { isRemoved, successorOf, others }: Edit): Pair[] {
   const releases = wholeReleases(pass);
   return wholeReleases(old).flatMap(({ step: end, span, variable, record }): Pair[] => {

@@ -76,6 +76,13 @@ export function linksOf(analyzer: Analyzer, ir: FunctionIR, variable: Variable, 
       : [];
   };
   const walk = walkOf(steps, variable, own);
+  const assigned = new Set(
+    steps.map((step) =>
+      step.kind === "assign" && step.target.kind === "variable" && step.target.variable === variable
+        ? variableIn(step.value)
+        : undefined,
+    ),
+  );
   const nodeIn = (value: Operand): string | undefined =>
     value.kind === "field" && isValueOf(value.base, variable) && own.includes(value.name) ? value.name : undefined;
   return steps.flatMap((step): Link[] => {
@@ -96,16 +103,7 @@ export function linksOf(analyzer: Analyzer, ir: FunctionIR, variable: Variable, 
     }
     if (step.kind !== "call") return [];
     const { args, receiver, callee, source } = step;
-    if (
-      variableIn(step.result) &&
-      steps.some(
-        (one) =>
-          one.kind === "assign" &&
-          variableIn(one.target) === variable &&
-          one.target.kind === "variable" &&
-          variableIn(one.value) === variableIn(step.result),
-      )
-    )
+    if (variableIn(step.result) && assigned.has(variableIn(step.result)))
       return depth === 0 ? linkedResult(analyzer, step, own) : [];
     const position = args.findIndex(({ value }) => isValueOf(value, variable) || nodeIn(value));
     const given = args[position];

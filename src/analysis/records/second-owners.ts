@@ -1,5 +1,5 @@
 /** What a way out leaves in a field that its finisher releases: another owner's object, or a string literal. */
-import { uniqueBy } from "../../base/core/collections.js";
+import { groupBy, uniqueBy } from "../../base/core/collections.js";
 import type { Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import { callsOf, instructionsOf } from "../../frontend/ir/ir.js";
@@ -37,7 +37,10 @@ function storesLeft(
   ofArguments: boolean,
 ): Stored[] {
   const { ir, exits } = pass;
-  const stores = instructionsOf(ir).filter((step) => step.kind === "assign");
+  const stores = groupBy(
+    instructionsOf(ir).filter((step) => step.kind === "assign"),
+    ({ target }) => target.kind === "field" && target.name,
+  );
   const all = exits.flatMap(({ state }) => {
     const result = state.cells.get(state.frame.addressOf(ir.result));
     return state.cells.keys().flatMap((address) => {
@@ -48,12 +51,9 @@ function storesLeft(
         base.kind === "parameter" &&
         (ofArguments || (ir.hasReceiver && base.name === "0")) &&
         isLasting(state, address);
-      const [step, another] = stores.filter(
-        ({ target, value }) =>
-          target.kind === "field" &&
-          target.name === name &&
-          value.kind !== "constant" &&
-          (value.kind === "literal") === (state.peek(address).kind === "literal"),
+      const [step, another] = (stores.get(name) ?? []).filter(
+        ({ value }) =>
+          value.kind !== "constant" && (value.kind === "literal") === (state.peek(address).kind === "literal"),
       );
       return (isMade || isGiven) && step && !another
         ? [{ state, address, value: state.peek(address), at: step.span }]
@@ -96,9 +96,9 @@ function otherCell(state: State, value: Value, address: Value): Value | undefine
     isLasting(state, source)
   )
     return source;
-  const cells = isOwed(state.objects.get(value))
-    ? state.cellsIn(address.base ?? address).filter((cell) => state.peek(cell) === value)
-    : [];
+  const cells: Value[] = [];
+  if (isOwed(state.objects.get(value)))
+    state.cells.forEachAbout(value, (held, cell) => held === value && cell.base === address.base && cells.push(cell));
   return cells.length > 1 && cells.at(-1) === address ? cells[0] : undefined;
 }
 

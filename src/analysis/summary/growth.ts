@@ -23,7 +23,7 @@ export function addOutgrown(state: State, block: Value, releaser: Releaser): voi
 export function noteGrowth(state: State): void {
   const { objects, cells, frame } = state;
   if (frame.isRoot || frame.demand.places.length === 0) return;
-  objects.forEach(({ invalidation }, block) => {
+  objects.forEachAbout("invalid", ({ invalidation }, block) => {
     const { base: holder } = block;
     const successor = holder && invalidation?.cause === "release" ? cells.get(holder)?.root : undefined;
     if (!holder || !successor || !invalidation || !objects.get(successor)?.acquisition) return;

@@ -11,7 +11,7 @@ export function memoize<K extends object | string, V>(compute: (key: K) => V): (
   const byString = new Map<string, V>();
   const byObject = new WeakMap<object, V>();
   return (key) => {
-    if (typeof key !== "string") return cached(byObject, key, () => compute(key));
+    if (typeof key !== "string") return byObject.get(key) ?? cached(byObject, key, () => compute(key));
     const known = byString.get(key);
     if (known !== undefined || byString.has(key)) return known as V;
     if (byString.size > MAX_STRINGS) byString.clear();

@@ -50,7 +50,9 @@ export function plainType(name: string, base: Category, changes: Partial<Type> =
 }
 
 export function withDeclarator(type: Type, pointers: number, reference: Type["reference"], isArray: boolean): Type {
-  return { ...type, pointers, reference, isArray, lengths: isArray ? type.lengths : undefined };
+  const { name, base, args, isConst, record, builtin } = type;
+  const lengths = isArray ? type.lengths : undefined;
+  return { name, base, args, pointers, reference, isArray, isConst, record, builtin, lengths };
 }
 
 export const UNKNOWN = plainType("", "unknown");

@@ -11,7 +11,7 @@ import {
   type Pass,
 } from "../../analysis/facts.js";
 import type { Basis } from "../../base/core/basis.js";
-import { uniqueBy } from "../../base/core/collections.js";
+import { groupBy, uniqueBy } from "../../base/core/collections.js";
 import { ANY_FAMILY } from "../../base/core/model.js";
 import type { Fault } from "../../faults/fault.js";
 import { acquisitionStep, code, optional } from "../../faults/wording.js";
@@ -113,9 +113,11 @@ function presumed({ field, source, span }: FieldFill, family: string, basis: Bas
 
 /** What takes the place of something that the function has just deleted is owned too. */
 function replacements(pass: Pass): Store[] {
-  return directReleases(pass).flatMap(({ field: { name, record }, isElement, span, release }) =>
-    (isElement ? [] : fills(pass))
-      .filter((fill) => fill.field.name === name && fill.field.record === record && span.start < fill.span.start)
+  const releases = directReleases(pass).filter(({ isElement }) => !isElement);
+  const byName = groupBy(releases.length > 0 ? fills(pass) : [], ({ field }) => field.name);
+  return releases.flatMap(({ field: { name, record }, span, release }) =>
+    (byName.get(name) ?? [])
+      .filter((fill) => fill.field.record === record && span.start < fill.span.start)
       .filter((fill) => !pass.fieldStores.some((store) => store.span === fill.span))
       .map((fill) =>
         presumed(fill, release.releaser.family, "other-path", {

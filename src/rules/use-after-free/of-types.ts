@@ -6,6 +6,7 @@ import {
   registrationsLeft,
   releasedWhileCached,
   releasedWhileLinked,
+  releasesNode,
   type Analysis,
 } from "../../analysis/facts.js";
 import type { Fault } from "../../faults/fault.js";
@@ -35,7 +36,7 @@ export function usesOfTypes(analysis: Analysis): Fault[] {
 }
 
 export const droppedUnlink: Comparison = {
-  isConcerned: ({ removed, head }) => removed !== "" && head.passes.some(({ releases }) => releases.length > 0),
+  isConcerned: ({ removed, head }) => removed !== "" && head.passes.some(releasesNode),
   compare({
     base: {
       passes: [old],
