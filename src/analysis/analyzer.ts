@@ -6,6 +6,7 @@ import { irOf } from "../frontend/ir/ir-of.js";
 import type { FunctionIR } from "../frontend/ir/ir.js";
 import type { Callee } from "../frontend/sema/callees.js";
 import type { Program } from "../frontend/sema/program.js";
+import type { Configuration } from "../frontend/syntax/conditions.js";
 import { query } from "../queries/query.js";
 import type { Store } from "../queries/store.js";
 import { Contracts, type Bodies } from "./contracts/contract-for.js";
@@ -34,6 +35,10 @@ const MAX_WRAPPER_BYTES = 500;
 const MAX_SUMMARIZED_BYTES = 12_000;
 /** Once a summary has cost this many bytes of callees, the rest of its calls go unfollowed. */
 const MAX_SUMMARY_COST = 20_000;
+
+const MAX_VERSIONS = 3;
+
+type Version = [body: Definition, configuration?: Configuration];
 
 interface Known {
   summary: Summary | Refusal;
@@ -69,10 +74,10 @@ export class Analyzer {
   /** A summary that the limit on depth did not affect serves every caller with room for it, so order never matters. */
   private static readonly summarize = query(
     "summary",
-    (program: Program, definition: Definition, demand: Demand, depth: number): Known =>
-      new Analyzer(program).compute(definition, demand, depth),
+    (program: Program, definition: Definition, demand: Demand, depth: number, configuration?: Configuration): Known =>
+      new Analyzer(program).compute(definition, demand, depth, configuration),
     {
-      key: (_, { levels, places }) => `${levels} ${places.join()}`,
+      key: (_, { levels, places }, _depth, configuration) => `${levels} ${places.join()} ${configuration?.key}`,
       serves: (known, _definition, _demand, depth) => known.height <= depth || known.depth === depth,
     },
   );
@@ -85,11 +90,11 @@ export class Analyzer {
     this.footprints = new Footprints(program);
   }
 
-  /** The IR of a callee, in the usual configuration. */
-  lowerCallee(definition: Definition): FunctionIR | Refusal {
+  /** The IR of a callee, in the usual configuration unless another is given. */
+  lowerCallee(definition: Definition, configuration?: Configuration): FunctionIR | Refusal {
     if (definition.span.end - definition.span.start > MAX_SUMMARIZED_BYTES) return "too-long";
     try {
-      return irOf(this.program, definition).ir ?? "damaged";
+      return irOf(this.program, definition, configuration).ir ?? "damaged";
     } catch (error) {
       if (error instanceof LimitExceeded) return "too-long";
       throw error;
@@ -118,14 +123,14 @@ export class Analyzer {
       : { ...summary, cases: summary.cases.filter(({ isWitness }) => !isWitness) };
   }
 
-  summarize(definition: Definition, demand: Demand, depth: number): Known {
+  summarize(definition: Definition, demand: Demand, depth: number, configuration?: Configuration): Known {
     return depth < 0
       ? { summary: "too-deep", height: Infinity, depth, cost: 0 }
-      : Analyzer.summarize(this.program, definition, demand, depth);
+      : Analyzer.summarize(this.program, definition, demand, depth, configuration);
   }
 
-  private compute(definition: Definition, demand: Demand, depth: number): Known {
-    const ir = this.lowerCallee(definition);
+  private compute(definition: Definition, demand: Demand, depth: number, configuration?: Configuration): Known {
+    const ir = this.lowerCallee(definition, configuration);
     return typeof ir === "string" ? { summary: ir, height: 0, depth, cost: 0 } : this.follow(ir, demand, depth);
   }
 
@@ -195,15 +200,21 @@ class BodyReader implements Bodies {
     if (this.caller && bodies.includes(this.caller)) return "recursive";
     // It may release other things there. An allocator allocates in any configuration.
     const varies = this.isUnusual && (hasVariants || bodies.some(({ text }) => text.includes("#if")));
-    if (varies && demand.levels !== 0 && !bodies.some((body) => this.analyzer.footprints.allocates(body)))
-      return "other-configuration";
+    const needsAll = varies && demand.levels !== 0 && !bodies.some((body) => this.analyzer.footprints.allocates(body));
+    const versions = needsAll ? !hasVariants && this.versionsOf(bodies) : bodies.map((body): Version => [body]);
+    if (!versions) return "other-configuration";
     const members: Summary[] = [];
-    for (const body of bodies) {
+    for (const [body, configuration] of versions) {
       const isPaidFor = this.charged.has(body);
       const isOverBudget = !isPaidFor && this.cost > this.budget;
       if (isOverBudget && !this.isHeapWrapper(body)) return "over-budget";
       const reach = isOverBudget ? WRAPPER_DEPTH : demand.places.length > 0 ? MAX_CALL_DEPTH : USUAL_CALL_DEPTH;
-      const { summary, height, cost } = this.analyzer.summarize(body, demand, Math.min(reach, this.depth) - 1);
+      const { summary, height, cost } = this.analyzer.summarize(
+        body,
+        demand,
+        Math.min(reach, this.depth) - 1,
+        configuration,
+      );
       if (!isPaidFor) this.cost += cost;
       this.charged.add(body);
       this.height = Math.max(this.height, height + 1);
@@ -212,6 +223,17 @@ class BodyReader implements Bodies {
     }
     const [first, second] = members;
     return first && second ? this.unite(first, members) : (first ?? "out-of-reach");
+  }
+
+  /** Each body in each of its configurations, if those are few. */
+  private versionsOf(bodies: Definition[]): Version[] | undefined {
+    const versions: Version[] = [];
+    for (const body of bodies) {
+      const { configurations, isComplete } = this.analyzer.program.frontEnd.configurations(body);
+      if (!isComplete) return undefined;
+      versions.push(...configurations.map((configuration): Version => [body, configuration]));
+    }
+    return versions.length <= MAX_VERSIONS ? versions : undefined;
   }
 
   /** One costly call must not hide the allocation that follows it. */

@@ -119,7 +119,7 @@ export interface Invalidation {
 
 /** Every reason why a function is excused from releasing an object, in the words that `explain` shows. */
 export const WAIVER_REASONS = {
-  stored: "it is stored where it is not followed",
+  stored: "it goes into memory that is not followed",
   kept: "a callee keeps it",
   "unknown-code": "it is given to code that may keep it",
   converted: "it becomes part of a value that is not followed",

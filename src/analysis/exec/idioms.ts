@@ -1,6 +1,7 @@
 /** What the shape of the author's code says about ownership, on the paths that the author did not write down. */
 import { isDefined } from "../../base/core/collections.js";
 import { memoize } from "../../base/core/memoize.js";
+import { contains, type Span } from "../../base/core/source.js";
 import {
   instructionsOf,
   type Block,
@@ -122,21 +123,38 @@ function testsStatus(condition: Expression): boolean {
 }
 
 /**
- * Code that is not followed may seem to have changed a field between two tests of it. What was acquired because the
+ * Code that is not followed may seem to have changed a field, or what a call says, between two tests of it. What was acquired because the
  * first test held, and is released if the second does, is not lost where the two disagree.
  */
 export function noteRepeatedTest(state: State, { terminator }: Block, holds: boolean): void {
   if (terminator.kind !== "branch" || !terminator.source || !terminator.subjects.some(({ tests }) => tests > 1)) return;
   const { condition, source } = terminator;
-  if (!loadsField(condition)) return;
+  const field = loadsField(condition);
+  if (!field && source.kind !== "call") return;
   const test = spell(source);
   const earlier = state.trail.fieldTests.find((known) => known.test === test && known.at < source.span.start);
   if (!earlier) return state.add("fieldTests", { test, holds, at: source.span.start });
-  if (earlier.holds === holds || isAssignedAfter(state.frame.ir, loadsField(condition), earlier.at)) return;
+  if (earlier.holds === holds || (field ? isAssignedAfter(state.frame.ir, field, earlier.at) : holds)) return;
+  const { body } = state.frame.ir;
+  // A call may well answer otherwise each time, as a parser's do, so it must be what decided on the acquisition.
+  const isDecided = (made: Span): boolean =>
+    made.start > earlier.at && (field !== undefined || isInArmOf(body, earlier.at, made));
   state.objects.forEach(({ obligation, acquisition }, value) => {
-    if (obligation === "owed" && (acquisition?.source.span.start ?? 0) > earlier.at)
+    if (obligation === "owed" && acquisition && isDecided(acquisition.source.span))
       waiveObligation(state, value, "retested");
   });
+}
+
+function isInArmOf(body: Statement, test: number, span: Span): boolean {
+  let isInArm = false;
+  walk(body, (node) => {
+    isInArm ||=
+      node.kind === "if" &&
+      node.condition.span.start <= test &&
+      test < node.condition.span.end &&
+      contains(node.then.span, span);
+  });
+  return isInArm;
 }
 
 function loadsField(operand: Operand): string | undefined {

@@ -1,6 +1,7 @@
 /** Runs a function's blocks in source order, carrying every path that is worth telling apart. */
 import type { Span } from "../../base/core/source.js";
 import {
+  spanOf,
   variablesBetween,
   type Block,
   type Instruction,
@@ -67,20 +68,6 @@ export interface Ends {
 
 export function interpret(run: Run, journal: Journal): Ends {
   return new Interpreter(run).all(journal);
-}
-
-function spanOf(instruction: Instruction): Span | undefined {
-  switch (instruction.kind) {
-    case "assign":
-    case "end":
-    case "escape":
-    case "no-else":
-      return instruction.span;
-    case "enter-loop":
-      return undefined;
-    default:
-      return instruction.source.span;
-  }
 }
 
 function laterRetest(last: number, { lastBlock, tests }: Subject): number {
@@ -222,7 +209,7 @@ class Interpreter {
       return [];
     }
     if (this.turns.get(loop) !== limit) return states;
-    excuseOccasionalEnds(states);
+    excuseOccasionalEnds(states, loop);
     forgetCounters(run.frame, states, loop);
     run.observer?.turn(states, loop, false);
     return states;

@@ -37,6 +37,8 @@ export interface Excess {
   guard?: Expression | undefined;
   /** It depends on the counter of a loop's last turn. */
   isCounted: boolean;
+  /** It depends on what this path knows of a size that is no number, as after a loop over it that ran once. */
+  isSizeAssumed: boolean;
 }
 
 /** What all paths showed of one access. */
@@ -105,11 +107,21 @@ export class Accesses {
     const excess = inUnits ?? beyond;
     const size = quotient(bytes, unit);
     const isCounted = valuesIn(plus(start, length)).some((value) => this.counters.has(value));
+    const isSizeAssumed = valuesIn(excess).some((value) => valuesIn(bytes).includes(value) && value.kind !== "symbol");
     const room = size?.terms.length === 0 ? Math.floor(size.constant) : undefined;
     const note = (how: Excess["how"], side: Excess["side"], by: number | undefined, guard?: Guard): void => {
       tally.certain += Number(how === "certain");
       if (!tally.excesses.some((other) => other.how === how && other.guard === guard?.source))
-        tally.excesses.push({ how, side, by: by && Math.ceil(by), storage, room, guard: guard?.source, isCounted });
+        tally.excesses.push({
+          how,
+          side,
+          by: by && Math.ceil(by),
+          storage,
+          room,
+          guard: guard?.source,
+          isCounted,
+          isSizeAssumed,
+        });
     };
     tally.storage = storage;
     const { most, guard } = relations.ceilingOf(state, excess);

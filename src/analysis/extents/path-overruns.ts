@@ -51,7 +51,7 @@ function isCredible(
   excess: Excess,
 ): boolean {
   const { source, amount, call, isTerminator } = access;
-  const { how, by, room, guard, storage, isCounted } = excess;
+  const { how, by, room, guard, storage, isCounted, isSizeAssumed } = excess;
   const { definition } = ir;
   const { span } = source;
   if (takesAddress(source) || (span.macro !== undefined && storage.kind === "variable")) return false;
@@ -64,7 +64,7 @@ function isCredible(
     const isSettled = !names.some((name) => mayChangeInLoop(syntax, name, definition.nameSpan, span));
     return (
       (certain === visits && isSettled) ||
-      (!isMixed && startsEveryTurn(syntax, source, names) && !hasMovingLimit(syntax, span))
+      (!isMixed && !isSizeAssumed && startsEveryTurn(syntax, source, names) && !hasMovingLimit(syntax, span))
     );
   }
   if (names.some((name) => isAsserted(definition, name, span))) return false;

@@ -322,7 +322,8 @@ export class NullWatch {
       state.observed = { ...state.observed, uses: [...uses.filter((use) => use !== known), { value, reliance }] };
   }
 
-  /** After `reset()`, `release()` or a move. What is moved out of a local is left to the rule for moves. */
+  /** After `reset()`, `release()` or a move. What is moved out of a local is left to the rule for moves, and what
+   * `reset(find())` may leave to that for results. */
   private noteEmptied(state: State, call: CallInstruction, owner: Argument): void {
     const address = look(state, owner.value);
     const cell = slotOf(address, owner.type);
@@ -334,7 +335,9 @@ export class NullWatch {
         this.ir.definition.text.slice(0, this.ir.definition.bodyStart - this.ir.definition.span.start),
       );
     const isEmptying =
-      owner === call.receiver ? call.callee.name !== "get" : address.kind !== "variable" && !isConstant;
+      owner === call.receiver
+        ? call.callee.name !== "get" && call.args.every(({ value }) => value.kind === "constant")
+        : address.kind !== "variable" && !isConstant;
     if (value !== state.frame.values.zero || !isEmptying || call.source.span.macro) return;
     const origin = this.suspicions.originAt(call, owner, () => ({
       flaw: "null",

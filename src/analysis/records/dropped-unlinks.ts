@@ -1,7 +1,7 @@
 /** An object that the base took out of its list before it released it, and the head only releases. */
 import { contains, type Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
-import { instructionsOf, type Block, type Instruction } from "../../frontend/ir/ir.js";
+import { instructionsOf, spanOf, type Block, type Instruction } from "../../frontend/ir/ir.js";
 import { spell } from "../../frontend/syntax/walk.js";
 import type { Pass } from "../analyze.js";
 import { linkFields, linksOf, rootOf } from "./links.js";
@@ -16,10 +16,6 @@ interface Edit {
   successorOf: (span: Span) => Span;
   /** The other functions that the change touches, on both sides. */
   others: Definition[];
-}
-
-function spanOf(step: Instruction): Span | undefined {
-  return step.kind === "assign" ? step.span : step.kind === "call" ? step.source.span : undefined;
 }
 
 /** Whether the function releases something that can be in a list. */

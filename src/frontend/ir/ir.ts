@@ -247,6 +247,20 @@ export function variablesBetween(inner: Scope | undefined, outer: Scope | undefi
   return variables.filter((variable) => !kept.has(variable));
 }
 
+export function spanOf(instruction: Instruction): Span | undefined {
+  switch (instruction.kind) {
+    case "assign":
+    case "end":
+    case "escape":
+    case "no-else":
+      return instruction.span;
+    case "enter-loop":
+      return undefined;
+    default:
+      return instruction.source.span;
+  }
+}
+
 /** Everyone who asks gets the same list. */
 export const instructionsOf = memoize(({ blocks }: FunctionIR) => blocks.flatMap(({ instructions }) => instructions));
 

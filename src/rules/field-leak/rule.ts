@@ -5,10 +5,10 @@
 import { localsNeverClosed } from "../../analysis/facts.js";
 import { faultsOfPairs } from "../pairs.js";
 import type { Rule } from "../rule.js";
+import { droppedSmartPointer, unreleasedFields } from "../unreleased-fields.js";
 import { droppedFieldRelease } from "./dropped-release.js";
 import { droppedTeardown } from "./dropped-teardown.js";
 import { overwrittenFields } from "./overwritten.js";
-import { droppedSmartPointer, unreleasedFields } from "./unreleased.js";
 
 export const fieldLeak = {
   id: "field-leak",
@@ -16,7 +16,7 @@ export const fieldLeak = {
   level: "warning",
   summary: "An owning field is never released, or is overwritten",
   inspect: (analysis) => [
-    ...unreleasedFields(analysis),
+    ...unreleasedFields("field-leak", analysis),
     ...overwrittenFields(analysis),
     ...faultsOfPairs("field-leak", analysis, [
       localsNeverClosed,

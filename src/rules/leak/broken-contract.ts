@@ -12,7 +12,7 @@ import { textOf, type Span } from "../../base/core/source.js";
 import type { Fault } from "../../faults/fault.js";
 import { code } from "../../faults/wording.js";
 import type { Definition } from "../../frontend/index/definition.js";
-import { instructionsOf } from "../../frontend/ir/ir.js";
+import { instructionsOf, type Instruction } from "../../frontend/ir/ir.js";
 import { mentions } from "../../frontend/sema/mentions.js";
 import type { Comparison, FunctionChange } from "../rule.js";
 
@@ -36,7 +36,16 @@ function releasedArguments({ cases }: Pass): number[] {
 
 /** A caller has changed. Or one that calls through a pointer may have taken the release over, or stopped allocating. */
 function mayBeTakenOver({ others, head, isAdded, isRemoved }: FunctionChange, old: Pass, pass: Pass): boolean {
-  const changesHeap = ({ analyzer }: Pass, other: Definition, isChanged: (span: Span) => boolean): boolean => {
+  const allocates = (step: Instruction): boolean =>
+    step.kind === "new" || (step.kind === "call" && step.callee.returns.pointers > 0);
+  const releases = (step: Instruction): boolean =>
+    step.kind === "delete" || (step.kind === "call" && mayFree(pass.analyzer, step));
+  const has = (
+    { analyzer }: Pass,
+    other: Definition,
+    isChanged: (span: Span) => boolean,
+    matters: (step: Instruction) => boolean,
+  ): boolean => {
     const ir = analyzer.lowerCallee(other);
     return (
       typeof ir === "string" ||
@@ -44,14 +53,14 @@ function mayBeTakenOver({ others, head, isAdded, isRemoved }: FunctionChange, ol
         (step) =>
           (step.kind === "new" || step.kind === "delete" || step.kind === "call") &&
           isChanged(step.source.span) &&
-          (step.kind !== "call" || step.callee.returns.pointers > 0 || mayFree(analyzer, step)),
+          matters(step),
       )
     );
   };
   return (
     [...others("base"), ...others("head")].some((other) => mentions(other, head.definition.name)) ||
-    others("head").some((other) => changesHeap(pass, other, isAdded)) ||
-    others("base").some((other) => changesHeap(old, other, isRemoved))
+    others("head").some((other) => has(pass, other, isAdded, (step) => allocates(step) || releases(step))) ||
+    others("base").some((other) => has(old, other, isRemoved, allocates))
   );
 }
 

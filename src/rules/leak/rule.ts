@@ -6,6 +6,7 @@ import type { Incident, Lost, Pass } from "../../analysis/facts.js";
 import { textOf } from "../../base/core/source.js";
 import { acquisitionStep, capitalized, code, nameOf, objectPhrase, optional } from "../../faults/wording.js";
 import type { Description, Rule } from "../rule.js";
+import { unreleasedFields } from "../unreleased-fields.js";
 import { brokenContract } from "./broken-contract.js";
 
 export const leak = {
@@ -14,6 +15,7 @@ export const leak = {
   level: "warning",
   summary: "An owner is lost on some path",
   describe,
+  inspect: (analysis) => unreleasedFields("leak", analysis),
   comparisons: [brokenContract],
   fix: () => import("./fix.js"),
 } as const satisfies Rule;

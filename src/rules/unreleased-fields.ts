@@ -9,19 +9,20 @@ import {
   type FieldFill,
   type FieldStore,
   type Pass,
-} from "../../analysis/facts.js";
-import type { Basis } from "../../base/core/basis.js";
-import { groupBy, uniqueBy } from "../../base/core/collections.js";
-import { ANY_FAMILY } from "../../base/core/model.js";
-import type { Fault } from "../../faults/fault.js";
-import { acquisitionStep, code, optional } from "../../faults/wording.js";
-import { instructionsOf, type Instruction, type Operand } from "../../frontend/ir/ir.js";
-import type { ClassInfo } from "../../frontend/sema/class-info.js";
-import { mentions } from "../../frontend/sema/mentions.js";
-import { categoryOf } from "../../frontend/sema/type.js";
-import { calleeName } from "../../frontend/syntax/walk.js";
-import { directReleases } from "../fields.js";
-import type { Comparison } from "../rule.js";
+} from "../analysis/facts.js";
+import type { Basis } from "../base/core/basis.js";
+import { groupBy, uniqueBy } from "../base/core/collections.js";
+import { memoize } from "../base/core/memoize.js";
+import { ANY_FAMILY } from "../base/core/model.js";
+import type { Fault } from "../faults/fault.js";
+import { acquisitionStep, code, nameOf, optional } from "../faults/wording.js";
+import { instructionsOf, type Instruction, type Operand } from "../frontend/ir/ir.js";
+import type { ClassInfo } from "../frontend/sema/class-info.js";
+import { mentions } from "../frontend/sema/mentions.js";
+import { categoryOf } from "../frontend/sema/type.js";
+import { calleeName } from "../frontend/syntax/walk.js";
+import { directReleases } from "./fields.js";
+import type { Comparison } from "./rule.js";
 
 type Store = Pick<FieldFill, "field" | "span"> & Pick<FieldStore, "acquisition" | "isElement"> & Partial<FieldStore>;
 
@@ -59,8 +60,8 @@ function neverReleased(pass: Pass, store: Store): Fault[] {
   if (role !== "borrows" && role !== "replaces") return [];
   const finisher = contract.finisher(name);
   // Nothing shows that a struct without a finisher ever ends.
-  if (!finisher && !(pass.ir.hasReceiver && pass.ir.definition.owner === record.name) && !isInLocal(pass, store))
-    return [];
+  const isLocal = !finisher && !(pass.ir.hasReceiver && pass.ir.definition.owner === record.name);
+  if (isLocal && !isInLocal(pass, store)) return [];
   const culprit =
     finisher?.kind === "function"
       ? `${code(finisher.name)} does not release it${role === "replaces" ? "" : ", nor does anything else"}`
@@ -69,14 +70,15 @@ function neverReleased(pass: Pass, store: Store): Fault[] {
         : "nothing releases it";
   return [
     {
-      rule: "field-leak",
+      // The paths report this too, unless they lose sight of the local. Either way it must get one fingerprint.
+      rule: isLocal ? "leak" : "field-leak",
       restsOn: [...new Set([acquisition.basis, "body" as const])],
       definition: pass.ir.definition,
       pass,
       cause: { kind: "unreleased-field" },
       at: span,
       origin: acquisition.source.span,
-      subject: name,
+      subject: (isLocal && nameOf(acquisition)) || name,
       message: `${code(`${record.name}::${name}`)} owns what ${code(acquisition.by)} gives here, but ${culprit}.`,
       trace: [
         acquisitionStep(acquisition),
@@ -148,8 +150,12 @@ function elementStores(pass: Pass): Store[] {
   });
 }
 
-export function unreleasedFields({ passes }: Analysis): Fault[] {
-  return passes.flatMap((pass) => {
+export function unreleasedFields(rule: string, analysis: Analysis): Fault[] {
+  return allUnreleased(analysis).filter((fault) => fault.rule === rule);
+}
+
+const allUnreleased = memoize(({ passes }: Analysis): Fault[] =>
+  passes.flatMap((pass) => {
     const stores = pass.fieldStores.filter((store) => staysInField(pass, store));
     const all = [
       ...stores.map((store) => ({ ...store, field: store.target })),
@@ -159,8 +165,8 @@ export function unreleasedFields({ passes }: Analysis): Fault[] {
     return uniqueBy(all, ({ span }) => span.start)
       .filter(({ field: { record } }) => record && !isSingleton(pass, record))
       .flatMap((store) => neverReleased(pass, store));
-  });
-}
+  }),
+);
 
 /** The raw pointers of its own class that a method fills. */
 function ownFills(pass: Pass): FieldFill[] {
