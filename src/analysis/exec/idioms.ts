@@ -24,10 +24,13 @@ type NoElse = Extract<Instruction, { kind: "no-else" }>;
 
 /** An author who hands an object on inside a loop knows that the loop runs. */
 export function skipLoop(state: State, { syntax, scope }: LoopInfo): void {
-  if (!state.objects.some(isOwed)) return;
+  const { isRoot } = state.frame;
+  if (isRoot && !state.objects.some(isOwed)) return;
   for (const variable of [...namesHandedOnIn(syntax)].map((name) => variableNamed(scope, name)).filter(isDefined)) {
     const value = state.peek(state.frame.addressOf(variable));
-    if (isOwed(state.objects.get(value))) waive(state, value, "handed-on");
+    // The same goes for a caller's context, which this function can do nothing with but hand on.
+    const isContext = !isRoot && value.kind === "parameter" && /^(void|gpointer)$/.test(variable.type.name);
+    if (isContext || isOwed(state.objects.get(value))) waive(state, value, "handed-on");
   }
 }
 
