@@ -209,7 +209,7 @@ class Interpreter {
       return [];
     }
     if (this.turns.get(loop) !== limit) return states;
-    excuseOccasionalEnds(states, loop);
+    excuseOccasionalEnds(states);
     forgetCounters(run.frame, states, loop);
     run.observer?.turn(states, loop, false);
     return states;

@@ -28,9 +28,8 @@ export function noteCountStep(state: State, step: Extract<Instruction, { kind: "
   const amount = value.kind === "binary" && value.right.kind === "constant" ? value.right.value : 0;
   const by = value.kind !== "binary" ? 0 : value.operator === "+" ? amount : value.operator === "-" ? -amount : 0;
   if (by !== 1 && by !== -1) {
-    // `refs |= DOOMED` sets a flag that shares the count's word.
-    const isSeveral =
-      value.kind === "binary" ? !/^[&|^]$/.test(value.operator) : value.kind === "constant" && value.value > 1;
+    // `refs &= ~DOOMED` clears a flag that shares the count's word.
+    const isSeveral = value.kind === "binary" ? value.operator !== "&" : value.kind === "constant" && value.value > 1;
     if (isSeveral && suggestsCount(target.name)) waiveObligation(state, evaluate(state, target).root, "counted");
     return;
   }

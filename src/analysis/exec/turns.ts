@@ -1,7 +1,5 @@
 /** What a path forgets between one turn of a loop and the next, since two turns stand for any number. */
-import { contains } from "../../base/core/source.js";
 import type { LoopInfo } from "../../frontend/ir/ir.js";
-import { walk } from "../../frontend/syntax/walk.js";
 import type { Frame } from "../domain/frame.js";
 import { amended, type ObjectState } from "../domain/object-state.js";
 import { between } from "../domain/range.js";
@@ -30,7 +28,7 @@ export function goRound(state: State): void {
 }
 
 /** What only some turns move or release, mostly just one turn does: the last, or the one that finds something. */
-export function excuseOccasionalEnds(states: State[], loop: LoopInfo): void {
+export function excuseOccasionalEnds(states: State[]): void {
   const occasional = states.map(({ objects }) =>
     objects
       .keys()
@@ -44,25 +42,9 @@ export function excuseOccasionalEnds(states: State[], loop: LoopInfo): void {
     for (const value of occasional[at] ?? []) {
       const object = objects.get(value) as ObjectState;
       if (object.invalidation?.cause === "move") objects.delete(value);
-      else if (!isReleasedRegardless(object, loop)) objects.set(value, amended(object, { isCarried: true }));
+      else objects.set(value, amended(object, { isCarried: true }));
     }
   });
-}
-
-/** As in `if (folds) copy = fold(text); ...; free(copy);`, where a turn that makes no copy comes to the same release. */
-function isReleasedRegardless({ acquisition, invalidation }: ObjectState, { syntax }: LoopInfo): boolean {
-  const [made, ended] = [acquisition?.source.span, invalidation?.span];
-  if (!made || !ended || invalidation?.isUndecided || !contains(syntax.span, made) || made.end > ended.start)
-    return false;
-  let hasOwnCondition = false;
-  walk(syntax, ({ kind, span }) => {
-    const isBetween = span.start >= made.end && span.start <= ended.start;
-    const decides = contains(span, ended)
-      ? !["expression", "block", "call", "delete"].includes(kind)
-      : ["break", "continue", "goto", "case"].includes(kind);
-    hasOwnCondition ||= isBetween && decides;
-  });
-  return !hasOwnCondition;
 }
 
 /** The last turn stands for all later ones. Its paths share each counter, so that they still agree on it when they meet. */

@@ -184,8 +184,13 @@ export class ExtentWatch {
 
   test(state: State, branch: Branch): void {
     const { condition, source } = branch;
-    if (!source || condition.kind === "load") return;
+    if (!source) return;
     const test = look(state, condition);
+    // After `isEnd = i == size`, a test of the flag rules that index out. A flag allows none, as its author may know more.
+    if (condition.kind === "load")
+      return (test.kind === "not" ? test.base : test)?.name === "=="
+        ? this.relations.noteTest(test, source)
+        : undefined;
     this.relations.noteTest(test, source);
     this.loopGuards.test(state, branch);
     const compared = test.kind === "not" ? test.base : test;
