@@ -23,16 +23,16 @@ test.each([30, 300])("a table of up to %i keys and its copies behave as maps do,
       const topics = [fresh(), fresh(), fresh()];
       const about = (table, entry) => {
         const found = [];
-        table.forEachAbout(topics[entry], (held, { id }) => held === entry && found.push(id));
+        table.forEachAbout(topics[entry], (held, { id }) => held === topics[entry] && found.push(id));
         return found;
       };
-      const pairs = [{ table: new Table<number>(new Meter(), (_, entry) => [topics[entry]]), map: new Map() }];
-      for (const key of keys.slice(0, count / 3)) for (const one of Object.values(pairs[0])) one.set(key, 0);
+      const pairs = [{ table: new Table(new Meter()), map: new Map() }];
+      for (const key of keys.slice(0, count / 3)) for (const one of Object.values(pairs[0])) one.set(key, topics[0]);
       for (const { action, table: at, key, entry } of steps) {
         const { table, map } = pairs[at % Math.min(2, pairs.length)];
         if (action === "clone") pairs.push({ table: table.clone(), map: new Map(map) });
-        else for (const one of [table, map]) one[action](keys[key], entry);
-        expect(about(table, entry)).toEqual([...map].flatMap(([{ id }, held]) => (held === entry ? id : [])));
+        else for (const one of [table, map]) one[action](keys[key], topics[entry]);
+        expect(about(table, entry)).toEqual([...map].flatMap(([{ id }, held]) => (held === topics[entry] ? id : [])));
       }
       for (const { table, map } of pairs) {
         const ids = (values) => [...values].map(({ id }) => id);

@@ -8,7 +8,6 @@ import { NOTHING_OBSERVED } from "./observed.js";
 import { allBut, ANY, between, intersect, NONZERO, NULL, POSITIVE, sameRange, truthOf, type Range } from "./range.js";
 import { without } from "./references.js";
 import { Table } from "./table.js";
-import { lineageOf, type Topic } from "./topic-index.js";
 import { ANY_FIELD, EMPTY_TRAIL, withHavocked, withWritten, type Trail } from "./trail.js";
 import { fresh, MAY_BE_NULL, type Value } from "./value.js";
 
@@ -19,22 +18,6 @@ const STANDARD_STREAMS = 2;
 
 type TrailList = { [Key in keyof Trail]: Trail[Key] extends boolean ? never : Key }[keyof Trail];
 
-function topicsOfCell(address: Value, value: Value): Topic[] {
-  const topics: Topic[] = [address, value, ...(value.closure?.lent ?? [])].flatMap(lineageOf);
-  return address.kind === "variable" && value.kind === "content" ? [...topics, "copy"] : topics;
-}
-
-function topicsOfObject(value: Value, { invalidation, acquisition }: ObjectState): Topic[] {
-  const topics: Topic[] = lineageOf(value);
-  if (invalidation) topics.push("invalid");
-  if (acquisition?.argument) topics.push("filled");
-  return topics;
-}
-
-function topicsOfFact(value: Value): Topic[] {
-  return [...lineageOf(value), ...lineageOf(value.other)];
-}
-
 /** Everything that holds on one path. A cell that was never written holds the `content` of its address. */
 export class State {
   /** Set when the path turns out to be impossible, or ends the program. */
@@ -44,9 +27,9 @@ export class State {
   constructor(
     readonly frame: Frame,
     public journal: Journal,
-    readonly cells = new Table(frame.meter, topicsOfCell),
-    readonly objects = new Table(frame.meter, topicsOfObject),
-    readonly facts = new Table<Range>(frame.meter, topicsOfFact),
+    readonly cells = new Table<Value>(frame.meter),
+    readonly objects = new Table<ObjectState>(frame.meter),
+    readonly facts = new Table<Range>(frame.meter),
     public trail = EMPTY_TRAIL,
     /**
      * On a witness path, the object that a callee may have invalidated. Such a path exists only to see whether that

@@ -1,6 +1,6 @@
 import type { Meter } from "./meter.js";
 import { PlaceIndex } from "./place-index.js";
-import { TopicIndex, type Topic, type Topics } from "./topic-index.js";
+import { TopicIndex, type Entry, type Topic } from "./topic-index.js";
 import type { Value } from "./value.js";
 
 /** Closing gaps moves the entries, which then have to be searched for. */
@@ -14,13 +14,13 @@ const WALKS_PER_INDEXING = 64;
  * A map from values, in the order of insertion. States are copied at each branch and compared at each join, which a
  * `Map` does slowly. Copies keep their entries in the same places, so a key mostly lies where it was last found.
  */
-export class Table<T> {
+export class Table<T extends Entry> {
   private topics: TopicIndex<T> | undefined = undefined;
   private walks = 0;
 
   constructor(
     private readonly meter: Meter,
-    private readonly topicsOf: Topics<T>,
+
     /** A deleted entry leaves a gap, so that deleting does not disturb a walk. */
     private places: (Value | undefined)[] = [],
     private entries: T[] = [],
@@ -35,7 +35,7 @@ export class Table<T> {
       this.index = undefined;
     }
     this.meter.work += this.size;
-    return new Table(this.meter, this.topicsOf, this.places.slice(), this.entries.slice(), this.size, this.index);
+    return new Table(this.meter, this.places.slice(), this.entries.slice(), this.size, this.index);
   }
 
   get(key: Value): T | undefined {
@@ -149,7 +149,7 @@ export class Table<T> {
 
   private indexed(): TopicIndex<T> | undefined {
     if (this.topics || this.size <= MAX_UNINDEXED || ++this.walks < WALKS_PER_INDEXING) return this.topics;
-    const topics = new TopicIndex(this.topicsOf);
+    const topics = new TopicIndex<T>();
     this.forEach((entry, key) => topics.add(key, entry));
     return (this.topics = topics);
   }

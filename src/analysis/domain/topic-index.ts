@@ -1,31 +1,44 @@
 import { cached, NONE } from "../../base/core/collections.js";
-import type { Value } from "./value.js";
+import type { ObjectState } from "./object-state.js";
+import type { Range } from "./range.js";
+import { Value } from "./value.js";
 
 /** What a step may ask a table about: the entries that lie under a value or point there, or those of one kind. */
 export type Topic = Value | "copy" | "invalid" | "filled";
 
-export type Topics<T> = (key: Value, entry: T) => Topic[];
+/** What a state has for a cell, for an object and for a fact. */
+export type Entry = Value | ObjectState | Range;
+
+function topicsOf(key: Value, entry: Entry): Topic[] {
+  const topics: Topic[] = lineageOf(key);
+  if (entry instanceof Value) {
+    topics.push(...[entry, ...(entry.closure?.lent ?? [])].flatMap(lineageOf));
+    if (key.kind === "variable" && entry.kind === "content") topics.push("copy");
+  } else if ("obligation" in entry) {
+    if (entry.invalidation) topics.push("invalid");
+    if (entry.acquisition?.argument) topics.push("filled");
+  } else topics.push(...lineageOf(key.other));
+  return topics;
+}
 
 /** A value, and all that it is reached from. */
-export function lineageOf(value: Value | undefined): Value[] {
+function lineageOf(value: Value | undefined): Value[] {
   return value ? [value, ...lineageOf(value.base)] : [];
 }
 
 /** The keys of one large `Table` by their topics, and what has changed there. */
-export class TopicIndex<T> {
+export class TopicIndex<T extends Entry> {
   private readonly keys = new Map<Topic, Set<Value>>();
   /** Undefined until someone first asks. */
   private changes: [key: Value, entry: T][] | undefined;
 
-  constructor(private readonly topicsOf: Topics<T>) {}
-
   add(key: Value, entry: T): void {
-    for (const topic of this.topicsOf(key, entry)) cached(this.keys, topic, () => new Set<Value>()).add(key);
+    for (const topic of topicsOf(key, entry)) cached(this.keys, topic, () => new Set<Value>()).add(key);
     this.changes?.push([key, entry]);
   }
 
   remove(key: Value, entry: T): void {
-    for (const topic of this.topicsOf(key, entry)) this.keys.get(topic)?.delete(key);
+    for (const topic of topicsOf(key, entry)) this.keys.get(topic)?.delete(key);
     this.changes?.push([key, entry]);
   }
 
