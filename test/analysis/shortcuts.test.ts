@@ -15,12 +15,12 @@ test.each([30, 300])("a table of up to %i keys and its copies behave as maps do,
     action: fc.constantFrom("set", "set", "delete", "delete", "clone"),
     table: fc.nat(),
     key: fc.nat(count - 1),
-    entry: fc.nat(2),
+    entry: fc.nat(20),
   });
   fc.assert(
     fc.property(fc.array(step, { maxLength: 400, size: "max" }), (steps) => {
       const keys = Array.from({ length: count }, () => fresh());
-      const topics = [fresh(), fresh(), fresh()];
+      const topics = Array.from({ length: 21 }, () => fresh());
       const about = (table, entry) => {
         const found = [];
         table.forEachAbout(topics[entry], (held, { id }) => held === topics[entry] && found.push(id));

@@ -9,6 +9,8 @@ const MAX_GAPS = 8;
 const MAX_UNINDEXED = 32;
 /** Indexing by topic costs about as much as this many walks, and is lost to a copy. Most tables never get that far. */
 const WALKS_PER_INDEXING = 64;
+/** Looking one entry up takes about as long as walking past this many. */
+const WORK_PER_LOOKUP = 8;
 
 /**
  * A map from values, in the order of insertion. States are copied at each branch and compared at each join, which a
@@ -97,19 +99,19 @@ export class Table<T extends Entry> {
 
   /** Visits at least the entries about `topic`, in order. A large table spares the others, so `visit` must ignore them. */
   forEachAbout(topic: Topic, visit: (entry: T, key: Value) => unknown): void {
-    const topics = this.indexed();
-    if (!topics) return this.forEach(visit);
-    const keys = [...topics.about(topic)].sort((a, b) => this.placeOf(a) - this.placeOf(b));
-    this.meter.work += keys.length;
+    const few = this.fewAbout(topic);
+    if (!few) return this.forEach(visit);
+    const keys = [...few].sort((a, b) => this.placeOf(a) - this.placeOf(b));
+    this.meter.work += keys.length * WORK_PER_LOOKUP;
     for (const key of keys) if (this.has(key)) visit(this.get(key) as T, key);
   }
 
   /** Like `some`, for a test that only entries about `topic` can pass. */
   someAbout(topic: Topic, test: (entry: T, key: Value) => boolean): boolean {
-    const topics = this.indexed();
-    if (!topics) return this.some(test);
-    for (const key of topics.about(topic)) {
-      this.meter.work++;
+    const few = this.fewAbout(topic);
+    if (!few) return this.some(test);
+    for (const key of few) {
+      this.meter.work += WORK_PER_LOOKUP;
       if (test(this.get(key) as T, key)) return true;
     }
     return false;
@@ -145,6 +147,11 @@ export class Table<T extends Entry> {
   keys(): Value[] {
     this.meter.work += this.places.length;
     return this.places.filter((key) => key !== undefined);
+  }
+
+  private fewAbout(topic: Topic): ReadonlySet<Value> | undefined {
+    const keys = this.indexed()?.about(topic);
+    return keys && keys.size * WORK_PER_LOOKUP < this.size ? keys : undefined;
   }
 
   private indexed(): TopicIndex<T> | undefined {

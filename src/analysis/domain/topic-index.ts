@@ -1,4 +1,4 @@
-import { cached, NONE } from "../../base/core/collections.js";
+import { cached } from "../../base/core/collections.js";
 import type { ObjectState } from "./object-state.js";
 import type { Range } from "./range.js";
 import { Value } from "./value.js";
@@ -26,6 +26,8 @@ function lineageOf(value: Value | undefined): Value[] {
   return value ? [value, ...lineageOf(value.base)] : [];
 }
 
+const NO_KEYS = new Set<Value>();
+
 /** The keys of one large `Table` by their topics, and what has changed there. */
 export class TopicIndex<T extends Entry> {
   private readonly keys = new Map<Topic, Set<Value>>();
@@ -42,8 +44,8 @@ export class TopicIndex<T extends Entry> {
     this.changes?.push([key, entry]);
   }
 
-  about(topic: Topic): Iterable<Value> {
-    return this.keys.get(topic) ?? NONE;
+  about(topic: Topic): ReadonlySet<Value> {
+    return this.keys.get(topic) ?? NO_KEYS;
   }
 
   /** The entries that came or went since this was last called. */
