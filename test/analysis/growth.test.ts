@@ -68,7 +68,8 @@ test("fixes past a function's budget are not tried, and the function is listed",
 
 test("a function whose few paths know too much is listed as skipped", async () => {
   // Each unknown call may concern every released object.
-  const body = "  struct wide *all = wide();\n" + lines(9000, (at) => `  free(all->f${at});`) + lines(16_000, () => "  note(n);");
+  const body =
+    "  struct wide *all = wide();\n" + lines(9000, (at) => `  free(all->f${at});`) + lines(16_000, () => "  note(n);");
   const { findings, coverage } = await checkFiles({ "a.c": task(body) });
   expect(findings).toEqual([]);
   expect(coverage.skipped).toMatchObject([{ reason: `its paths take more than ${MAX_FUNCTION_WORK} units of work` }]);
