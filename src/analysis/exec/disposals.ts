@@ -7,6 +7,7 @@ import { ANY_FAMILY } from "../../base/core/model.js";
 import { callsOf, instructionsOf, type CallInstruction } from "../../frontend/ir/ir.js";
 import { callersOf } from "../../frontend/sema/mentions.js";
 import type { Program } from "../../frontend/sema/program.js";
+import { tokenize } from "../../frontend/syntax/tokens.js";
 import { spell, withoutCasts } from "../../frontend/syntax/walk.js";
 import { query } from "../../queries/query.js";
 import type { Contract } from "../contracts/contract.js";
@@ -90,8 +91,8 @@ function namesTheWhole(
 }
 
 const isGivenAddresses = query("given addresses", (program: Program, name: string): boolean =>
-  callersOf(program, name, MAX_CALLER_FILES).some(
-    ({ text }) => text.includes(`${name}(&`) || text.includes(`${name} (&`),
+  callersOf(program, name, MAX_CALLER_FILES).some(({ span }) =>
+    tokenize(span).some(({ text }, at, all) => text === name && all[at + 1]?.text === "(" && all[at + 2]?.text === "&"),
   ),
 );
 

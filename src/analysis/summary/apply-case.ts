@@ -1,4 +1,5 @@
 /** Carries one case of a callee over to a path of its caller. */
+import { suggestsCount } from "../contracts/naming.js";
 import type { Deferral } from "../domain/deferrals.js";
 import type { WaiverReason } from "../domain/events.js";
 import { havoc, havocGlobals, waive } from "../domain/heap.js";
@@ -96,7 +97,11 @@ function retainValue(application: Application, value: Value, target: Value): voi
   if (value.kind === "parameter") return mayKeep(state, input, call.instruction, reason);
   const isExact = expressiblePrefix(value) === value;
   const cell = isExact && value.kind === "content" && value.base && own(application, value.base);
-  if (cell && state.peek(cell) === target && sparesPart(state, cell, input, call.instruction))
+  // A callee that works on its count may have taken references.
+  const isRecounted = [...application.one.writes.keys()].some(
+    ({ base, name }) => base === value && suggestsCount(name),
+  );
+  if (cell && !isRecounted && state.peek(cell) === target && sparesPart(state, cell, input, call.instruction))
     return havoc(state, target);
   if (isExact) waive(state, target, "with-holder");
   else mayWrite(state, target, input, call.instruction);
