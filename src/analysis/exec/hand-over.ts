@@ -146,7 +146,7 @@ export function forgetRewritten(state: State, { callee }: CallInstruction, input
     if (invalidation?.cause !== "release" || kind !== "content" || cell?.kind !== "field" || state.cells.has(cell))
       return;
     const isSet = ({ text }: Definition): boolean =>
-      text.includes(`>${cell.name} = `) || text.includes(`.${cell.name} = `);
+      text.includes(cell.name) && [...text.matchAll(/[>.]\s*(\w+)\s*=(?!=)/g)].some(([, name]) => name === cell.name);
     if (!inputs.some(({ value }) => cell.liesAt(value)) && callee.bodies.some(isSet)) state.cells.set(cell, fresh());
   });
 }

@@ -38,7 +38,7 @@ export function misfitsOf({ analyzer: { program }, ir, hazards }: Observation): 
       ({ access, unbounded, storage }) => access.source === source && unbounded && storage?.kind === "array",
     );
 
-  const mayReadEnd = ir.isCpp && /\bc?end\(\)/.test(ir.definition.text);
+  const mayReadEnd = ir.isCpp && /\bc?end\b/.test(ir.definition.text);
   const ends = (mayReadEnd ? [...steps, ...branchesOf(ir)] : [])
     .flatMap(touchesOf)
     .flatMap(({ source }) => readsEnd(ir, source));
