@@ -6,6 +6,7 @@ import { irOf } from "../frontend/ir/ir-of.js";
 import type { FunctionIR } from "../frontend/ir/ir.js";
 import type { Callee } from "../frontend/sema/callees.js";
 import type { Program } from "../frontend/sema/program.js";
+import { hasConditionals, tokenCountOf } from "../frontend/syntax/code.js";
 import type { Configuration } from "../frontend/syntax/conditions.js";
 import { query } from "../queries/query.js";
 import type { Store } from "../queries/store.js";
@@ -31,10 +32,10 @@ const USUAL_CALL_DEPTH = 6;
 /** What grows a buffer lies under the wrappers of the buffer, and over those of the allocator. */
 const MAX_CALL_DEPTH = 8;
 const WRAPPER_DEPTH = 3;
-const MAX_WRAPPER_BYTES = 500;
-const MAX_SUMMARIZED_BYTES = 12_000;
-/** Once a summary has cost this many bytes of callees, the rest of its calls go unfollowed. */
-const MAX_SUMMARY_COST = 20_000;
+const MAX_WRAPPER_TOKENS = 110;
+const MAX_SUMMARIZED_TOKENS = 2400;
+/** Once a summary has cost this many tokens of callees, the rest of its calls go unfollowed. */
+const MAX_SUMMARY_COST = 4300;
 
 const MAX_VERSIONS = 3;
 
@@ -46,7 +47,7 @@ interface Known {
   height: number;
   /** The depth that it was allowed. */
   depth: number;
-  /** Bytes of source that it takes to compute, as if nothing were cached. */
+  /** Tokens of source that it takes to compute, as if nothing were cached. */
   cost: number;
 }
 
@@ -92,7 +93,7 @@ export class Analyzer {
 
   /** The IR of a callee, in the usual configuration unless another is given. */
   lowerCallee(definition: Definition, configuration?: Configuration): FunctionIR | Refusal {
-    if (definition.span.end - definition.span.start > MAX_SUMMARIZED_BYTES) return "too-long";
+    if (tokenCountOf(definition) > MAX_SUMMARIZED_TOKENS) return "too-long";
     try {
       return irOf(this.program, definition, configuration).ir ?? "damaged";
     } catch (error) {
@@ -150,7 +151,7 @@ export class Analyzer {
       summary: shortfall !== undefined || (!returns && wasCutShort) ? "too-many-paths" : summary,
       height: reader.height,
       depth,
-      cost: reader.cost + definition.span.end - definition.span.start,
+      cost: reader.cost + tokenCountOf(definition),
     };
   }
 
@@ -199,7 +200,7 @@ class BodyReader implements Bodies {
   summaryOf({ bodies, hasVariants }: Pick<Callee, "bodies" | "hasVariants">, demand: Demand): Summary | Refusal {
     if (this.caller && bodies.includes(this.caller)) return "recursive";
     // It may release other things there. An allocator allocates in any configuration.
-    const varies = this.isUnusual && (hasVariants || bodies.some(({ text }) => text.includes("#if")));
+    const varies = this.isUnusual && (hasVariants || bodies.some(hasConditionals));
     const needsAll = varies && demand.levels !== 0 && !bodies.some((body) => this.analyzer.footprints.allocates(body));
     const versions = needsAll ? !hasVariants && this.versionsOf(bodies) : bodies.map((body): Version => [body]);
     if (!versions) return "other-configuration";
@@ -240,7 +241,7 @@ class BodyReader implements Bodies {
   private isHeapWrapper(body: Definition): boolean {
     const { footprints } = this.analyzer;
     return (
-      body.span.end - body.span.start < MAX_WRAPPER_BYTES &&
+      tokenCountOf(body) < MAX_WRAPPER_TOKENS &&
       (footprints.allocates(body) || footprints.frees(body).parameters.size > 0)
     );
   }

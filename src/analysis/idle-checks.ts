@@ -2,6 +2,7 @@
 import { contains, type Span } from "../base/core/source.js";
 import type { Definition } from "../frontend/index/definition.js";
 import type { Block, CallInstruction, FunctionIR } from "../frontend/ir/ir.js";
+import { hasConditionals } from "../frontend/syntax/code.js";
 
 type Lower = (body: Definition) => FunctionIR | undefined;
 
@@ -26,7 +27,7 @@ function constantReturned({ result }: FunctionIR, { instructions }: Block): stri
 function cannotFail(lower: Lower, { callee }: CallInstruction, depth: number): boolean {
   const [body, other] = callee.bodies;
   // Another build, or an override, may be able to.
-  if (!body || other || callee.hasVariants || callee.isMethod || body.text.includes("#if")) return false;
+  if (!body || other || callee.hasVariants || callee.isMethod || hasConditionals(body)) return false;
   const ir = lower(body);
   if (!ir) return false;
   const statuses = new Set(

@@ -1,6 +1,8 @@
 /** Decides which losses count, once all the paths of a function have been followed. */
 import { ANY_FAMILY } from "../base/core/model.js";
-import { contains, textOf } from "../base/core/source.js";
+import { contains, type Span } from "../base/core/source.js";
+import type { Definition } from "../frontend/index/definition.js";
+import { codeAt, codeIn } from "../frontend/syntax/code.js";
 import { spell } from "../frontend/syntax/walk.js";
 import type { Interpretation } from "./analyzer.js";
 import type { ReleaseHints } from "./contracts/release-hints.js";
@@ -18,7 +20,6 @@ export interface Precedent {
 }
 
 /** A return that ends this near the closing brace is the function's last. */
-const LAST_STATEMENT_BYTES = 16;
 
 function holderOf({ acquisition: { holder, argument } }: Lost): string {
   const place = argument ?? holder;
@@ -26,7 +27,7 @@ function holderOf({ acquisition: { holder, argument } }: Lost): string {
 }
 
 export function doubtKey(lost: Lost): string {
-  return `${holderOf(lost)} ${lost.how} ${textOf(lost.jump ?? lost.at)}`;
+  return `${holderOf(lost)} ${lost.how} ${codeAt(lost.jump ?? lost.at)}`;
 }
 
 /** A doubtful loss counts where the base or another path settles the doubt, or where no path disposes of the object. */
@@ -71,7 +72,7 @@ function isNeverDisposed({ run, journal }: Interpretation, { lost, isEarlyExit }
     [...run.contracts.presumptions].some(
       ([{ source }, { hint }]) => source === acquisition.source && hint?.isRemoved === false,
     );
-  const isLastExit = how === "return" && (!isEarlyExit || at.end > run.ir.definition.span.end - LAST_STATEMENT_BYTES);
+  const isLastExit = how === "return" && (!isEarlyExit || endsBody(run.ir.definition, at));
   return !isDisposed && !isMisread && (how === "scope" || isLastExit);
 }
 
@@ -115,4 +116,8 @@ export function releasedSlots({ run, journal }: Interpretation): Incident[] {
       release.releaser.name !== "delete[]";
     return isSlot ? [{ kind: "not-heap", what: "slot", acquisition: undefined, origin, release } as const] : [];
   });
+}
+
+function endsBody(definition: Definition, at: Span): boolean {
+  return /^[;}]*$/.test(codeIn(definition, { start: at.end, end: Infinity }));
 }

@@ -2,6 +2,7 @@
 import { demandOf, Level, type Summary } from "../analysis/facts.js";
 import type { Definition } from "../frontend/index/definition.js";
 import { callersOf } from "../frontend/sema/mentions.js";
+import { tokenCountOf } from "../frontend/syntax/code.js";
 import { tokenize } from "../frontend/syntax/tokens.js";
 import type { Change } from "./change.js";
 import { contain } from "./contain.js";
@@ -26,7 +27,7 @@ const MAX_CALLERS = 20;
 /** Untouched functions analysed for one review. */
 const MAX_REACHED = 80;
 /** An interpreter's main loop calls half of its program, and would cost minutes for a change that does not touch it. */
-const MAX_REACHED_BYTES = 40_000;
+const MAX_REACHED_TOKENS = 8000;
 const ALL_PARAMETERS = demandOf(Array<number>(8).fill(Level.fate));
 
 function touchedDefinitions(change: Change, path: string, ...kinds: Definition["kind"][]): Definition[] {
@@ -153,7 +154,7 @@ export function reachedFunctions(
       return [];
     });
     for (const definition of found
-      .filter((user) => !seen.has(user) && user.text.length <= MAX_REACHED_BYTES)
+      .filter((user) => !seen.has(user) && tokenCountOf(user) <= MAX_REACHED_TOKENS)
       .slice(0, MAX_CALLERS)) {
       if (!seen.has(definition)) reached.push({ definition, through });
       seen.add(definition);

@@ -77,7 +77,7 @@ export class SharedWork<Result> {
   ) {
     if (session.seat) this.doShare(session.seat);
     const board = (this.board = emptyBoard(functions.length));
-    const bytes = functions.reduce((sum, { size }) => sum + size, 0);
+    const bytes = functions.reduce((sum, { span }) => sum + span.end - span.start, 0);
     const wanted = Math.min(session.threads, bytes / MIN_BYTES_PER_THREAD);
     if (wanted < 2) return;
     const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);

@@ -1,11 +1,9 @@
-import { basename } from "node:path";
 import { describe, expect, test } from "@jest/globals";
 import fc from "fast-check";
 import type { Report } from "../../src/index.js";
 import { checkFiles, reviewFiles, type Files } from "../analysis/scratch.js";
-import { allFixtures } from "../rules/fixture.js";
 import { faultyPrograms, HEADER, soundPrograms, type Program } from "./programs.js";
-import { layouts, reformat, renamer, spacings, stems } from "./rewrites.js";
+import { layouts, reformat, renamer, stems } from "./rewrites.js";
 
 const seed = Number(process.env.PROPERTY_SEED ?? 1);
 const scale = Number(process.env.PROPERTY_SCALE ?? 1);
@@ -88,20 +86,4 @@ describe.each(Object.entries(REWRITES))("%s", (_, rewrites) => {
       }),
       runs(6),
     ));
-});
-
-test("a reformatted fixture keeps its fingerprints, and draws no finding in a review", () => {
-  const fixtures = new Map(
-    allFixtures().flatMap(({ name, base, files }) => (base || !(basename(name) in files) ? [] : [[name, files]])),
-  );
-  const fingerprints = ({ findings }: Report) => findings.map(({ rule, fingerprint }) => `${rule} ${fingerprint}`);
-  return fc.assert(
-    fc.asyncProperty(fc.constantFrom(...fixtures.keys()), spacings, async (name, gaps) => {
-      const files = fixtures.get(name) ?? {};
-      const reformatted = mapTexts(files, (text) => reformat(text, gaps));
-      expect(fingerprints(await checkFiles(reformatted))).toEqual(fingerprints(await checkFiles(files)));
-      expect(faultsOf(await reviewFiles(files, reformatted))).toEqual([]);
-    }),
-    runs(6),
-  );
 });

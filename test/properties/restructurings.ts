@@ -2,6 +2,7 @@
 import {
   ITEM,
   linesOf,
+  textOf,
   when,
   type HeapProgram,
   type Routine,
@@ -121,7 +122,11 @@ export const extractFunction: Restructuring = (program, random) => {
 
 /** Puts a call to code out of reach before each statement of the root, and so never last in a branch. */
 export const callUnknownCode: Restructuring = (program, random) => {
-  const pointers = program.root.locals.filter(({ type, length }) => type === ITEM && !length).map(({ name }) => name);
+  // What is handed a counted object before its release may take a reference, and then nothing is released.
+  const isCounted = textOf(program.root).includes("->users");
+  const pointers = program.root.locals
+    .filter(({ type, length }) => type === ITEM && !length && !isCounted)
+    .map(({ name }) => name);
   const call = () => pick(random, ["$ask();", "$notify(count);", `$inspect(${pick(random, pointers) ?? "NULL"});`])!;
   const body = mapBlocks(program.root.body, (block) => block.flatMap((statement) => [call(), statement]));
   return { ...program, root: { ...program.root, body } };

@@ -8,17 +8,28 @@ const TOKEN =
 const SPACES = [" ", "  ", "\t", "\n", "\r\n", "\n\n    "];
 const gapsOf = (choices: string[]) => fc.array(fc.constantFrom(...choices), { minLength: 1, maxLength: 7 });
 
-export const spacings = gapsOf(SPACES);
 export const layouts = gapsOf([...SPACES, " /* } free( */ "]);
 
 /**
  * Keeps the tokens, and puts `gaps` between them in turn. Each statement still ends its line, because findings that
- * share a line, a rule and a name are shown as one.
+ * share a line, a rule and a name are shown as one. No line ends in a word in capitals, which would read as a macro
+ * that stands for a statement.
  */
 export function reformat(text: string, gaps: string[]) {
+  const gapAfter = (token: string, at: number) => (/^[A-Z_]{5,}$/.test(token) ? " " : gaps[at % gaps.length]);
   return (text.match(TOKEN) ?? [])
-    .map((token, at) => (/^\s*#|^\/\/|^;$/.test(token) ? `\n${token}\n` : token + gaps[at % gaps.length]))
+    .map((token, at) => (/^\s*#|^\/\/|^;$/.test(token) ? `\n${token}\n` : token + gapAfter(token, at)))
     .join("");
+}
+
+const MISLEADING = " /* free(p); wait(); return NULL; virtual #if { */";
+
+/** Keeps the line breaks, puts spaces between all tokens, and comments where people write them. */
+export function widen(text: string) {
+  return text.replace(TOKEN, (token) => {
+    if (/^\s*#|^\/\//.test(token)) return token;
+    return /^[;,{(]$/.test(token) ? `${token}${MISLEADING} ` : `${token}   `;
+  });
 }
 
 /** No vowels, so that no new name spells a keyword or hints at ownership. */

@@ -9,6 +9,7 @@ import type { ClassInfo } from "../../frontend/sema/class-info.js";
 import { isHeader } from "../../frontend/sema/includes.js";
 import { mentions } from "../../frontend/sema/mentions.js";
 import type { Program } from "../../frontend/sema/program.js";
+import { codeOf, tokenCountOf } from "../../frontend/syntax/code.js";
 import { query } from "../../queries/query.js";
 import { Analyzer } from "../analyzer.js";
 import { demandAt, Level } from "../domain/demand.js";
@@ -125,7 +126,7 @@ export class RecordContract {
 
   /** The functions and macros that name a field: the destructor, then the shortest. Undefined if there are too many. */
   usersOf(field: string): Definition[] | undefined {
-    const cost = ({ name, span }: Definition): number => (name.startsWith("~") ? 0 : span.end - span.start);
+    const cost = (user: Definition): number => (user.name.startsWith("~") ? 0 : tokenCountOf(user));
     return this.filesUsing(field)
       ?.flatMap((file) => file.definitions("function", "lambda", "macro").filter((user) => mentions(user, field)))
       .sort((a, b) => cost(a) - cost(b));
@@ -168,11 +169,10 @@ export class RecordContract {
   }
 
   /** As in `struct job *job = data;`. */
-  private isCastFrom({ text }: Definition, parameter: string): boolean {
+  private isCastFrom(user: Definition, parameter: string): boolean {
     const { name } = this.record;
     return (
-      /^\w+$/.test(name + parameter) &&
-      new RegExp(`\\b${name}\\s*\\*\\s*\\w+\\s*=\\s*(\\([^()]*\\)\\s*)?${parameter}\\s*;`).test(text)
+      /^\w+$/.test(name + parameter) && new RegExp(`\\b${name}\\*\\w+=(\\([^()]*\\))?${parameter};`).test(codeOf(user))
     );
   }
 

@@ -4,6 +4,7 @@ import type { FunctionIR } from "../../frontend/ir/ir.js";
 import type { Callee } from "../../frontend/sema/callees.js";
 import type { Program } from "../../frontend/sema/program.js";
 import { categoryOf } from "../../frontend/sema/type.js";
+import { codeOf } from "../../frontend/syntax/code.js";
 import { walk } from "../../frontend/syntax/walk.js";
 import { query } from "../../queries/query.js";
 import type { Evidence } from "../domain/events.js";
@@ -31,7 +32,7 @@ const lateUseIn = query("late use", (program: Program, body: Definition, positio
 
 /** None of its body runs during its call. */
 function isLazy({ result: { type } }: FunctionIR): boolean {
-  const promise = type.record?.definition.text ?? "";
+  const promise = type.record ? codeOf(type.record.definition) : "";
   return (
     /^generator$/i.test(type.name) ||
     /suspend_always\s+initial_suspend|initial_suspend[^;}]*suspend_always/.test(promise)

@@ -5,6 +5,7 @@ import type { Span } from "../../base/core/source.js";
 import type { Definition, IndexedFile } from "../../frontend/index/definition.js";
 import { callersOf } from "../../frontend/sema/mentions.js";
 import type { Program } from "../../frontend/sema/program.js";
+import { codeOfFile } from "../../frontend/syntax/code.js";
 import { closingIndex, tokenize, type Token } from "../../frontend/syntax/tokens.js";
 import { query } from "../../queries/query.js";
 import { suggestsFilling, suggestsRelease, suggestsTransfer } from "./naming.js";
@@ -25,7 +26,7 @@ const decrementedIn = memoize(
   ({ source }: IndexedFile) =>
     new Set(
       Array.from(
-        source.text.matchAll(/\b(\w+) ?(?:--[ ;)]|-= 1\b)|--(?:[\w()*]+(?:->|\.))*(\w+)/g),
+        codeOfFile(source).matchAll(/\b(\w+)(?:--(?![\w(*])|-=1\b)|--(?:[\w()*]+(?:->|\.))*(\w+)/g),
         ([, post, pre]) => post ?? pre ?? "",
       ),
     ),

@@ -17,6 +17,7 @@ import type { Program } from "../../frontend/sema/program.js";
 import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
 import { categoryOf } from "../../frontend/sema/type.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
+import { codeOf, tokenCountOf } from "../../frontend/syntax/code.js";
 import { calleeName } from "../../frontend/syntax/walk.js";
 import { query } from "../../queries/query.js";
 import type { Evidence } from "../domain/events.js";
@@ -34,7 +35,7 @@ export interface Keeping {
 }
 
 const MAX_DEPTH = 4;
-const MAX_WRAPPER_BYTES = 250;
+const MAX_WRAPPER_TOKENS = 55;
 const INSERTS = /^(append|prepend|push|enqueue|emplace|insert|add|set)$/;
 const WRAPS = /^(move|forward|bind|make\w*|adopt\w*)$/;
 
@@ -68,10 +69,8 @@ const keptBy = query(
 /** Most callees only read through a pointer, and their text shows that without a parse. */
 function mayStore({ frontEnd }: Program, body: Definition, position: number): boolean {
   const name = frontEnd.signature(body).parameters[position]?.name;
-  const stores = [
-    ...body.text.matchAll(/(?:[^=!<>]=\s*(?:\([^()]*\)\s*)?|(?:push_back|emplace_back)\()(\w+)\s*[;,)]/g),
-  ];
-  return stores.some(([, stored]) => stored === name) || body.text.length <= MAX_WRAPPER_BYTES;
+  const stores = [...codeOf(body).matchAll(/(?:[^=!<>]=(?:\([^()]*\))?|(?:push_back|emplace_back)\()(\w+)[;,)]/g)];
+  return stores.some(([, stored]) => stored === name) || tokenCountOf(body) <= MAX_WRAPPER_TOKENS;
 }
 
 /** The variable or global that an address is worked out from, and whether it lies in that variable's own storage. */

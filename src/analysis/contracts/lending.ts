@@ -15,6 +15,7 @@ import type { ClassInfo } from "../../frontend/sema/class-info.js";
 import type { Program } from "../../frontend/sema/program.js";
 import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
 import { categoryOf, isSmartPointer, type Type } from "../../frontend/sema/type.js";
+import { codeOf } from "../../frontend/syntax/code.js";
 import { calleeName, walk } from "../../frontend/syntax/walk.js";
 import { query } from "../../queries/query.js";
 import { suggestsCount, suggestsLookup, wordsOf } from "./naming.js";
@@ -79,7 +80,7 @@ const lentBy = query("lending", (program: Program, body: Definition, depth: numb
 
 /** What a class's destructor does with the pointer in one of its fields. */
 const storageBehind = query("storage of field", ({ callees, types }: Program, record: ClassInfo, field: string) => {
-  const wordsIn = (bodies: Definition[]): string[] => bodies.flatMap(({ text }) => text.match(/\w+/g) ?? []);
+  const wordsIn = (bodies: Definition[]): string[] => bodies.flatMap((body) => codeOf(body).match(/\w+/g) ?? []);
   const direct = wordsIn(callees.destructorOf(record)?.bodies ?? []);
   const helpers = [...new Set(direct)]
     .filter((name) => name !== record.name && record.methods(name).length > 0)

@@ -13,6 +13,7 @@ import {
 } from "../../frontend/ir/ir.js";
 import type { Callee } from "../../frontend/sema/callees.js";
 import { categoryOf } from "../../frontend/sema/type.js";
+import { tokenCountOf } from "../../frontend/syntax/code.js";
 import { calleeName, spell } from "../../frontend/syntax/walk.js";
 import { sketchOf } from "../summary/sketch.js";
 import {
@@ -27,7 +28,7 @@ import {
   wordsOf,
 } from "./naming.js";
 
-const MAX_CONSUMER_BYTES = 500;
+const MAX_CONSUMER_TOKENS = 110;
 
 export interface ReleaseHint {
   variable: Variable;
@@ -77,7 +78,7 @@ function releasedArgument({ callee, args, receiver }: CallInstruction): Argument
 /** A short function that uses its one argument up, as `emit(report)` does that prints it and then calls `report_free`. */
 function endsInRelease(step: Instruction): boolean {
   const [body, other] = step.kind === "call" && step.args.length === 1 && step.isIgnored ? step.callee.bodies : [];
-  if (!body || other || body.text.length > MAX_CONSUMER_BYTES) return false;
+  if (!body || other || tokenCountOf(body) > MAX_CONSUMER_TOKENS) return false;
   const { parameters, calls } = sketchOf(body);
   const [given, second] = calls.at(-1)?.args ?? [];
   const isOwn = given?.kind === "place" && !given.field && !given.isIndirect && given.root === parameters[0];

@@ -5,6 +5,7 @@ import { CLOSURE_SLOT, type CallInstruction, type CapturedVariable } from "../..
 import { lowerLambdaBody } from "../../frontend/ir/lower-function.js";
 import { categoryOf, isObject } from "../../frontend/sema/type.js";
 import { plainName, type Expression } from "../../frontend/syntax/ast.js";
+import { tokenCountAt } from "../../frontend/syntax/code.js";
 import { demandOf, Level } from "../domain/demand.js";
 import { havoc, waive } from "../domain/heap.js";
 import type { State } from "../domain/state.js";
@@ -17,7 +18,7 @@ import type { Run } from "./run.js";
 
 /** A demand has room for no more. */
 const MAX_INPUTS = 14;
-const MAX_LAMBDA_BYTES = 3000;
+const MAX_LAMBDA_TOKENS = 650;
 
 const summariesOf = memoize((_: Run) => new Map<Expression, Summary | undefined>());
 
@@ -70,8 +71,7 @@ function capturedValue(state: State, closure: Value, { variable, byReference }: 
 
 function summarize({ program, ir, summarize }: Run, { source, captures }: Closure): Summary | undefined {
   const lambda = ir.lambdas.find(({ node }) => node === source);
-  if (!lambda || lambda.isCoroutine || source.span.end - source.span.start > MAX_LAMBDA_BYTES || ir.isLambda)
-    return undefined;
+  if (!lambda || lambda.isCoroutine || tokenCountAt(source.span) > MAX_LAMBDA_TOKENS || ir.isLambda) return undefined;
   // Another closure may write the same variables, and a mutable one keeps changes to its own copies.
   const isOpaque = ({ variable, byReference }: CapturedVariable): boolean =>
     categoryOf(variable.type) === "function" || (lambda.isMutable && !byReference);

@@ -7,6 +7,7 @@ import {
   type Operand,
 } from "../../frontend/ir/ir.js";
 import { categoryOf } from "../../frontend/sema/type.js";
+import { tokenCountOf } from "../../frontend/syntax/code.js";
 import { isDecrementedIn } from "../contracts/habits.js";
 import { suggestsCount } from "../contracts/naming.js";
 
@@ -44,7 +45,7 @@ export function testsCount(ir: FunctionIR, operand: Operand, lowered: ReadonlySe
 
 /** A function that hands a count back, as `return --object->users` does. */
 export function returnsCount({ result, definition }: FunctionIR, lowered: ReadonlySet<string>): boolean {
-  return lowered.size > 0 && result.type.pointers === 0 && result.type.name !== "void" && definition.text.length < 400;
+  return lowered.size > 0 && result.type.pointers === 0 && result.type.name !== "void" && tokenCountOf(definition) < 90;
 }
 
 /** As `atomic_dec_and_test(&object->users)` and `users_.fetch_sub(1)` do. */

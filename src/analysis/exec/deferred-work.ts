@@ -1,5 +1,5 @@
 /** Which calls close the loans of deferred work, and when a local that ends under one is a fault. */
-import { contains, textOf, type Span } from "../../base/core/source.js";
+import { contains, type Span } from "../../base/core/source.js";
 import { isContinuation } from "../../frontend/ir/captures.js";
 import {
   callsOf,
@@ -10,6 +10,7 @@ import {
   type Variable,
 } from "../../frontend/ir/ir.js";
 import { categoryOf } from "../../frontend/sema/type.js";
+import { codeAt, codeOf } from "../../frontend/syntax/code.js";
 import { smallBodyOf } from "../contracts/small-bodies.js";
 import { throwIn } from "../contracts/throwing.js";
 import { instructionsAfter, isIdle, isWaiter, maySpin } from "../contracts/waiting.js";
@@ -137,7 +138,7 @@ function isAbandoned(
   if (later.some(maySpin)) return false;
   const closers = later.filter((step): step is CallInstruction => step.kind === "call" && mayClose(run, step, loan));
   // A test macro such as `EXPECT_THROW(result.get(), ...)` may wait, though its arguments are not followed.
-  const rest = textOf({ ...at, start: call.source.span.end, end: at.start });
+  const rest = codeAt({ ...at, start: call.source.span.end, end: at.start });
   if (closers.length === 0) return !WAITS_IN_MACRO.test(rest);
   // Some other path waits. An early way out may be the very case in which the work did not start.
   const isSkipped = closers.some(
@@ -187,7 +188,7 @@ function isGuard({ program, ir }: Run, variable: Variable, loan: OpenLoan): bool
   if (role !== "local" || type.reference || type.pointers > 0 || type.name === "thread") return cleanup !== undefined;
   // The destructors of containers and smart pointers clear only themselves.
   const destructor = type.record && type.args.length === 0 ? program.callees.destructorOf(type.record) : undefined;
-  if (destructor?.bodies.some(({ text }) => SETTLES.test(text))) return true;
+  if (destructor?.bodies.some((body) => SETTLES.test(codeOf(body)))) return true;
   const isInDeclaration = ({ result, form, receiver, source }: CallInstruction): boolean => {
     const target = form === "construct" ? receiver?.value : result;
     return (target?.kind === "variable" && target.variable === variable) || contains(variable.span, source.span);

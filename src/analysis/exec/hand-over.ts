@@ -1,10 +1,12 @@
 /** What a call does to the arguments that its cases do not describe. */
+import { memoize } from "../../base/core/memoize.js";
 import { contains } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import { irOf } from "../../frontend/ir/ir-of.js";
 import { callsOf, HELD_SLOT, type CallInstruction } from "../../frontend/ir/ir.js";
 import type { Callee } from "../../frontend/sema/callees.js";
 import { categoryOf, isContainer, isObject, type Type } from "../../frontend/sema/type.js";
+import { codeOf, tokenCountOf } from "../../frontend/syntax/code.js";
 import type { Contract, Handling } from "../contracts/contract.js";
 import { isSeenToTake } from "../contracts/from-declaration.js";
 import { sharesPrefix, suggestsFailure, suggestsRelease, suggestsTransfer } from "../contracts/naming.js";
@@ -18,7 +20,7 @@ import { consume, read, type Bound } from "./arguments.js";
 import { evaluate } from "./evaluate.js";
 import type { Run } from "./run.js";
 
-const MAX_WRAPPER_BYTES = 700;
+const MAX_WRAPPER_TOKENS = 150;
 const COPIES_MEMORY = /^(__builtin_)?(w?mem(p?cpy|move|set)(_s)?|bzero|bcopy|qsort)$|Mem(cpy|set)/;
 
 export function handOver(state: State, call: CallInstruction, input: Bound, handling: Handling): void {
@@ -133,20 +135,21 @@ export function presumeExit(state: State, call: CallInstruction): void {
 /** A wrapper that is named for giving up, and whose last step is a call that is out of reach. */
 export function endsOutOfReach({ program }: Run, { name, bodies }: Callee): boolean {
   const endsSo = (body: Definition): boolean => {
-    const ir = body.span.end - body.span.start < MAX_WRAPPER_BYTES ? irOf(program, body).ir : undefined;
+    const ir = tokenCountOf(body) < MAX_WRAPPER_TOKENS ? irOf(program, body).ir : undefined;
     const last = ir && callsOf(ir).at(-1)?.callee;
     return last !== undefined && last.bodies.length === 0 && !last.model;
   };
   return suggestsFailure(name) && bodies.length > 0 && bodies.every(endsSo);
 }
 
+const fieldsSetIn = memoize((body: Definition) => new Set(codeOf(body).match(/(?<=->|\.)\w+(?==(?!=))/g)));
+
 /** A callee that is not given a holder may still reach it, as through a global. It is seen to set a field of that name. */
 export function forgetRewritten(state: State, { callee }: CallInstruction, inputs: Bound[]): void {
   state.objects.forEachAbout("invalid", ({ invalidation }, { kind, base: cell }) => {
     if (invalidation?.cause !== "release" || kind !== "content" || cell?.kind !== "field" || state.cells.has(cell))
       return;
-    const isSet = ({ text }: Definition): boolean =>
-      text.includes(cell.name) && [...text.matchAll(/[>.]\s*(\w+)\s*=(?!=)/g)].some(([, name]) => name === cell.name);
+    const isSet = (body: Definition): boolean => fieldsSetIn(body).has(cell.name);
     if (!inputs.some(({ value }) => cell.liesAt(value)) && callee.bodies.some(isSet)) state.cells.set(cell, fresh());
   });
 }

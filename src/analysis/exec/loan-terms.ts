@@ -12,6 +12,7 @@ import {
 import type { Program } from "../../frontend/sema/program.js";
 import { categoryOf, isContainer, isObject, type Type } from "../../frontend/sema/type.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
+import { codeOf, tokenCountOf } from "../../frontend/syntax/code.js";
 import { calleeName, walk } from "../../frontend/syntax/walk.js";
 import { lateUseOf } from "../contracts/coroutines.js";
 import { keepingOf, startsThread } from "../contracts/kept-arguments.js";
@@ -28,8 +29,8 @@ const DEFERS = /^(post|deferred|later|enqueue|submit|schedule|spawn|detached)$/;
 const LOOPS = /^(async|repeat|until)$/;
 const MAKES = /make|create|construct|new/i;
 const DEFERS_LAMBDA =
-  /(then|finally|post|push|emplace|submit|schedule|enqueue|defer|thread|later)\w*\(\s*\[[^\]]*(&|this)/i;
-const MAX_LENDING_BYTES = 2500;
+  /(then|finally|post|push|emplace|submit|schedule|enqueue|defer|thread|later)\w*\(\[[^\]]*(&|this)/i;
+const MAX_LENDING_TOKENS = 550;
 const BLOCKS = /^(sync|wait|blocking|order|process|now|and|parallel)$/;
 
 const PLAIN = { until: [], basis: "model", evidence: [] } as const;
@@ -51,10 +52,10 @@ export function termsOf(run: Run, state: State, call: CallInstruction): LoanTerm
 export function mayKeepLoan(program: Program, call: CallInstruction, inputs: readonly { value: Value }[]): boolean {
   const { form, callee } = call;
   const values = inputs.map(({ value }) => value);
-  const isShort = callee.bodies.every(({ span }) => span.end - span.start <= MAX_LENDING_BYTES);
+  const isShort = callee.bodies.every((body) => tokenCountOf(body) <= MAX_LENDING_TOKENS);
   if (!isShort || !values.some(({ keeper }) => keeper.variable)) return false;
   if (form === "construct") return mayKeepView(program, call, values.slice(1));
-  return callee.bodies.every(({ text }) => DEFERS_LAMBDA.test(text));
+  return callee.bodies.every((body) => DEFERS_LAMBDA.test(codeOf(body)));
 }
 
 /** The lambda in a function object, or in a field of a local record. */

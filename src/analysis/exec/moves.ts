@@ -13,6 +13,7 @@ import type { Program } from "../../frontend/sema/program.js";
 import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
 import { categoryOf, isContainer, isSmartPointer } from "../../frontend/sema/type.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
+import { codeOf } from "../../frontend/syntax/code.js";
 import type { Invalidation } from "../domain/events.js";
 import { endLoans } from "../domain/loans.js";
 import { invalidated } from "../domain/object-state.js";
@@ -134,7 +135,7 @@ function timeOfMove(program: Program, call: CallInstruction, position: number): 
   if (parameter?.reference !== "&&") return undefined;
   const isTaken = (body: CallInstruction["callee"]["bodies"][number]): boolean => {
     const name = program.frontEnd.signature(body).parameters[position]?.name;
-    return !/\b(if|switch|TRY)\b|\?/.test(body.text) && body.text.includes(`move(${name})`);
+    return !/\b(if|switch|TRY)\b|\?/.test(codeOf(body)) && codeOf(body).includes(`move(${name})`);
   };
   return callee.bodies.length > 0 && callee.bodies.every(isTaken) ? "body" : undefined;
 }

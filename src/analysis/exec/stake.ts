@@ -7,6 +7,7 @@ import { memoize } from "../../base/core/memoize.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import { callsOf, type Argument, type CallInstruction } from "../../frontend/ir/ir.js";
 import { categoryOf, isObject, type Type } from "../../frontend/sema/type.js";
+import { codeOf, tokenCountOf } from "../../frontend/syntax/code.js";
 import { spell } from "../../frontend/syntax/walk.js";
 import { packPosition } from "../contracts/from-declaration.js";
 import { demandOf, Level, type Demand } from "../domain/demand.js";
@@ -21,8 +22,8 @@ import { mayKeepLoan } from "./loan-terms.js";
 import type { Run } from "./run.js";
 
 /** A body up to this many bytes is an accessor or a check, which a summary can afford on a slight chance. */
-const SMALL_BODY = 700;
-const DECREMENT = /--|-= 1\b/;
+const SMALL_BODY_TOKENS = 150;
+const DECREMENT = /--|-=1\b/;
 
 /** Undefined where nothing that the callee may do would matter. */
 export function demandOn(run: Run, state: State, call: CallInstruction, inputs: Bound[]): Demand | undefined {
@@ -61,13 +62,13 @@ export function demandOn(run: Run, state: State, call: CallInstruction, inputs: 
 function isReleasedLater({ ir, frame, footprints }: Run, { source }: CallInstruction, { argument }: Bound): boolean {
   const mayDrop = ({ callee, source: later }: CallInstruction): boolean =>
     later.span.start > source.span.end &&
-    callee.bodies.some((body) => footprints.frees(body).parameters.size > 0 || DECREMENT.test(body.text));
+    callee.bodies.some((body) => footprints.frees(body).parameters.size > 0 || DECREMENT.test(codeOf(body)));
   return frame.isRoot && (callsByOnlyInput(ir).get(spell(argument.source))?.some(mayDrop) ?? false);
 }
 
 /** What runs out of references may go back to a pool through a function pointer, which no footprint shows. */
 function lowersCount({ frame }: Run, { callee, isIgnored }: CallInstruction): boolean {
-  return frame.isRoot && isIgnored && callee.bodies.some(({ text }) => DECREMENT.test(text));
+  return frame.isRoot && isIgnored && callee.bodies.some((body) => DECREMENT.test(codeOf(body)));
 }
 
 const callsByOnlyInput = memoize((ir: Run["ir"]) =>
@@ -77,8 +78,8 @@ const callsByOnlyInput = memoize((ir: Run["ir"]) =>
   ),
 );
 
-function isSmallBody({ span }: Definition): boolean {
-  return span.end - span.start < SMALL_BODY;
+function isSmallBody(body: Definition): boolean {
+  return tokenCountOf(body) < SMALL_BODY_TOKENS;
 }
 
 function mayInvalidateMatter({ frame: { isRoot, demand } }: State): boolean {

@@ -10,6 +10,7 @@ import {
 } from "../../frontend/ir/ir.js";
 import type { Program } from "../../frontend/sema/program.js";
 import { categoryOf, isContainer, isObject, type Type } from "../../frontend/sema/type.js";
+import { codeOf } from "../../frontend/syntax/code.js";
 import {
   givesAddress,
   givesUpStorage,
@@ -139,7 +140,8 @@ function dividedBy({ program }: Run, state: State, { callee, args: [first] }: Ca
   const parameter = program.callees.parameterType(callee, 0);
   const [body, other] = callee.bodies;
   const name = body && !other ? program.frontEnd.signature(body).parameters[0]?.name : undefined;
-  if (!first || !parameter || !givesAddress(parameter) || !body?.text.includes(`${name}.substr(`)) return undefined;
+  if (!first || !parameter || !givesAddress(parameter) || !body || !codeOf(body).includes(`${name}.substr(`))
+    return undefined;
   const value = evaluate(state, first.value);
   const text = categoryOf(first.type) === "string" ? borrowFrom(state, value, first.source) : value;
   return text.keeper.variable && text.passesThrough("inside") ? text : undefined;

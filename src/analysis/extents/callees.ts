@@ -1,16 +1,16 @@
 /** Follows a buffer of a known size into the callee that it is handed to. */
 import type { Definition } from "../../frontend/index/definition.js";
 import type { Program } from "../../frontend/sema/program.js";
+import { bodyCodeOf, codeIn, tokenCountOf } from "../../frontend/syntax/code.js";
 import { query } from "../../queries/query.js";
 import { Analyzer } from "../analyzer.js";
 import type { Evidence } from "../domain/events.js";
 import { Lookout } from "../hazards/lookout.js";
-import { codeIn } from "../hazards/text.js";
 import { nodesAround } from "../hazards/verdict.js";
 import type { Handover, SupposedBuffer } from "./handovers.js";
 import { isBranching, pathOverrunsOf } from "./path-overruns.js";
 
-const MAX_BYTES = 2500;
+const MAX_TOKENS = 550;
 
 const overrunIn = query(
   "overrun parameter",
@@ -43,12 +43,11 @@ const overrunIn = query(
 /** Where the callee leaves the buffer, if it does. */
 export function overrunInCallee(program: Program, { call, buffer }: Handover): Evidence | undefined {
   const [body, other] = call.callee.bodies;
-  if (!body || other || call.callee.hasVariants || !buffer || body.span.end - body.span.start > MAX_BYTES)
-    return undefined;
+  if (!body || other || call.callee.hasVariants || !buffer || tokenCountOf(body) > MAX_TOKENS) return undefined;
   const name = program.frontEnd.signature(body).parameters[buffer.position]?.name ?? "";
   const access = new RegExp(
     `\\b${name}\\s*\\[\\s*(?!0\\s*\\])|\\b(w?mem|str|wcs|v?s[nw]printf|f?read)\\w*\\s*\\([^;]*\\b${name}\\b`,
   );
-  const text = codeIn(body, { start: body.bodyStart, end: body.span.end });
+  const text = bodyCodeOf(body);
   return /^\w+$/.test(name) && access.test(text) ? overrunIn(program, body, buffer) : undefined;
 }

@@ -4,6 +4,7 @@ import type { Span } from "../../base/core/source.js";
 import type { FunctionIR, Operand } from "../../frontend/ir/ir.js";
 import { elementSizeOf } from "../../frontend/sema/sizes.js";
 import type { Type } from "../../frontend/sema/type.js";
+import { bodyCodeOf } from "../../frontend/syntax/code.js";
 import { spell } from "../../frontend/syntax/walk.js";
 import type { Measure } from "../domain/observed.js";
 import { POSITIVE } from "../domain/range.js";
@@ -11,7 +12,6 @@ import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
 import { look } from "../exec/evaluate.js";
 import { partsOf } from "../hazards/operands.js";
-import { codeOf } from "../hazards/text.js";
 import { constant, isZero, minus, plus, product, type Formula } from "../domain/formula.js";
 import type { Relations } from "./relations.js";
 
@@ -47,9 +47,7 @@ export interface Position {
   offset: Formula;
 }
 
-const castsPointers = memoize(({ definition }: FunctionIR) =>
-  POINTER_CAST.test(codeOf(definition).slice(definition.bodyStart - definition.span.start)),
-);
+const castsPointers = memoize(({ definition }: FunctionIR) => POINTER_CAST.test(bodyCodeOf(definition)));
 
 export class Extents {
   private readonly arrays = new Map<Value, Omit<Extent, "bytes"> & { length: Formula }>();

@@ -3,6 +3,8 @@
  * the results of calls that nothing has been compared with.
  */
 import { memoize } from "../../base/core/memoize.js";
+import type { Span } from "../../base/core/source.js";
+import type { Definition } from "../../frontend/index/definition.js";
 import {
   instructionsOf,
   type CallInstruction,
@@ -11,6 +13,7 @@ import {
   type Operand,
 } from "../../frontend/ir/ir.js";
 import { categoryOf } from "../../frontend/sema/type.js";
+import { codeAt, codeOf } from "../../frontend/syntax/code.js";
 import { spell } from "../../frontend/syntax/walk.js";
 import { isUnsigned } from "../../frontend/sema/sizes.js";
 import type { Origin, Reliance, Suspicion } from "../domain/observed.js";
@@ -112,7 +115,7 @@ export class Indexes {
         const about = this.suspicions.about(state, look(state, load.address));
         this.suspicions.drop(
           state,
-          about.filter((one) => isNumeric(one) && !(comparison && leavesOpen(comparison, one))),
+          about.filter((one) => isNumeric(one) && !(comparison && leavesOpen(comparison, one, source?.span))),
         );
       }
     if (!source || !isAuthored(source)) return;
@@ -182,18 +185,16 @@ export class Indexes {
   }
 }
 
-const failsWithMinusOne = memoize(({ text }: { text: string }) => /\breturn\s*\(?\s*-1\b/.test(text));
+const failsWithMinusOne = memoize((body: Definition) => /\breturn\(?-1\b/.test(codeOf(body)));
 
 /** Whether a number may still have its flaw where `comparison` holds of it. */
-function leavesOpen({ left, operator, right }: Comparison, { origin }: Suspicion): boolean {
+function leavesOpen({ left, operator, right }: Comparison, { origin }: Suspicion, test: Span | undefined): boolean {
   const number = numberIn(right);
   if (origin.kind !== "result" || number === undefined) return false;
   if (origin.flaw === "unbounded") return number <= 0 && (operator[0] === ">" || (operator === "!=" && number < 0));
   // A comparison with a `sizeof` is made without sign, and turns a negative number away too.
   const isSigned = left.kind === "load" && left.address.kind === "variable" && !isUnsigned(left.address.variable.type);
-  const isWrittenOut =
-    left.kind === "load" &&
-    !/sizeof|SIZE/.test(left.source.span.file.lineText(left.source.span.file.lineAt(left.source.span.start)));
+  const isWrittenOut = left.kind === "load" && !(test && /sizeof|SIZE/.test(codeAt(test)));
   return isSigned && isWrittenOut && ((operator[0] === "<" && number > 0) || (operator === "!=" && number === 0));
 }
 

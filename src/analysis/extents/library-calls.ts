@@ -4,6 +4,7 @@ import { textOf } from "../../base/core/source.js";
 import type { Argument, CallInstruction } from "../../frontend/ir/ir.js";
 import { WIDE_CHARACTER_SIZE } from "../../frontend/sema/sizes.js";
 import { pointee } from "../../frontend/sema/type.js";
+import { codeOf } from "../../frontend/syntax/code.js";
 import { spell } from "../../frontend/syntax/walk.js";
 import { constant, isZero, minus, ONE, plus, product, type Formula } from "../domain/formula.js";
 import type { Measure } from "../domain/observed.js";
@@ -32,10 +33,10 @@ function countPassedOn({ callee: { bodies, signature } }: CallInstruction): Func
   const [body, other] = bodies;
   if (!body || other || !/read|recv/.test(body.name) || !signature) return undefined;
   const [, variable, size] =
-    /(?:\breturn|(\w+)\s*=)\s*(?:p?read|recv)\s*\([^,()]+,\s*\w+,\s*(\w+)\s*[,)]/.exec(body.text) ?? [];
-  const isReturned = variable === undefined || new RegExp(`\\breturn\\s*\\(?${variable}\\)?;\\s*}$`).test(body.text);
+    /(?:\breturn|(\w+)\s*=)\s*(?:p?read|recv)\s*\([^,()]+,\s*\w+,\s*(\w+)\s*[,)]/.exec(codeOf(body)) ?? [];
+  const isReturned = variable === undefined || new RegExp(`\\breturn\\s*\\(?${variable}\\)?;\\s*}$`).test(codeOf(body));
   const argument = signature.parameters.findIndex(({ name }) => name === size);
-  const isKept = body.text.split(new RegExp(`\\b${size}\\b`)).length === 3;
+  const isKept = codeOf(body).split(new RegExp(`\\b${size}\\b`)).length === 3;
   return argument >= 0 && isReturned && isKept ? { kind: "count-or-error", argument } : undefined;
 }
 

@@ -1,10 +1,12 @@
 /** Sizes that do not fit their use, whatever path leads there. */
 import type { Basis } from "../../base/core/basis.js";
+import type { Definition } from "../../frontend/index/definition.js";
 import { callsOf, instructionsOf, type Argument, type CallInstruction, type FunctionIR } from "../../frontend/ir/ir.js";
 import type { Program } from "../../frontend/sema/program.js";
 import { elementSizeOf, POINTER_SIZE } from "../../frontend/sema/sizes.js";
 import { pointee, type Type } from "../../frontend/sema/type.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
+import { codeIn, codeOf } from "../../frontend/syntax/code.js";
 import { measuredBy } from "../../frontend/syntax/measured.js";
 import { calleeName, spell, withoutCasts } from "../../frontend/syntax/walk.js";
 import { branchesOf, touchesOf } from "../hazards/operands.js";
@@ -14,7 +16,7 @@ import { allocatedBy } from "./library-calls.js";
 
 const WORD_BYTES = 8;
 const MAX_RECORD_DEPTH = 3;
-const MAX_LOOK_BACK = 600;
+const MAX_LOOK_BACK = 450;
 
 export interface Misfit {
   /**
@@ -38,7 +40,7 @@ export function misfitsOf({ analyzer: { program }, ir, hazards }: Observation): 
       ({ access, unbounded, storage }) => access.source === source && unbounded && storage?.kind === "array",
     );
 
-  const mayReadEnd = ir.isCpp && /\bc?end\b/.test(ir.definition.text);
+  const mayReadEnd = ir.isCpp && /\bc?end\b/.test(codeOf(ir.definition));
   const ends = (mayReadEnd ? [...steps, ...branchesOf(ir)] : [])
     .flatMap(touchesOf)
     .flatMap(({ source }) => readsEnd(ir, source));
@@ -81,7 +83,7 @@ function readsEnd(ir: FunctionIR, source: Expression): Misfit[] {
   const isStandard = call?.form === "standard";
   const name = asPattern(spell(inner.callee.object));
   const isRange =
-    isStandard || new RegExp(`(?<![\\w.>])${name}(\\.|->)(size|data|c?begin)\\(\\)`).test(ir.definition.text);
+    isStandard || new RegExp(`(?<![\\w.]|->)${name}(\\.|->)(size|data|c?begin)\\(\\)`).test(codeOf(ir.definition));
   return isRange ? [{ what: "end", at: source, subject: inner, basis: "model" }] : [];
 }
 
@@ -144,7 +146,7 @@ function bytesOf(program: Program, type: Type, depth: number): { least: number; 
     record.isUnion ||
     record.usesMacros ||
     depth >= MAX_RECORD_DEPTH ||
-    /\bunion\b|:|#/.test(record.definition.text)
+    /\bunion\b|:|#/.test(codeOf(record.definition))
   )
     return undefined;
   const total = { least: 0, most: 0 };
@@ -159,7 +161,7 @@ function bytesOf(program: Program, type: Type, depth: number): { least: number; 
 }
 
 function wrongLengths(
-  { layout }: FunctionIR,
+  { layout, definition }: FunctionIR,
   call: CallInstruction,
   isUnguarded: (argument: Argument) => boolean,
 ): Misfit[] {
@@ -200,15 +202,15 @@ function wrongLengths(
       withoutCasts(source).kind !== "string" &&
       !source.span.macro &&
       isUnguarded(buffer) &&
-      !isExamined(source, call)
+      !isExamined(definition, source, call)
       ? [{ ...misfit, what: "source-limit" }]
       : [];
   });
 }
 
 /** Whether the text goes to a comparison first, which may admit only a few words. */
-function isExamined(text: Expression, { source: { span } }: CallInstruction): boolean {
-  const before = span.file.text.slice(Math.max(0, span.start - MAX_LOOK_BACK), span.start);
+function isExamined(definition: Definition, text: Expression, { source: { span } }: CallInstruction): boolean {
+  const before = codeIn(definition, { start: 0, end: span.start }).slice(-MAX_LOOK_BACK);
   return new RegExp(`cmp\\s*\\([^;]*\\b${asPattern(spell(text))}\\s*[,)]`).test(before);
 }
 

@@ -1,6 +1,7 @@
 import type { Basis } from "../../base/core/basis.js";
 import type { Span } from "../../base/core/source.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
+import { codeAt } from "../../frontend/syntax/code.js";
 import { walk } from "../../frontend/syntax/walk.js";
 import type { Origin } from "../domain/observed.js";
 import type { Access, Excess } from "./accesses.js";
@@ -26,7 +27,9 @@ export function namesIn(amount: Expression | undefined): Expression[] {
   return names;
 }
 
+const LOOK_BACK_BYTES = 80;
+
 /** `&v[n]` is where a container ends, and reads nothing. */
 export function takesAddress({ span: { file, start } }: Expression): boolean {
-  return /(^|[^&\w)\]\s])\s*&\s*\(?\s*$/.test(file.text.slice(Math.max(0, start - 12), start));
+  return /(^|[^&\w)\]]|\breturn)&\(?$/.test(codeAt({ file, start: Math.max(0, start - LOOK_BACK_BYTES), end: start }));
 }

@@ -4,10 +4,11 @@ import { isSelfContained } from "../../base/core/model.js";
 import { contains, type Span } from "../../base/core/source.js";
 import { callsOf, instructionsOf, type FunctionIR } from "../../frontend/ir/ir.js";
 import type { Expression, FunctionSyntax } from "../../frontend/syntax/ast.js";
+import { codeOf } from "../../frontend/syntax/code.js";
 import { spell, walk, type SyntaxNode } from "../../frontend/syntax/walk.js";
 import { isLogging } from "../hazards/clobbers.js";
 import { branchesOf, isAuthored, touchesOf } from "../hazards/operands.js";
-import { asPattern, codeOf } from "../hazards/text.js";
+import { asPattern } from "../hazards/text.js";
 import {
   ifTesting,
   isAsserted,
@@ -123,7 +124,7 @@ const sharedLoadsOf = memoize(
 
 /** A number that grows by 2, or is tested for being odd, never is the highest that `i < 16` allows. */
 function takesStrides(text: string, name: Expression): boolean {
-  const own = `(?<![\\w.>])${asPattern(spell(name))}`;
+  const own = `(?<![\\w.]|->)${asPattern(spell(name))}`;
   const steps = new RegExp(
     `${own}\\s*(([-+]=)(?!\\s*1\\s*[;),])|\\*=|<<=|%|&(?!&)|=\\s*${own}\\s*[-+*](?!\\s*1\\s*[;),]))`,
   );

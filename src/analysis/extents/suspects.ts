@@ -3,10 +3,10 @@ import { uniqueBy } from "../../base/core/collections.js";
 import { contains, textOf } from "../../base/core/source.js";
 import type { CallInstruction } from "../../frontend/ir/ir.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
+import { codeAt, codeOf } from "../../frontend/syntax/code.js";
 import { calleeName, spell, withoutCasts, type SyntaxNode } from "../../frontend/syntax/walk.js";
 import type { Origin } from "../domain/observed.js";
 import type { Arrival, Lead } from "../hazards/suspicions.js";
-import { codeOf } from "../hazards/text.js";
 import {
   endsSearch,
   faultyArrivals,
@@ -114,6 +114,6 @@ function isOpenLoop(node: SyntaxNode): boolean {
   return (
     node.kind === "range-for" ||
     (node.kind === "loop" &&
-      !(node.condition && (node.condition.kind === "number" || FIXED_LIMIT.test(textOf(node.condition.span)))))
+      !(node.condition && (node.condition.kind === "number" || FIXED_LIMIT.test(codeAt(node.condition.span)))))
   );
 }

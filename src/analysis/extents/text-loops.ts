@@ -1,10 +1,11 @@
 /** Loops that go on for as long as their caller's text does, and store through a counter that is compared with nothing. */
-import { contains, textOf } from "../../base/core/source.js";
+import { contains } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import type { FunctionIR } from "../../frontend/ir/ir.js";
 import type { Expression, Loop } from "../../frontend/syntax/ast.js";
+import { bodyCodeOf, codeAt, codeIn, codeOf } from "../../frontend/syntax/code.js";
 import { spell } from "../../frontend/syntax/walk.js";
-import { argumentsAt, asPattern, codeIn, codeOf } from "../hazards/text.js";
+import { argumentsAt, asPattern } from "../hazards/text.js";
 import { isAsserted, isTestCode, nodesAround, type Observation } from "../hazards/verdict.js";
 import type { Tally } from "./accesses.js";
 import { namesIn, type PathOverrun } from "./overrun.js";
@@ -25,20 +26,16 @@ export function uncounted({ ir, syntax }: Observation, { access, storage, unboun
   return { kind: "overrun", reason: "uncounted", access, storage, at: source, origin, basis: "model" };
 }
 
-function bodyOf(definition: Definition): string {
-  return codeIn(definition, { start: definition.bodyStart, end: definition.span.end });
-}
-
 function isCompared(definition: Definition, counter: Expression): boolean {
-  const name = `(?<![\\w.>])${asPattern(spell(counter))}\\b`;
+  const name = `(?<![\\w.]|->)${asPattern(spell(counter))}\\b`;
   const operator = "(?<!-)([<>]|[=!]=)";
   const comparison = new RegExp(`${name}[^;,?&|\\]=]*?${operator}|${operator}[^;,?&|[]*${name}|%=`);
-  return comparison.test(bodyOf(definition)) || isAsserted(definition, counter, definition.span);
+  return comparison.test(bodyCodeOf(definition)) || isAsserted(definition, counter, definition.span);
 }
 
 function followsText(definition: Definition, { condition, span }: Loop): boolean {
   if (!condition || condition.kind === "number") return TAKES_TOKEN.test(codeIn(definition, span));
-  const text = textOf(condition.span);
+  const text = codeAt(condition.span);
   return READS_TEXT.test(text) && !HAS_OTHER_LIMIT.test(text);
 }
 
@@ -50,7 +47,7 @@ function mayBeOfAnyLength(
   const position = parameters.findIndex(({ type }) => type.pointers === 1 && /char/.test(type.builtin ?? ""));
   if (position < 0 || parameters.some(({ type, name }) => type.pointers === 0 && /len|size|count|^n$/i.test(name)))
     return false;
-  const outside = bodyOf(definition)
+  const outside = bodyCodeOf(definition)
     .replace(codeIn(definition, condition?.span ?? span), "")
     .replace(/\bmemset\s*\([^;]*;/g, "");
   const isSource = (array: Expression): boolean =>

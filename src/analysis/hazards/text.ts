@@ -1,19 +1,4 @@
-/** A function's own text, for what the IR leaves out: other configurations, and the callers that are not parsed. */
-import { memoize } from "../../base/core/memoize.js";
-import type { Span } from "../../base/core/source.js";
-import type { Definition } from "../../frontend/index/definition.js";
-
-/** A function's text, with its comments and the insides of its literals blanked out. */
-export const codeOf = memoize(({ text }: Definition) =>
-  text.replace(/\/\/.*|\/\*[^]*?\*\/|"(?:\\[^]|[^"\\\n])*"|'(?:\\.|[^'\\\n])'/g, (found) =>
-    found.startsWith("/") ? " ".repeat(found.length) : found.charAt(0).repeat(found.length),
-  ),
-);
-
-export function codeIn(definition: Definition, { start, end }: Pick<Span, "start" | "end">): string {
-  const from = definition.span.start;
-  return codeOf(definition).slice(Math.max(0, start - from), Math.max(0, end - from));
-}
+/** Finds parts of code that is not parsed. */
 
 /** The end of the parenthesis that opens just before `from`. */
 export function closingOffset(text: string, from: number): number {

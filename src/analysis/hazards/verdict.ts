@@ -1,15 +1,16 @@
 /** Decides which leads are faults, by what arrived and by what the code around them says. */
-import { contains, textOf, type Span } from "../../base/core/source.js";
+import { contains, type Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import type { CallInstruction, FunctionIR } from "../../frontend/ir/ir.js";
 import type { Expression, FunctionSyntax, If, Statement } from "../../frontend/syntax/ast.js";
+import { codeAt, codeIn, codeOf, codeOfFile, compact } from "../../frontend/syntax/code.js";
 import { spell, walk, withoutCasts, type SyntaxNode } from "../../frontend/syntax/walk.js";
 import type { Analyzer } from "../analyzer.js";
 import { suggestsFailure } from "../contracts/naming.js";
 import { isLogging } from "./clobbers.js";
 import type { Hazards } from "./lookout.js";
 import type { Arrival, Lead } from "./suspicions.js";
-import { asPattern, closingOffset, codeIn, codeOf } from "./text.js";
+import { asPattern, closingOffset } from "./text.js";
 
 const ROUNDING = 1e-9;
 const ASSERTION =
@@ -60,10 +61,10 @@ export function isAsserted(
   start = definition.bodyStart,
 ): boolean {
   const text = codeIn(definition, { start, end: use.start });
-  const name = new RegExp(`(?<![\\w.>])${asPattern(spell(subject).replace(/\s+/g, ""))}(?!\\w|->)`);
+  const name = new RegExp(`(?<![\\w.]|->)${asPattern(compact(spell(subject)))}(?!\\w|->)`);
   for (const { index, 0: head } of text.matchAll(ASSERTION)) {
     const from = index + head.length;
-    if (name.test(text.slice(from, closingOffset(text, from)).replace(/\s+/g, ""))) return true;
+    if (name.test(text.slice(from, closingOffset(text, from)))) return true;
   }
   return false;
 }
@@ -103,11 +104,11 @@ function isSeenToReturn(call: CallInstruction): boolean {
   const { span } = call.source;
   const name = span.macro ?? callee.name;
   // Some loggers do not come back from their higher levels.
-  const isSevere = /err|crit|emerg|alert/i.test(textOf(span).replace(/"[^]*/, "").replace("stderr", ""));
+  const isSevere = /err|crit|emerg|alert/i.test(codeAt(span).replace(/"[^]*/, "").replace("stderr", ""));
   if (form !== "function" || callee.model || (isLogging(call) && !isSevere)) return true;
   if (callee.bodies.length > 0 && !isSevere && !suggestsFailure(name) && !suggestsFailure(callee.name)) return true;
-  const goesOn = new RegExp(`[{;/]\\s*${asPattern(name)}\\s*\\([^;{}]*\\);\\s*(return|goto|continue)\\b`);
-  return name !== "" && goesOn.test(span.file.text);
+  const goesOn = new RegExp(`[{;}]\\s*${asPattern(name)}\\s*\\([^;{}]*\\);\\s*(return|goto|continue)\\b`);
+  return name !== "" && goesOn.test(codeOfFile(span.file));
 }
 
 /** Whether a loop around `use`, and not around `origin`, may change the subject on a turn that was not followed. */
@@ -137,9 +138,9 @@ export function mayChangeInLoop(syntax: FunctionSyntax, subject: Expression, ori
 
 /** Code that another configuration has, assembly and jumps backwards may all set what seems never to be set. */
 export function mayHideStores(definition: Definition, origin: Span, use: Span): boolean {
-  const between = textOf({ ...origin, start: origin.end, end: Math.max(origin.end, use.start) });
+  const between = codeAt({ ...origin, start: origin.end, end: Math.max(origin.end, use.start) });
   return (
-    /^\s*#\s*(if|el|endif)|\b(__)?asm(__)?\b|setjmp/m.test(between) ||
+    /#(if|el|endif)|\b(__)?asm(__)?\b|setjmp/.test(between) ||
     /\bgoto\s+(again|retry|restart|loop|top|redo)/.test(codeOf(definition))
   );
 }

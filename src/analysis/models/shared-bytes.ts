@@ -8,6 +8,7 @@ import {
   type Variable,
 } from "../../frontend/ir/ir.js";
 import type { Type } from "../../frontend/sema/type.js";
+import { codeOf } from "../../frontend/syntax/code.js";
 
 const RETURNED_NAME = /\breturn\s+(?:\w+(?:->|\.))*(\w+)\s*;/g;
 
@@ -23,11 +24,15 @@ function variableAt(address: Operand | undefined): Variable | undefined {
 function returnsShared({ callee }: CallInstruction): boolean {
   return (
     callee.name === "fromRawData" ||
-    callee.bodies.some(
-      ({ text }) =>
-        text.includes("fromRawData") ||
-        [...text.matchAll(RETURNED_NAME)].some(([, name]) => !new RegExp(`(QByteArray|auto)\\s+${name}\\b`).test(text)),
-    )
+    callee.bodies
+      .map(codeOf)
+      .some(
+        (text) =>
+          text.includes("fromRawData") ||
+          [...text.matchAll(RETURNED_NAME)].some(
+            ([, name]) => !new RegExp(`(QByteArray|auto)\\s+${name}\\b`).test(text),
+          ),
+      )
   );
 }
 

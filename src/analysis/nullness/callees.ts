@@ -1,17 +1,17 @@
 /** Whether a callee reads through an argument whatever else it is given. */
 import type { Definition } from "../../frontend/index/definition.js";
 import type { Program } from "../../frontend/sema/program.js";
+import { bodyCodeOf, tokenCountOf } from "../../frontend/syntax/code.js";
 import { query } from "../../queries/query.js";
 import { Analyzer } from "../analyzer.js";
 import type { Evidence } from "../domain/events.js";
 import type { Reliance } from "../domain/observed.js";
 import { Lookout } from "../hazards/lookout.js";
-import { codeIn } from "../hazards/text.js";
 import { faultyArrivals, isAsserted } from "../hazards/verdict.js";
 
 /** Wrappers that a null pointer is followed through. */
 const MAX_DEPTH = 3;
-const MAX_BYTES = 6000;
+const MAX_TOKENS = 1200;
 
 export interface Harm {
   /** From the callee to the access. Empty where the access is the reliance itself. */
@@ -66,12 +66,12 @@ export function harmOf(program: Program, { passed }: Reliance, depth = MAX_DEPTH
 
 /** Most bodies that are given null test for it, and their text shows that without a parse. */
 function mayHarm(program: Program, body: Definition, position: number, isLiteral: boolean): boolean {
-  if (body.span.end - body.span.start > MAX_BYTES) return false;
+  if (tokenCountOf(body) > MAX_TOKENS) return false;
   const { name, type } = program.frontEnd.signature(body).parameters[position] ?? {};
   if (!name || !/^\w+$/.test(name) || type?.reference) return false;
-  const text = codeIn(body, { start: body.bodyStart, end: body.span.end }).replace(/\b\w*assert\w*\s*\([^;]*;/gi, "");
+  const text = bodyCodeOf(body).replace(/\b\w*assert\w*\s*\([^;]*;/gi, "");
   if (new RegExp(`return\\w*\\s*\\([^;]*\\b${name}\\b`, "i").test(text.replace(/\breturn\b/g, ""))) return false;
-  const alone = `(?<![\\w.>*])${name}\\b(?!\\s*(->|\\[|\\.))`;
+  const alone = `(?<![\\w.*]|->)${name}\\b(?!\\s*(->|\\[|\\.))`;
   if (new RegExp(`!\\s*${alone}|${alone}\\s*(\\?|&&|[=!]=)|[=!]=\\s*${alone}|(if\\s*\\(|&&)\\s*${alone}`).test(text))
     return false;
   const direct = `\\b${name}\\s*(->|\\[)|\\*\\s*${name}\\b|\\b(str|mem)\\w+\\s*\\([^;]*\\b${name}\\b`;

@@ -4,13 +4,14 @@ import type { Span } from "../../base/core/source.js";
 import type { Definition, IndexedFile } from "../../frontend/index/definition.js";
 import { mentions } from "../../frontend/sema/mentions.js";
 import type { Program } from "../../frontend/sema/program.js";
+import { codeOf, offsetInFile } from "../../frontend/syntax/code.js";
 import { query } from "../../queries/query.js";
-import { asPattern, closingOffset, codeOf } from "../hazards/text.js";
+import { asPattern, closingOffset } from "../hazards/text.js";
 
 const MAX_FILES = 8;
 const MAX_CALLS = 40;
 /** A test comes soon after the call, or not at all. */
-const MAX_DISTANCE = 600;
+const MAX_DISTANCE = 420;
 
 export interface CallSite {
   span: Span;
@@ -30,7 +31,7 @@ function fateOf(before: string, after: string): boolean | undefined {
   if (IN_TEST.test(lead) || /^[\s)]*([=!]=|\?)/.test(after)) return true;
   if (!target) return /\breturn\s*$|[;{}]\s*$/.test(before) ? undefined : false;
   const name = asPattern((target[1] ?? "").replace(/^\*\s*/, ""));
-  for (const { index, 0: found } of after.matchAll(new RegExp(`(?<![\\w.>])${name}(?!\\w)`, "g"))) {
+  for (const { index, 0: found } of after.matchAll(new RegExp(`(?<![\\w.]|->)${name}(?!\\w)`, "g"))) {
     const [ahead, behind] = [
       after.slice(Math.max(0, index - 40), index).replace(/\*$/, target[1]?.startsWith("*") ? "" : "*"),
       after.slice(index + found.length),
@@ -47,15 +48,16 @@ function fateOf(before: string, after: string): boolean | undefined {
 
 function callsIn(caller: Definition, name: string): CallSite[] {
   const text = codeOf(caller);
-  const { file, start } = caller.span;
+  const { file } = caller.span;
   return [...text.matchAll(new RegExp(`\\b${name}\\s*(?:<[^;()]*>\\s*)?\\(`, "g"))].flatMap(({ index, 0: head }) => {
     const end = closingOffset(text, index + head.length);
-    if (start + index < caller.bodyStart) return [];
+    const start = offsetInFile(caller, index);
+    if (start < caller.bodyStart) return [];
     const isTested = fateOf(
       text.slice(Math.max(0, index - 160), index).replace(RECEIVER, ""),
       text.slice(end, end + MAX_DISTANCE),
     );
-    return isTested === undefined ? [] : [{ span: { file, start: start + index, end: start + end }, isTested }];
+    return isTested === undefined ? [] : [{ span: { file, start, end: offsetInFile(caller, end - 1) + 1 }, isTested }];
   });
 }
 

@@ -2,11 +2,12 @@
 import type { Span } from "../../base/core/source.js";
 import { callersOf } from "../../frontend/sema/mentions.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
+import { codeOf, offsetInFile } from "../../frontend/syntax/code.js";
 import { spell, withoutCasts } from "../../frontend/syntax/walk.js";
 import type { Evidence } from "../domain/events.js";
 import type { Reliance } from "../domain/observed.js";
 import { isAuthored, simpleTestOf } from "../hazards/operands.js";
-import { argumentsAt, codeOf } from "../hazards/text.js";
+import { argumentsAt } from "../hazards/text.js";
 import { ifTesting, isAsserted, type Observation } from "../hazards/verdict.js";
 import { harmOf } from "./callees.js";
 import { nullResultOf } from "./results.js";
@@ -69,10 +70,10 @@ function nullFromCaller(
     const text = codeOf(caller);
     for (const { index, 0: head } of text.matchAll(new RegExp(`\\b${definition.name}\\s*\\(`, "g"))) {
       const args = argumentsAt(text, index + head.length);
-      const start = caller.span.start + index;
+      const start = offsetInFile(caller, index);
       if (args.length === parameters.length - Number(hasReceiver) && /^(NULL|nullptr)$/.test(args[position] ?? ""))
         return {
-          span: { file: caller.span.file, start, end: start + head.length },
+          span: { file: caller.span.file, start, end: start + definition.name.length },
           note: `\`${caller.name}\` passes null`,
         };
     }

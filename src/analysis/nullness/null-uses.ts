@@ -1,15 +1,16 @@
 /** The null dereferences among what the paths of one function have noted. */
 import type { Basis } from "../../base/core/basis.js";
 import { uniqueBy } from "../../base/core/collections.js";
-import { contains, textOf, type Span } from "../../base/core/source.js";
+import { contains, type Span } from "../../base/core/source.js";
 import { callsOf, type CallInstruction } from "../../frontend/ir/ir.js";
 import type { Expression, FunctionSyntax } from "../../frontend/syntax/ast.js";
+import { codeAt, codeOf, offsetInFile } from "../../frontend/syntax/code.js";
 import { spell, walk, withoutCasts } from "../../frontend/syntax/walk.js";
 import type { Evidence } from "../domain/events.js";
 import type { Origin, Reliance } from "../domain/observed.js";
 import { isAuthored } from "../hazards/operands.js";
 import type { Arrival, Lead } from "../hazards/suspicions.js";
-import { asPattern, codeOf } from "../hazards/text.js";
+import { asPattern } from "../hazards/text.js";
 import {
   endsSearch,
   faultyArrivals,
@@ -114,9 +115,9 @@ function wayIn({ syntax, ir: { definition } }: Observation, { kind, span }: Orig
     return (
       nodesAround(syntax, span).find((node) => node.kind === "if" && !contains(node.span, use))?.span.end ?? span.end
     );
-  const label = kind === "jump" ? /\w+(?=\s*;?$)/.exec(textOf(span))?.[0] : undefined;
-  const at = label === undefined ? -1 : codeOf(definition).search(new RegExp(`^\\s*${label}\\s*:`, "m"));
-  return at < 0 ? definition.bodyStart : definition.span.start + at;
+  const label = kind === "jump" ? /\w+(?=\s*;?$)/.exec(codeAt(span))?.[0] : undefined;
+  const at = label === undefined ? -1 : codeOf(definition).search(new RegExp(`(?<![\\w?.>])${label}:(?!:)`));
+  return at < 0 ? definition.bodyStart : offsetInFile(definition, at);
 }
 
 /** An earlier turn, or a loop that always runs, may have set it. */
@@ -163,7 +164,7 @@ function isProbed({ ir: { definition }, syntax }: Observation, { call, span }: O
   if (call.callee.name.endsWith("getenv") && /\b(set|put)env\b/.test(codeOf(definition))) return true;
   const given =
     call.args.length > 0 ? call.args : call.receiver && call.receiver.source.kind !== "this" ? [call.receiver] : [];
-  const inputs = given.map(({ source }) => asPattern(textOf(source.span).replace(/\s+/g, "")));
+  const inputs = given.map(({ source }) => asPattern(codeAt(source.span)));
   const patterns =
     inputs.length > 0
       ? inputs.map((input) => `[(,]${input}[,)]|(?<!\\w)${input}(\\.|->)\\w+\\(`)
@@ -179,7 +180,7 @@ function isProbed({ ir: { definition }, syntax }: Observation, { call, span }: O
           : undefined;
     if (!condition || condition.span.file !== definition.span.file) return;
     const { start, end } = condition.span.argumentOf ?? condition.span;
-    const text = textOf({ ...span, start, end: Math.min(end, span.start) }).replace(/\s+/g, "");
+    const text = codeAt({ ...span, start, end: Math.min(end, span.start) });
     isAsked ||= patterns.every((pattern) => new RegExp(pattern).test(text));
   });
   return isAsked;
@@ -215,7 +216,7 @@ function nullArguments(observation: Observation, call: CallInstruction): NullUse
   if (call.form !== "function" || call.source.span.macro || call.source.span.argumentOf) return [];
   return call.args.flatMap((argument, position) => {
     const { value, source } = argument;
-    const isNull = value.kind === "constant" && /^(NULL|nullptr)$/.test(textOf(source.span));
+    const isNull = value.kind === "constant" && /^(NULL|nullptr)$/.test(codeAt(source.span));
     if (!isNull || !(model ? model.dereferences?.includes(position) : bodies.length > 0)) return [];
     return useOf(observation, "argument", source.span, {
       subject: source,

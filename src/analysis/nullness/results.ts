@@ -3,6 +3,7 @@ import type { Basis } from "../../base/core/basis.js";
 import { contains, textOf, type Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import type { CallInstruction } from "../../frontend/ir/ir.js";
+import { codeOf } from "../../frontend/syntax/code.js";
 import type { Analyzer } from "../analyzer.js";
 import { NO_DEMAND } from "../domain/demand.js";
 import type { Evidence } from "../domain/events.js";
@@ -45,7 +46,7 @@ export function nullResultOf(analyzer: Analyzer, origin: Origin): NullResult | u
           : "outside";
     return isSearch && findsTerminator(call) ? undefined : { by, cause, basis: "model", evidence: [] };
   }
-  if (!bodies.some(({ text }) => /NULL|nullptr|alloc|dup\b/.test(text))) return undefined;
+  if (!bodies.some((body) => /NULL|nullptr|alloc|dup\b/.test(codeOf(body)))) return undefined;
   const summary = analyzer.summaryOf(bodies, NO_DEMAND);
   const found = summary?.cases.find(
     ({ result, condition }) =>
@@ -80,7 +81,7 @@ export function resultToTest(
   if (untested > 1 && tested(near).length < MIN_SHARE * near.length) return undefined;
   const isUnanimous = near.length >= MIN_TESTS_ALONE && untested <= Math.floor(near.length / (2 * MIN_TESTS_ALONE));
   // A body that speaks of null has had its say.
-  const isSeen = origin.call?.callee.bodies.some(({ text }) => /NULL|nullptr/.test(text));
+  const isSeen = origin.call?.callee.bodies.some((body) => /NULL|nullptr/.test(codeOf(body)));
   const result =
     nullResultOf(analyzer, origin) ??
     (isUnanimous && !isSeen ? { by: name, cause: "other", basis: "callers", evidence: [] } : undefined);

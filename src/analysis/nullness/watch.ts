@@ -1,6 +1,6 @@
 /** Notes where a pointer may become null, and where a path reads through one. */
 import { cached } from "../../base/core/collections.js";
-import { textOf, type Span } from "../../base/core/source.js";
+import { type Span } from "../../base/core/source.js";
 import {
   OWNED_SLOT,
   SHARED_SLOT,
@@ -13,6 +13,7 @@ import {
 } from "../../frontend/ir/ir.js";
 import { categoryOf, isObject, isSmartPointer, type Type } from "../../frontend/sema/type.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
+import { codeAt, codeIn } from "../../frontend/syntax/code.js";
 import { spell } from "../../frontend/syntax/walk.js";
 import type { Holder, Origin, Reliance, Suspicion } from "../domain/observed.js";
 import type { State } from "../domain/state.js";
@@ -117,7 +118,7 @@ export class NullWatch {
 
   /** The IR does not tell `dynamic_cast` from other casts. */
   isCheckedCast({ span }: Of<"assign">): boolean {
-    return this.outline.hasCheckedCasts && /^([\w.>-]+\s*=\s*)?dynamic_cast\b/.test(textOf(span));
+    return this.outline.hasCheckedCasts && /^([\w.>-]+\s*=\s*)?dynamic_cast\b/.test(codeAt(span));
   }
 
   assign(state: State, instruction: Of<"assign">, cell: Value): void {
@@ -125,7 +126,7 @@ export class NullWatch {
     const isNull = value.kind === "constant" && value.value === 0;
     if (isNull ? !this.isFollowed(target) : !this.isCheckedCast(instruction)) return;
     // A macro that stands for null is a feature that is switched off, as are the conditions that go with it.
-    const isWritten = NULL_LITERAL.test(textOf(span).replace(/^.*=\s*/s, "")) || source?.span.argumentOf !== undefined;
+    const isWritten = NULL_LITERAL.test(codeAt(span).replace(/^.*=\s*/s, "")) || source?.span.argumentOf !== undefined;
     if (isNull && !isWritten) return;
     const kind = isNull ? "assignment" : "result";
     const origin = this.suspicions.originAt(instruction, kind, () => ({ flaw: "null", kind, span }));
@@ -237,7 +238,7 @@ export class NullWatch {
       state,
       earlier.filter(({ origin }) => origin.kind === "result"),
     );
-    if (!source || !isAuthored(source) || (source.kind !== "name" && /^[^=]*dynamic_cast/.test(textOf(source.span))))
+    if (!source || !isAuthored(source) || (source.kind !== "name" && /^[^=]*dynamic_cast/.test(codeAt(source.span))))
       return;
     const value = state.peek(cell);
     if (state.observed.uses.some((use) => use.value === value && !use.reliance.passed)) return;
@@ -331,9 +332,7 @@ export class NullWatch {
     // What is constant is copied, also through `std::move`.
     const isConstant =
       owner.type.isConst ||
-      /\)\s*const\b/.test(
-        this.ir.definition.text.slice(0, this.ir.definition.bodyStart - this.ir.definition.span.start),
-      );
+      /\)\s*const\b/.test(codeIn(this.ir.definition, { start: 0, end: this.ir.definition.bodyStart }));
     const isEmptying =
       owner === call.receiver
         ? call.callee.name !== "get" && call.args.every(({ value }) => value.kind === "constant")

@@ -2,6 +2,7 @@
 import type { Definition } from "../../frontend/index/definition.js";
 import type { ClassInfo } from "../../frontend/sema/class-info.js";
 import { mentions } from "../../frontend/sema/mentions.js";
+import { codeOf } from "../../frontend/syntax/code.js";
 import type { Analyzer } from "../analyzer.js";
 import { contractOf, MAX_USERS } from "../contracts/contract-of.js";
 import type { FieldUse } from "../contracts/field-uses.js";
@@ -19,7 +20,7 @@ export function birthOf(
   const makers = contract.usersOf(field)?.filter((user) => user !== later && isMaker(analyzer, record, user)) ?? [];
   const [member] = record.named(field);
   const [maker] = makers;
-  if (!maker && member && /[={]\s*new\b/.test(member.text))
+  if (!maker && member && /[={]\s*new\b/.test(codeOf(member)))
     return { span: member.nameSpan, note: `Every object gets its own \`${field}\`` };
   const constructors = record
     .methods(record.name)

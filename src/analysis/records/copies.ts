@@ -6,6 +6,7 @@ import type { ClassInfo } from "../../frontend/sema/class-info.js";
 import { callersOf, mentions } from "../../frontend/sema/mentions.js";
 import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
 import { categoryOf, isContainer, type Type } from "../../frontend/sema/type.js";
+import { codeOf } from "../../frontend/syntax/code.js";
 import { spell } from "../../frontend/syntax/walk.js";
 import type { Pass } from "../analyze.js";
 import type { Analyzer } from "../analyzer.js";
@@ -122,7 +123,7 @@ function isCopiedByCompiler(
     });
   return (
     !takesItself(isAssignment ? "operator=" : record.name) &&
-    !(isAssignment && takesItself(record.name) && /=\s*delete/.test(record.definition.text))
+    !(isAssignment && takesItself(record.name) && /=\s*delete/.test(codeOf(record.definition)))
   );
 }
 

@@ -3,6 +3,7 @@ import { uniqueBy } from "../../base/core/collections.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import { callsOf, instructionsOf, type Operand } from "../../frontend/ir/ir.js";
 import { callersOf, mentions } from "../../frontend/sema/mentions.js";
+import { codeOf } from "../../frontend/syntax/code.js";
 import type { Pass } from "../analyze.js";
 import { contractOf } from "../contracts/contract-of.js";
 import type { Field } from "../contracts/field-flow.js";
@@ -119,9 +120,9 @@ function mayBeRefilled({ ir }: Pass, { address, invalidation, exit }: Dangling &
   const later = callsOf(ir).filter(
     ({ source: { span } }) => span.start >= invalidation.span.end && span.end <= exit.at.end,
   );
-  const isAddressTaken = new RegExp(`&[\\w>.-]*\\b${address.name}\\b`);
+  const isAddressTaken = new RegExp(`(?<!&)&[\\w>.-]*\\b${address.name}\\b`);
   const bodies = later.filter(takesRecord).flatMap(({ callee }) => callee.bodies);
-  return bodies.some(({ text }) => isAddressTaken.test(text));
+  return bodies.some((body) => isAddressTaken.test(codeOf(body)));
 }
 
 /** Whoever calls it has no way to keep the destructor from running. */

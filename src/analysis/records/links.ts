@@ -16,6 +16,7 @@ import type { ClassInfo } from "../../frontend/sema/class-info.js";
 import type { Program } from "../../frontend/sema/program.js";
 import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
 import { isContainer, type Type } from "../../frontend/sema/type.js";
+import { codeOf } from "../../frontend/syntax/code.js";
 import { spell } from "../../frontend/syntax/walk.js";
 import type { Analyzer } from "../analyzer.js";
 import { suggestsKeeping } from "../contracts/naming.js";
@@ -50,7 +51,7 @@ export function linkFields(program: Program, record: ClassInfo): string[] {
     const type = typeOfField(program, { name, record });
     return isChain(type, record) || (type && isNode(type)) ? [name] : [];
   });
-  return [...declared, ...[...record.definition.text.matchAll(QUEUE_ENTRY)].map(([, name = ""]) => name)];
+  return [...declared, ...[...codeOf(record.definition).matchAll(QUEUE_ENTRY)].map(([, name = ""]) => name)];
 }
 
 export function isValueOf(operand: Operand, variable: Variable): boolean {

@@ -3,6 +3,7 @@ import type { Definition } from "../../frontend/index/definition.js";
 import { callsOf, type CallInstruction } from "../../frontend/ir/ir.js";
 import type { ClassInfo } from "../../frontend/sema/class-info.js";
 import { mentions } from "../../frontend/sema/mentions.js";
+import { codeOf } from "../../frontend/syntax/code.js";
 import type { Analyzer } from "../analyzer.js";
 import { suggestsEnding, suggestsRelease, wordsOf } from "../contracts/naming.js";
 
@@ -51,7 +52,7 @@ export function takesRecord({ receiver, args }: CallInstruction): boolean {
 /** Whether a body names `name`, itself or in a macro that it uses. */
 export function names({ program: { index } }: Analyzer, body: Definition, name: string): boolean {
   const inMacro = (word: string): boolean => index.macros(word).some((macro) => mentions(macro, name));
-  return mentions(body, name) || [...new Set(body.text.match(/\b[A-Z]\w+(?=\s*\()/g))].some(inMacro);
+  return mentions(body, name) || [...new Set(codeOf(body).match(/\b[A-Z]\w+(?=\s*\()/g))].some(inMacro);
 }
 
 /**

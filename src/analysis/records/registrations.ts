@@ -1,6 +1,6 @@
 /** A timer, watch or listener that gets its holder as its context, and that the finisher does not cancel though it cancels a sibling. */
 import { isSelfContained } from "../../base/core/model.js";
-import { textOf, type Span } from "../../base/core/source.js";
+import { type Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import {
   callsOf,
@@ -13,6 +13,7 @@ import {
 import type { ClassInfo } from "../../frontend/sema/class-info.js";
 import { callersOf } from "../../frontend/sema/mentions.js";
 import { categoryOf } from "../../frontend/sema/type.js";
+import { codeAt, codeOf } from "../../frontend/syntax/code.js";
 import type { Pass } from "../analyze.js";
 import type { Analyzer } from "../analyzer.js";
 import { contractOf } from "../contracts/contract-of.js";
@@ -60,7 +61,7 @@ export function registrationsIn(ir: FunctionIR): Registration[] {
     const isContext = (holder: Operand): boolean =>
       args.some(({ value, source: given }) =>
         given.kind === "lambda"
-          ? variableIn(holder)?.name === "this" && /^\[([&=]\s*[,\]]|[^\]]*\bthis\b)/.test(textOf(given.span))
+          ? variableIn(holder)?.name === "this" && /^\[([&=]\s*[,\]]|[^\]]*\bthis\b)/.test(codeAt(given.span))
           : value.kind === "load" && variableIn(value) !== undefined && variableIn(value) === variableIn(holder),
       );
     const at = (place: Operand | undefined, isSource: boolean, needsContext: boolean): Registration[] =>
@@ -139,7 +140,7 @@ function siblingGiven(
   const typeOf = (field: Field): string | undefined => typeOfField(analyzer.program, field)?.name;
   const isStartedAlike = (name: string): boolean =>
     usersNear(analyzer.program, { name, record }, near)
-      .filter(({ text }) => text.includes(starter))
+      .filter((one) => one.text.includes(starter) && codeOf(one).includes(starter))
       .slice(0, MAX_STARTERS)
       .some((user) => {
         const body = analyzer.lowerCallee(user);

@@ -5,6 +5,7 @@ import type { Definition } from "../../frontend/index/definition.js";
 import { callsOf, instructionsOf, type Instruction, type Variable } from "../../frontend/ir/ir.js";
 import type { ClassInfo } from "../../frontend/sema/class-info.js";
 import { callersOf, mentions } from "../../frontend/sema/mentions.js";
+import { codeOfFile } from "../../frontend/syntax/code.js";
 import type { Pass } from "../analyze.js";
 import { variableIn } from "../contracts/release-hints.js";
 import { invalidated } from "../domain/object-state.js";
@@ -125,7 +126,7 @@ function byContract(pass: Pass, release: WholeRelease): Pair[] {
   const { program, ir } = pass;
   if (release.variable.role !== "parameter" || ir.isLambda || linkFields(program, release.record).length === 0)
     return [];
-  const isNamedElsewhere = ir.definition.file.source.text.split(ir.definition.name).length > 2;
+  const isNamedElsewhere = codeOfFile(ir.definition.file.source).split(ir.definition.name).length > 2;
   if (isNamedElsewhere || callersOf(program, ir.definition.name, MAX_CALLER_FILES).length > 0) return [];
   return leftLinked(pass, release);
 }

@@ -1,11 +1,11 @@
 /** The steps that may take an object out of a list or a table. In doubt, a step does. */
 import { isSelfContained } from "../../base/core/model.js";
-import { textOf } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import { type Instruction, type LoopInfo, type Operand, type Variable } from "../../frontend/ir/ir.js";
 import { mentions } from "../../frontend/sema/mentions.js";
 import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
 import { type Type } from "../../frontend/sema/type.js";
+import { codeAt } from "../../frontend/syntax/code.js";
 import { spell } from "../../frontend/syntax/walk.js";
 import type { Analyzer } from "../analyzer.js";
 import { fieldsIn, fieldsOf, operandsOf } from "./places.js";
@@ -38,11 +38,11 @@ export function namesList(
 
 /** As in `while (!waiter->done) block();`, where whoever sets that field also takes the node out. */
 function isAwaited({ syntax, counters }: LoopInfo, { name }: Variable): boolean {
-  const [head = ""] = textOf(syntax.span).split(/[;{]/);
+  const [head = ""] = codeAt(syntax.span).split(/[;{]/);
   return (
     counters.size === 0 &&
     /^(while|do)\b/.test(head) &&
-    new RegExp(`while\\s*\\([^;{]*\\b${name}->`).test(textOf(syntax.span))
+    new RegExp(`while\\s*\\([^;{]*\\b${name}->`).test(codeAt(syntax.span))
   );
 }
 

@@ -8,6 +8,7 @@ import type { Definition } from "../../frontend/index/definition.js";
 import { rowNamed } from "../../frontend/sema/library-names.js";
 import type { Program } from "../../frontend/sema/program.js";
 import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
+import { hasConditionals, tokenCountOf } from "../../frontend/syntax/code.js";
 import { query, sameMembers } from "../../queries/query.js";
 import { heapVerbOf } from "../contracts/heap-twins.js";
 import { suggestsRelease } from "../contracts/naming.js";
@@ -33,8 +34,8 @@ const SELF: Term = { kind: "place", root: "this", field: undefined, isIndirect: 
 
 /** A wrapper uses up one unit of reach, and any other body two. */
 const REACH = 7;
-const MAX_WRAPPER_BYTES = 500;
-const MAX_SKETCHED_BYTES = 20_000;
+const MAX_WRAPPER_TOKENS = 110;
+const MAX_SKETCHED_TOKENS = 4000;
 const MAX_NAMESAKES = 3;
 const MAX_FIXED_RESULTS = 3;
 
@@ -50,11 +51,11 @@ function question<T>(
   const ask = query(
     name,
     (program: Program, definition: Definition, reach: number): T =>
-      answer(new Footprints(program), definition, reach - (definition.size > MAX_WRAPPER_BYTES ? 2 : 1)),
+      answer(new Footprints(program), definition, reach - (tokenCountOf(definition) > MAX_WRAPPER_TOKENS ? 2 : 1)),
     { isSame },
   );
   return (program, definition, reach) =>
-    reach <= 0 || definition.size > MAX_SKETCHED_BYTES ? beyondReach : ask(program, definition, reach);
+    reach <= 0 || tokenCountOf(definition) > MAX_SKETCHED_TOKENS ? beyondReach : ask(program, definition, reach);
 }
 
 function sameFrees(a: Frees, b: Frees): boolean {
@@ -137,7 +138,7 @@ export class Footprints {
 
   private findExit(definition: Definition, reach: number): boolean {
     const { calls, throws } = sketchOfBody(definition);
-    const isSmall = definition.size <= 2 * MAX_WRAPPER_BYTES;
+    const isSmall = tokenCountOf(definition) <= 2 * MAX_WRAPPER_TOKENS;
     return (
       throws ||
       calls.some((call, at) => {
@@ -146,7 +147,7 @@ export class Footprints {
         if (row || (!isSmall && at < calls.length - 1)) return Boolean(row?.neverReturns ?? row?.neverReturnsIf);
         const isDeclared = this.program.index
           .globals(call.name)
-          .some(({ kind, text }) => kind === "prototype" && /noreturn/i.test(text));
+          .some((one) => one.kind === "prototype" && /noreturn/i.test(one.text));
         return isDeclared || this.someCallee(call, definition, (body) => this.mayNotReturn(body, reach - 2));
       })
     );
@@ -162,7 +163,7 @@ export class Footprints {
       results.length > 0 &&
       results.length <= MAX_FIXED_RESULTS &&
       results.every(isFixed) &&
-      (results.length === 1 || definition.text.includes("#if"))
+      (results.length === 1 || hasConditionals(definition))
     );
   }
 

@@ -6,7 +6,7 @@ import { PagedWords, writePages } from "./pages.js";
 import { Segment } from "./segment.js";
 
 /** Raise this when the outliner or the segment layout changes. */
-const FORMAT = 8;
+const FORMAT = 9;
 const DEFAULT_MAX_MEGABYTES = 512;
 const ABANDONED_AFTER_MS = 60 * 60 * 1000;
 

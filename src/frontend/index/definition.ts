@@ -83,8 +83,7 @@ export class IndexedFile {
 /** Something that the outliner found. One object stands for it wherever its file is unchanged. */
 export class Definition {
   readonly kind: DefinitionKind;
-  /** In bytes. Unlike `span`, it is known without reading the file. */
-  readonly size: number;
+
   private knownName: string | undefined;
   private knownOwner: string | undefined;
   private knownSpan: Span | undefined;
@@ -96,11 +95,10 @@ export class Definition {
     readonly row: number,
   ) {
     this.kind = KINDS[file.cell(row, Column.kind)] as DefinitionKind;
-    this.size = file.cell(row, Column.end) - file.cell(row, Column.start);
   }
 
   get name(): string {
-    return (this.knownName ??= this.slice(Column.nameStart, Column.nameEnd).replace(/\s+/g, ""));
+    return (this.knownName ??= this.slice(Column.nameStart, Column.nameEnd).replace(/\s+|\/\*[^]*?\*\//g, ""));
   }
 
   get nameSpan(): Span {

@@ -1,4 +1,3 @@
-import { textOf } from "../../base/core/source.js";
 import type { Definition } from "../index/definition.js";
 import type { Program } from "../sema/program.js";
 import {
@@ -23,6 +22,7 @@ import {
   type Parameter,
   type TypeName,
 } from "../syntax/ast.js";
+import { codeAt } from "../syntax/code.js";
 import { isTestHead } from "../syntax/known-macros.js";
 import { calleeName } from "../syntax/walk.js";
 import { capturesByReference, isCoroutine, outerNamesOf, suspensionsIn } from "./captures.js";
@@ -192,7 +192,7 @@ export function lowerLambda(lowering: Lowering, node: Lambda, into: Lowered | un
     });
   }
   const pointers =
-    receiver && listed.includes("this") && !/\*\s*this/.test(textOf({ ...node.span, end: node.body.span.start }))
+    receiver && listed.includes("this") && !/\*\s*this/.test(codeAt({ ...node.span, end: node.body.span.start }))
       ? [receiver.operand]
       : [];
   for (const { name, initializer, byReference } of node.captures) {
@@ -209,7 +209,7 @@ export function lowerLambda(lowering: Lowering, node: Lambda, into: Lowered | un
   }
   if (receiver && (node.captureDefault || mentioned.has("this")))
     builder.emit({ kind: "escape", value: receiver.operand, contents: false, span: node.span });
-  const isMutable = /\bmutable\b/.test(textOf({ ...node.span, end: node.body.span.start }));
+  const isMutable = /\bmutable\b/.test(codeAt({ ...node.span, end: node.body.span.start }));
   lowering.lambdas.push({
     node,
     context,

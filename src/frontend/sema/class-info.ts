@@ -1,5 +1,6 @@
 import { cached, groupBy } from "../../base/core/collections.js";
 import type { Definition } from "../index/definition.js";
+import { codeOf } from "../syntax/code.js";
 
 /** A class or struct as it is outlined, which is the same in every revision. `Types` reads what macros may alter. */
 export class ClassInfo {
@@ -19,7 +20,7 @@ export class ClassInfo {
 
   /** A macro among its members may declare more of them. */
   get usesMacros(): boolean {
-    return /^\s*[A-Z_]{4,}\b/m.test(this.definition.text);
+    return /([;{}]|(public|protected|private):|#(else|endif|ifn?def \w+) )[A-Z_]{4,}\b/.test(codeOf(this.definition));
   }
 
   get fields(): Definition[] {

@@ -1,12 +1,13 @@
 /** Classes that are known by their shape: a project's own views and function objects. */
 import type { Definition } from "../index/definition.js";
+import { codeOf } from "../syntax/code.js";
 import type { Declared } from "../syntax/declarations.js";
 import type { ClassInfo } from "./class-info.js";
 import type { Program } from "./program.js";
 
 const LENGTH = /size|len|count|num|^_?n_?$/i;
 const INTEGER = /size|int|long|unsigned|^[ui]\d+$/;
-const MANAGES_MEMORY = /[=({]\s*new\b|\bdelete\s*(\[\]\s*)?\w+;|(alloc|free)\w*\(|^\s*virtual\b/m;
+const MANAGES_MEMORY = /[=({]\s*new\b|\bdelete\s*(\[\]\s*)?\w+;|(alloc|free)\w*\(|\bvirtual\b/;
 const END = /end|last|limit/i;
 
 export interface Members {
@@ -36,7 +37,7 @@ export function isView({ frontEnd }: Program, { classes, fields }: Members): boo
     element !== undefined &&
     isMadeFromOthers &&
     fields.every(({ definition }) => definition.isHidden) &&
-    !classes.some(({ definition }) => MANAGES_MEMORY.test(definition.text))
+    !classes.some(({ definition }) => MANAGES_MEMORY.test(codeOf(definition)))
   );
 }
 

@@ -3,6 +3,7 @@ import { best } from "../../base/core/collections.js";
 import { query } from "../../queries/query.js";
 import type { Definition, IndexedFile } from "../index/definition.js";
 import type { TypeName } from "../syntax/ast.js";
+import { codeOf } from "../syntax/code.js";
 import { parseType, parseVariable, templateParameterName } from "../syntax/declarations.js";
 import { closingIndex, splitAtCommas } from "../syntax/tokens.js";
 import type { ClassInfo } from "./class-info.js";
@@ -71,7 +72,7 @@ export const typeSeenFrom = query(
       isTemplate && !children.some(({ kind }) => kind === "function" || kind === "variable");
     const [chosen] = best(named, (one) => (one.kind !== "class" ? 1 : isOutline(one) ? 0 : 2));
     // `typedef struct x x;` in one header, and the struct in another.
-    return chosen?.kind === "alias" && chosen.text.includes(`struct ${name} `)
+    return chosen?.kind === "alias" && new RegExp(`\\bstruct ${name}\\b`).test(codeOf(chosen))
       ? (includes.nearest(
           visible.filter(({ kind }) => kind === "class"),
           from,

@@ -3,6 +3,7 @@ import { lostNullTests } from "../../analysis/facts.js";
 import { textOf, wordsIn } from "../../base/core/source.js";
 import type { Fault } from "../../faults/fault.js";
 import { code, written } from "../../faults/wording.js";
+import { codeAt, codeOf } from "../../frontend/syntax/code.js";
 import { spell } from "../../frontend/syntax/walk.js";
 import type { Comparison } from "../rule.js";
 
@@ -36,8 +37,8 @@ export const lostTest: Comparison = {
         const after = successorOf(statement);
 
         const mayHaveMoved = (): boolean =>
-          others("head").some(({ text }) => wordsIn(text).includes(head.definition.name));
-        const isRewritten = wordsIn(textOf(after)).some((one) => !wordsIn(textOf(statement)).includes(one));
+          others("head").some((other) => wordsIn(codeOf(other)).includes(head.definition.name));
+        const isRewritten = wordsIn(codeAt(after)).some((one) => !wordsIn(codeAt(statement)).includes(one));
         if (
           !evidence &&
           (isRewritten ||

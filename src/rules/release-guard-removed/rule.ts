@@ -18,6 +18,7 @@ import { code } from "../../faults/wording.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import type { Callee } from "../../frontend/sema/callees.js";
 import type { Call, Expression, If } from "../../frontend/syntax/ast.js";
+import { codeIn, codeOf } from "../../frontend/syntax/code.js";
 import { Intrinsic } from "../../frontend/syntax/intrinsics.js";
 import { calleeName, spell, walk, withoutCasts, type SyntaxNode } from "../../frontend/syntax/walk.js";
 import type { Comparison, Rule } from "../rule.js";
@@ -123,7 +124,7 @@ const comparison: Comparison = {
     const kept = new Set(before.length > 0 ? tests(added) : []);
     const lost = before.filter((test) => !kept.has(test));
     if (lost.length === 0) return false;
-    const handles = [...head.definition.text.matchAll(/(\w+)\s*\(\s*([^(),;]+)\)/g)].flatMap(
+    const handles = [...codeOf(head.definition).matchAll(/(\w+)\s*\(\s*([^(),;]+)\)/g)].flatMap(
       ([, name = "", handle = ""]) => (suggestsRelease(name) ? [handle.replace(/\s+/g, "")] : []),
     );
     return lost.some((test) => handles.some((handle) => test.includes(handle)));
@@ -152,9 +153,10 @@ const comparison: Comparison = {
       )
         return [];
       const callee = calleeAt(head, site.call);
-      const isDereferenced = head.definition.file.source.text
-        .slice(head.definition.bodyStart, site.call.span.start)
-        .includes(`${handle}->`);
+      const isDereferenced = codeIn(head.definition, {
+        start: head.definition.bodyStart,
+        end: site.call.span.start,
+      }).includes(`${handle}->`);
       const isKnownSet =
         part === "" &&
         (isDereferenced ||

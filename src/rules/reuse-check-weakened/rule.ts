@@ -9,6 +9,7 @@ import { code } from "../../faults/wording.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import { callersOf } from "../../frontend/sema/mentions.js";
 import type { Binary, Expression, Statement } from "../../frontend/syntax/ast.js";
+import { codeOf } from "../../frontend/syntax/code.js";
 import { isShouted } from "../../frontend/syntax/tokens.js";
 import { calleeName, spell, walk, withoutCasts } from "../../frontend/syntax/walk.js";
 import type { Comparison, Rule } from "../rule.js";
@@ -140,7 +141,7 @@ const comparison: Comparison = {
           `${name} now also admits ${code(now.admits)}. Can memory of one kind end up reused for another?`,
         );
     }
-    const text = head.definition.text;
+    const text = codeOf(head.definition);
     const lost = before.find(({ property, comparison }) => {
       const accessor = calleeName(comparison.left.kind === "call" ? comparison.left.callee : comparison.left);
       const hasMoved =

@@ -83,6 +83,7 @@ function isDefinition(statement: Statement, { namespace, functionName, parameter
 /** Whether an initializer seems to have a lambda before its first semicolon. Most are data, and are only skimmed. */
 export function holdsLambda({ bytes }: Lexer, brace: Token): boolean {
   for (let at = brace.end; at < bytes.length && bytes[at] !== Byte.SEMICOLON; at++) {
+    if (bytes[at] === Byte.SLASH) at = Math.max(at, Byte.skipComment(bytes, at) - 1);
     if (bytes[at] !== Byte.CLOSE_BRACKET) continue;
     const next = bytes[Byte.skipTrivia(bytes, at + 1)];
     if (next === Byte.OPEN_PAREN || next === Byte.OPEN_BRACE) return true;

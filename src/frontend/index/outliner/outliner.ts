@@ -365,7 +365,7 @@ export class Outliner {
     for (let depth = 1; depth > 0 && (at = Byte.nextMark(bytes, at)) < bytes.length;) {
       const byte = bytes[at];
       if (byte === Byte.OPEN_PAREN || byte === Byte.LESS) noteCall(bytes, at++, rows);
-      else if (byte === Byte.DOT || byte === Byte.GREATER) at = noteField(bytes, at + 1, rows);
+      else if (byte === Byte.DOT || byte === Byte.GREATER) at = noteField(bytes, at, rows);
       else if (byte === Byte.OPEN_BRACE) {
         const head = this.isC || this.localClasses >= MAX_LOCAL_CLASSES ? undefined : classHeadBefore(this.lexer, at);
         if (head) at = this.readLocalClass(head, at);

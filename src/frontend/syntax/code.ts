@@ -1,0 +1,57 @@
+/**
+ * Source in one spelling, for the questions that are put to text: about other configurations, and about functions that
+ * are not worth parsing. Comments, layout and the insides of strings are gone, so none of them can change an answer.
+ */
+import { memoize } from "../../base/core/memoize.js";
+import type { SourceFile, Span } from "../../base/core/source.js";
+import type { Definition } from "../index/definition.js";
+
+const LITERAL_OR_GAP = /"(?:\\[^]|[^"\\\n])*"|'(?:\\.|[^'\\\n])'|(?:[\s\\]+|\/\/.*|\/\*[^]*?\*\/)+/g;
+/** Two characters that would make one token without the space between them. */
+const RUNS_TOGETHER = /\w\w|--|\+\+|&&/;
+
+function respell(found: string, at: number, text: string): string {
+  if (found[0] === '"' || found[0] === "'") return found[0] + found[0];
+  return RUNS_TOGETHER.test(text.charAt(at - 1) + text.charAt(at + found.length)) ? " " : "";
+}
+
+/** `if (! p) /* why *\/ return "no";` is `if(!p)return"";`. */
+export function compact(text: string): string {
+  return text.replace(LITERAL_OR_GAP, respell);
+}
+
+export function codeAt({ file, start, end }: Span): string {
+  return compact(file.text.slice(start, end));
+}
+
+export const codeOf = memoize(({ span }: Definition) => codeAt(span));
+
+export const codeOfFile = memoize(({ text }: SourceFile) => compact(text));
+
+/** The part of a definition between two offsets of its file. */
+export function codeIn({ span }: Definition, { start, end }: Pick<Span, "start" | "end">): string {
+  return codeAt({ ...span, start: Math.max(start, span.start), end: Math.min(end, span.end) });
+}
+
+export const bodyCodeOf = memoize(({ span, bodyStart }: Definition) => codeAt({ ...span, start: bodyStart }));
+
+/** The offset in its file of a character of `codeOf(definition)`. */
+export function offsetInFile({ text, span }: Definition, index: number): number {
+  let dropped = 0;
+  for (const { index: at, 0: found } of text.matchAll(LITERAL_OR_GAP)) {
+    if (at - dropped > index) break;
+    dropped += found.length - respell(found, at, text).length;
+  }
+  return span.start + index + dropped;
+}
+
+/** Roughly. Limits count tokens, so that no comment and no longer name moves code past one. */
+export function tokenCountAt(span: Span): number {
+  return codeAt(span).replace(/\w+ ?/g, "w").length;
+}
+
+export const tokenCountOf = memoize(({ span }: Definition) => tokenCountAt(span));
+
+export function hasConditionals(definition: Definition): boolean {
+  return codeOf(definition).includes("#if");
+}
