@@ -114,6 +114,11 @@ export class Contracts {
       ({ result, sharesResult }) => result.kind === "input" || result.kind === "into" || sharesResult,
     );
     if (!presumption || (isBorrowed && presumption.argument === undefined)) return undefined;
+    const slot =
+      presumption.argument === undefined
+        ? undefined
+        : this.caller.values.parameter(presumption.argument + Number(call.receiver !== undefined));
+    if (slot && summary?.cases.some(({ writes }) => writes.get(slot)?.kind === "shared")) return undefined;
     return presumedOwnerOf(this.caller.program, call, presumption, (hint) => this.onlyEmpties(hint));
   }
 

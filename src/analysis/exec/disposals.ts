@@ -65,6 +65,15 @@ function leavesOpen(state: State, { summary }: Contract, inputs: Bound[], positi
   // In `close(conn, false)` the flag may be what decides, in a part of the body that was not followed.
   if (inputs.some(({ value, parameter }) => value === state.frame.values.zero && parameter?.pointers === 0))
     return false;
+  // A wrapper is said to keep what its own callee frees only sometimes, and the witnesses say when.
+  const freeing = summary.cases.filter(({ invalidates }) => invalidates.has(formal));
+  const isDecided = ({ condition, isWitness }: Case): boolean =>
+    !mayHold(state, inputs, condition) ||
+    (isWitness &&
+      [...condition.keys()].some(
+        (one) => one.kind === "parameter" && inputs[Number(one.name)]?.parameter?.pointers === 0,
+      ));
+  if (freeing.length > 0 && freeing.every(isDecided)) return false;
   const mayEnd = (one: Case): boolean =>
     one.retains.has(formal) || one.invalidates.has(formal) || one.references.has(formal) || isAbsent(one, formal);
   return (

@@ -9,6 +9,7 @@ import { collectLost } from "../domain/losses.js";
 import { NONZERO, NULL } from "../domain/range.js";
 import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
+import type { Case } from "../summary/summary.js";
 import type { Bound } from "./arguments.js";
 
 /** No body says what becomes of something that was only presumed to lie in a struct, so the callee's name does. */
@@ -17,6 +18,14 @@ export function endPresumedParts(state: State, { callee: { name } }: CallInstruc
     const held = value.kind === "variable" ? state.cells.get(value.field(HELD_SLOT)) : undefined;
     if (held && (suggestsRelease(name) || suggestsTransfer(name))) waive(state, held, "unknown-code");
   }
+}
+
+/** Whether the body was followed to its end, and leaves nothing but constants behind. */
+function fillsNothing({ summary: { definition, cases } }: Contract): boolean {
+  const isInert = ({ havocs, retains, writes }: Case): boolean =>
+    havocs.length + retains.size === 0 &&
+    [...writes.values()].every(({ kind, range }) => kind === "unknown" && range.min === range.max);
+  return definition !== undefined && cases.every(isInert);
 }
 
 function isExplained(state: State, given: Value, isStruct: boolean, { summary }: Contract): boolean {
@@ -38,6 +47,7 @@ export function presumeOwner(
   result: Value | undefined,
 ): State[] {
   const given = position === undefined ? result : args[position]?.value;
+  if (fillsStruct && !hint?.isRemoved && fillsNothing(contract)) return [state];
   const isStruct = fillsStruct === true || hint?.isStruct === true;
   const presumed = given && !isExplained(state, given, isStruct, contract) ? contract.presumedOwner() : undefined;
   if (!given || !presumed) return [state];

@@ -21,7 +21,7 @@ import type { Bound } from "./arguments.js";
 import { mayKeepLoan } from "./loan-terms.js";
 import type { Run } from "./run.js";
 
-/** A body up to this many bytes is an accessor or a check, which a summary can afford on a slight chance. */
+/** A body up to this many tokens is an accessor or a check, which a summary can afford on a slight chance. */
 const SMALL_BODY_TOKENS = 150;
 const DECREMENT = /--|-=1\b/;
 
@@ -30,7 +30,8 @@ export function demandOn(run: Run, state: State, call: CallInstruction, inputs: 
   const { bodies } = call.callee;
   const hasPointers = inputs.length === 0 || inputs.some((input) => isPointer(input));
   const frees = hasPointers && mayInvalidateMatter(state) ? bodies.map((body) => run.footprints.frees(body)) : [];
-  const places = placesAtStake(state, inputs, frees);
+  const stale = staleGlobals(state);
+  const places = placesAtStake(state, inputs, frees, stale);
   const abandons = frees.some(({ abandoned }) => abandoned.size > 0);
   const levels = inputs.map((input, at) => {
     const position = call.receiver ? (at === 0 ? RECEIVER : at - 1) : at;
@@ -48,7 +49,7 @@ export function demandOn(run: Run, state: State, call: CallInstruction, inputs: 
   });
   const pack = packPosition(call);
   if (pack !== undefined) levels.push(Math.max(Level.none, ...levels.splice(pack)));
-  const concernsGlobals = (abandons || places.length > 0) && (inputs.length === 0 || holdsInvalidGlobal(state));
+  const concernsGlobals = (abandons || places.length > 0) && (inputs.length === 0 || stale.length > 0);
   const demand = demandOf(levels, places);
   // A test of what a callee has just recorded is how the caller learns which case it took.
   const mayTellCase = state.witnessOf !== undefined && !call.isIgnored && bodies.every(isSmallBody);
@@ -97,11 +98,16 @@ function isKnownFlag({ cells, objects }: State, pointer: Value): boolean {
   return pointer.variable?.isFlag === true && cells.get(pointer)?.kind === "constant" && objects.some(isAtStake);
 }
 
-function holdsInvalidGlobal({ objects }: State): boolean {
-  return objects.someAbout(
-    "invalid",
-    ({ invalidation }, { origin }) => invalidation !== undefined && origin.kind === "global",
-  );
+/** The globals, and the fields under them, that point to something released. */
+function staleGlobals({ objects, cells }: State): string[] {
+  const names: string[] = [];
+  objects.forEachAbout("invalid", ({ invalidation }, value) => {
+    if (!invalidation) return;
+    if (value.origin.kind === "global") names.push(value.placeName);
+    else if (value.kind === "fresh")
+      cells.forEachAbout(value, (held, cell) => held === value && cell.kind === "global" && names.push(cell.name));
+  });
+  return names;
 }
 
 /** Whether a callee that frees `*pointer`, or changes the container there, could matter. */
@@ -115,13 +121,9 @@ function isLentFrom(state: State, pointer: Value): boolean {
 }
 
 /** The fields and globals that the callee may replace while this path points into them, and the globals that it has released. */
-function placesAtStake(state: State, inputs: Bound[], frees: Frees[]): string[] {
-  const { frame, cells, objects } = state;
-  const places = new Set<string>();
-  objects.forEachAbout(
-    "invalid",
-    ({ invalidation }, value) => invalidation && value.origin.kind === "global" && places.add(value.placeName),
-  );
+function placesAtStake(state: State, inputs: Bound[], frees: Frees[], stale: string[]): string[] {
+  const { frame, cells } = state;
+  const places = new Set(stale);
   if (!frees.some(({ replaced }) => replaced.size > 0)) return [...places];
   const consider = (name: string): unknown => frees.some(({ replaced }) => replaced.has(name)) && places.add(name);
   const held = new Set(inputs.filter(isPointer).map(({ value }) => value));

@@ -45,9 +45,7 @@ export function overrunInCallee(program: Program, { call, buffer }: Handover): E
   const [body, other] = call.callee.bodies;
   if (!body || other || call.callee.hasVariants || !buffer || tokenCountOf(body) > MAX_TOKENS) return undefined;
   const name = program.frontEnd.signature(body).parameters[buffer.position]?.name ?? "";
-  const access = new RegExp(
-    `\\b${name}\\s*\\[\\s*(?!0\\s*\\])|\\b(w?mem|str|wcs|v?s[nw]printf|f?read)\\w*\\s*\\([^;]*\\b${name}\\b`,
-  );
+  const access = new RegExp(`\\b${name}\\[(?!0\\])|\\b(w?mem|str|wcs|v?s[nw]printf|f?read)\\w*\\([^;]*\\b${name}\\b`);
   const text = bodyCodeOf(body);
   return /^\w+$/.test(name) && access.test(text) ? overrunIn(program, body, buffer) : undefined;
 }

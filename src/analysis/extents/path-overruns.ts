@@ -70,8 +70,7 @@ function isCredible(
   }
   if (names.some((name) => isAsserted(definition, name, span))) return false;
   // The guard of a copy is there for its destination, and a string ends inside its own array.
-  const isMeasured = (): boolean =>
-    new RegExp(`len\\s*\\(\\s*${asPattern(storage.name)}\\s*\\)`, "i").test(codeOf(definition));
+  const isMeasured = (): boolean => new RegExp(`len\\(${asPattern(storage.name)}\\)`, "i").test(codeOf(definition));
   if (call ? !access.isWrite : isMeasured()) return false;
   if (how === "highest") return isTerminator === true && by === 1 && room !== undefined;
   if (how === "units") return true;
@@ -125,11 +124,9 @@ const sharedLoadsOf = memoize(
 /** A number that grows by 2, or is tested for being odd, never is the highest that `i < 16` allows. */
 function takesStrides(text: string, name: Expression): boolean {
   const own = `(?<![\\w.]|->)${asPattern(spell(name))}`;
-  const steps = new RegExp(
-    `${own}\\s*(([-+]=)(?!\\s*1\\s*[;),])|\\*=|<<=|%|&(?!&)|=\\s*${own}\\s*[-+*](?!\\s*1\\s*[;),]))`,
-  );
+  const steps = new RegExp(`${own}(([-+]=)(?!1[;),])|\\*=|<<=|%|&(?!&)|=${own}[-+*](?!1[;),]))`);
   const twice = new RegExp(`${own}\\+\\+[^{}]*${own}\\+\\+`);
-  return steps.test(text) || twice.test(text.replace(/\bfor\s*\(/g, "{"));
+  return steps.test(text) || twice.test(text.replace(/\bfor\(/g, "{"));
 }
 
 export function isBranching(node: SyntaxNode): boolean {

@@ -10,9 +10,9 @@ import { isAsserted, isTestCode, nodesAround, type Observation } from "../hazard
 import type { Tally } from "./accesses.js";
 import { namesIn, type PathOverrun } from "./overrun.js";
 
-const TAKES_TOKEN = /\b(strto\w+|strsep|strchr)\s*\(/;
-const READS_TEXT = /\*\s*\w|\w\[|strlen/;
-const HAS_OTHER_LIMIT = /(?<!-)[<>](?!=?\s*(strlen|'))/;
+const TAKES_TOKEN = /\b(strto\w+|strsep|strchr)\(/;
+const READS_TEXT = /\*\w|\w\[|strlen/;
+const HAS_OTHER_LIMIT = /(?<!-)[<>](?!=?(strlen|'))/;
 
 export function uncounted({ ir, syntax }: Observation, { access, storage, unbounded }: Tally): PathOverrun | undefined {
   const { source, amount, isWrite, call } = access;
@@ -49,17 +49,17 @@ function mayBeOfAnyLength(
     return false;
   const outside = bodyCodeOf(definition)
     .replace(codeIn(definition, condition?.span ?? span), "")
-    .replace(/\bmemset\s*\([^;]*;/g, "");
+    .replace(/\bmemset\([^;]*;/g, "");
   const isSource = (array: Expression): boolean =>
     (condition !== undefined && contains(condition.span, array.span)) ||
-    new RegExp(`=\\s*${asPattern(spell(array))}\\s*[;,]`).test(outside);
+    new RegExp(`=${asPattern(spell(array))}[;,]`).test(outside);
   if (/strn?len|sizeof/.test(outside) || [...layout.arrays.values()].some(({ source }) => isSource(source)))
     return false;
   return !isGivenOnlyLiterals(definition, position - Number(hasReceiver));
 }
 
 function isGivenOnlyLiterals(definition: Definition, position: number): boolean {
-  const call = new RegExp(`\\b${asPattern(definition.name)}\\s*\\(`, "g");
+  const call = new RegExp(`\\b${asPattern(definition.name)}\\(`, "g");
   const given = definition.file.functions().flatMap((caller) => {
     const text = caller !== definition && caller.text.includes(definition.name) ? codeOf(caller) : "";
     return [...text.matchAll(call)].map(({ index, 0: head }) => argumentsAt(text, index + head.length)[position] ?? "");

@@ -69,11 +69,10 @@ function mayHarm(program: Program, body: Definition, position: number, isLiteral
   if (tokenCountOf(body) > MAX_TOKENS) return false;
   const { name, type } = program.frontEnd.signature(body).parameters[position] ?? {};
   if (!name || !/^\w+$/.test(name) || type?.reference) return false;
-  const text = bodyCodeOf(body).replace(/\b\w*assert\w*\s*\([^;]*;/gi, "");
-  if (new RegExp(`return\\w*\\s*\\([^;]*\\b${name}\\b`, "i").test(text.replace(/\breturn\b/g, ""))) return false;
-  const alone = `(?<![\\w.*]|->)${name}\\b(?!\\s*(->|\\[|\\.))`;
-  if (new RegExp(`!\\s*${alone}|${alone}\\s*(\\?|&&|[=!]=)|[=!]=\\s*${alone}|(if\\s*\\(|&&)\\s*${alone}`).test(text))
-    return false;
-  const direct = `\\b${name}\\s*(->|\\[)|\\*\\s*${name}\\b|\\b(str|mem)\\w+\\s*\\([^;]*\\b${name}\\b`;
+  const text = bodyCodeOf(body).replace(/\b\w*assert\w*\([^;]*;/gi, "");
+  if (new RegExp(`return\\w*\\([^;]*\\b${name}\\b`, "i").test(text.replace(/\breturn\b/g, ""))) return false;
+  const alone = `(?<![\\w.*]|->)${name}\\b(?!(->|\\[|\\.))`;
+  if (new RegExp(`!${alone}|${alone}(\\?|&&|[=!]=)|[=!]=${alone}|(if\\(|&&)${alone}`).test(text)) return false;
+  const direct = `\\b${name}(->|\\[)|\\*${name}\\b|\\b(str|mem)\\w+\\([^;]*\\b${name}\\b`;
   return new RegExp(isLiteral ? direct : `\\b${name}\\b`).test(text);
 }

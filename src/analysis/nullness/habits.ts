@@ -18,30 +18,30 @@ export interface CallSite {
   isTested: boolean;
 }
 
-const TARGET = /((?:\*\s*)?[\w.]+(?:(?:->|\.)\w+|\[[^\]]*\])*)\s*=\s*(?:\([^()]*\)\s*|\w+_cast<[^()]*>\(\s*)?$/;
-const RECEIVER = /(?:\w+(?:\([^()]*\))?\s*(?:->|\.|::)\s*)*$/;
-const IN_TEST = /(?:\b(?:if|while)\s*\(|&&|\|\||!)[\s(!]*$/;
-const ASSERTED = /(assert|check|verify|require|expect)\w*\s*\([\s!]*$/i;
+const TARGET = /(\*?[\w.]+(?:(?:->|\.)\w+|\[[^\]]*\])*)=(?:\([^()]*\)|\w+_cast<[^()]*>\()?$/;
+const RECEIVER = /(?:\w+(?:\([^()]*\))?(?:->|\.|::))*$/;
+const IN_TEST = /(?:\b(?:if|while)\(|&&|\|\||!)[(!]*$/;
+const ASSERTED = /(assert|check|verify|require|expect)\w*\(!*$/i;
 
 /** True where the result is tested, false where it is used untested, and undefined where it is only handed on. */
 function fateOf(before: string, after: string): boolean | undefined {
-  if (/^\s*(->|\[)/.test(after) || /[(=,]\s*\*\s*$/.test(before)) return false;
+  if (/^(->|\[)/.test(after) || /[(=,]\*$/.test(before)) return false;
   const target = TARGET.exec(before);
-  const lead = target ? before.slice(0, target.index).replace(/(const\s+)?[\w:<>]+[\s*&]+(const\s+)?$/, "") : before;
-  if (IN_TEST.test(lead) || /^[\s)]*([=!]=|\?)/.test(after)) return true;
-  if (!target) return /\breturn\s*$|[;{}]\s*$/.test(before) ? undefined : false;
-  const name = asPattern((target[1] ?? "").replace(/^\*\s*/, ""));
+  const lead = target ? before.slice(0, target.index).replace(/(const )?[\w:<>]+[ *&]*(const )?$/, "") : before;
+  if (IN_TEST.test(lead) || /[=!]=$/.test(before) || /^\)*([=!]=|\?)/.test(after)) return true;
+  if (!target) return /\breturn$|[;{}]$/.test(before) ? undefined : false;
+  const name = asPattern((target[1] ?? "").replace(/^\*/, ""));
   for (const { index, 0: found } of after.matchAll(new RegExp(`(?<![\\w.]|->)${name}(?!\\w)`, "g"))) {
     const [ahead, behind] = [
       after.slice(Math.max(0, index - 40), index).replace(/\*$/, target[1]?.startsWith("*") ? "" : "*"),
       after.slice(index + found.length),
     ];
-    if (/^\s*(->|\[)/.test(behind) || /\*\s*$/.test(ahead)) return false;
+    if (/^(->|\[)/.test(behind) || /\*$/.test(ahead)) return false;
     // An assertion says that this caller expects no null.
     if (ASSERTED.test(ahead)) return /alloc|oom|mem/i.test(ahead);
-    if (IN_TEST.test(ahead) || /^\s*([=!>]=|<|\?|&&)/.test(behind) || /[=!]=\s*$/.test(ahead)) return true;
-    if (/\breturn\s*\(?$/.test(ahead)) return undefined;
-    if (/^\s*[,)]/.test(behind) && !/(free|destroy|unref|release)\w*\s*\(\s*$/i.test(ahead)) return false;
+    if (IN_TEST.test(ahead) || /^([=!>]=|<|\?|&&)/.test(behind) || /[=!]=$/.test(ahead)) return true;
+    if (/\breturn\(?$/.test(ahead)) return undefined;
+    if (/^[,)]/.test(behind) && !/(free|destroy|unref|release)\w*\($/i.test(ahead)) return false;
   }
   return undefined;
 }
@@ -49,7 +49,7 @@ function fateOf(before: string, after: string): boolean | undefined {
 function callsIn(caller: Definition, name: string): CallSite[] {
   const text = codeOf(caller);
   const { file } = caller.span;
-  return [...text.matchAll(new RegExp(`\\b${name}\\s*(?:<[^;()]*>\\s*)?\\(`, "g"))].flatMap(({ index, 0: head }) => {
+  return [...text.matchAll(new RegExp(`\\b${name}(?:<[^;()]*>)?\\(`, "g"))].flatMap(({ index, 0: head }) => {
     const end = closingOffset(text, index + head.length);
     const start = offsetInFile(caller, index);
     if (start < caller.bodyStart) return [];

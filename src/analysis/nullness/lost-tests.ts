@@ -68,7 +68,7 @@ function nullFromCaller(
   if (position < 0 || !/^\w+$/.test(definition.name)) return undefined;
   for (const caller of callersOf(analyzer.program, definition.name, MAX_CALLER_FILES)) {
     const text = codeOf(caller);
-    for (const { index, 0: head } of text.matchAll(new RegExp(`\\b${definition.name}\\s*\\(`, "g"))) {
+    for (const { index, 0: head } of text.matchAll(new RegExp(`\\b${definition.name}\\(`, "g"))) {
       const args = argumentsAt(text, index + head.length);
       const start = offsetInFile(caller, index);
       if (args.length === parameters.length - Number(hasReceiver) && /^(NULL|nullptr)$/.test(args[position] ?? ""))

@@ -75,6 +75,8 @@ function describe(state: State, holdings: Holdings, value: Value): Result {
     return { kind: "owner", acquisition, range, parts, isOptional: false, isUncertain: object.isUncertain };
   }
   if (range.min === range.max) return { kind: "unknown", range };
+  if (object?.acquisition && holdings.holdersOf(value.root).filter(({ isInput }) => isInput).length > 1)
+    return { kind: "shared", range };
   if (value.kind === "literal" || (isExpressible(value) && value.kind !== "symbol"))
     return { kind: "input", value, range };
   // Somewhere inside one of the caller's objects.

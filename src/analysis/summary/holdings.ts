@@ -12,11 +12,15 @@ export class Holdings {
 
   /** Whether the object is owed, is not lent, and is held by one cell outside itself. */
   isSoleOwner({ root }: Value): boolean {
+    const object = this.state.objects.get(root);
+    return isOwed(object) && !object?.lentTo.length && this.holdersOf(root).length === 1;
+  }
+
+  /** The cells outside an object that point into it. */
+  holdersOf(root: Value): Value[] {
     const { state } = this;
-    const object = state.objects.get(root);
-    if (!isOwed(object) || object?.lentTo.length) return false;
     this.holders ??= groupBy(state.cells.keys(), (address) => state.peek(address).root);
-    return this.holders.get(root)?.filter((address) => address.root !== root).length === 1;
+    return this.holders.get(root)?.filter((address) => address.root !== root) ?? NONE;
   }
 
   /** The written cells that are direct parts of `object`. */
