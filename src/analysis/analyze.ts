@@ -1,5 +1,6 @@
 /** Analyses one definition, with its lambdas, in every configuration that its lines need. */
 import { LimitExceeded, MAX_CONFIGURATIONS } from "../base/core/limits.js";
+import { withScanBudget } from "../base/core/scanning.js";
 import { lineOf } from "../base/core/source.js";
 import type { Definition } from "../frontend/index/definition.js";
 import { irOf } from "../frontend/ir/ir-of.js";
@@ -74,7 +75,7 @@ export function analyze(analyzer: Analyzer, definition: Definition, precedent?: 
   const { program } = analyzer;
   const analysis =
     precedent || watch
-      ? followAll(analyzer, definition, precedent ?? NO_PRECEDENT, watch)
+      ? withScanBudget(() => followAll(analyzer, definition, precedent ?? NO_PRECEDENT, watch))
       : analysisOf(program, definition);
   // What is shared must not change.
   const meter = new Meter(analysis.meter.work);

@@ -1,7 +1,7 @@
 /** A checking macro around a call that always gives the same status never takes its exit, so nothing is lost there. */
 import { contains, type Span } from "../base/core/source.js";
 import type { Definition } from "../frontend/index/definition.js";
-import type { Block, CallInstruction, FunctionIR } from "../frontend/ir/ir.js";
+import { blocksOf, type Block, type CallInstruction, type FunctionIR } from "../frontend/ir/ir.js";
 import { hasConditionals } from "../frontend/syntax/code.js";
 
 type Lower = (body: Definition) => FunctionIR | undefined;
@@ -10,8 +10,8 @@ type Lower = (body: Definition) => FunctionIR | undefined;
 const MAX_DEPTH = 2;
 
 /** The call just before the macro's first test. */
-function checkedCall({ blocks }: FunctionIR, macro: Span): CallInstruction | undefined {
-  const test = blocks.find(({ terminator }) => terminator.kind === "branch" && contains(macro, terminator.span));
+function checkedCall(ir: FunctionIR, macro: Span): CallInstruction | undefined {
+  const test = blocksOf(ir).find(({ terminator }) => terminator.kind === "branch" && contains(macro, terminator.span));
   const call = test?.instructions.findLast((step) => step.kind === "call");
   return call && !call.isIgnored && contains(macro, call.source.span) ? call : undefined;
 }
@@ -31,7 +31,7 @@ function cannotFail(lower: Lower, { callee }: CallInstruction, depth: number): b
   const ir = lower(body);
   if (!ir) return false;
   const statuses = new Set(
-    ir.blocks.flatMap((block) => {
+    blocksOf(ir).flatMap((block) => {
       const { terminator } = block;
       if (terminator.kind !== "return") return [];
       // The exit at the closing brace has no value, and only a broken function reaches it.

@@ -1,5 +1,6 @@
 import { NONE } from "../base/core/collections.js";
 import { LimitExceeded } from "../base/core/limits.js";
+import { withScanBudget } from "../base/core/scanning.js";
 import type { Memo, Query, Store, Subject } from "./store.js";
 
 /** Results of one question that are kept for other revisions: enough for a base, a head and a fix. */
@@ -52,7 +53,7 @@ export class Reader {
     const reads: Memo[] = [];
     this.running = { number: this.store.nextNumber(), reads };
     try {
-      const value = query.compute(this.revision, ...args);
+      const value = withScanBudget(() => query.compute(this.revision, ...args));
       return {
         query,
         args: query.isSame && args,

@@ -1,6 +1,7 @@
 /** The analysis of a change, once its diff and its indexes are there. */
 import { MAX_REVIEWED_FILES } from "../base/core/limits.js";
 import type { Skip, Suppression } from "../base/core/report.js";
+import { withScanBudget } from "../base/core/scanning.js";
 import { displayText } from "../base/core/source.js";
 import type { FileChange } from "../base/diff/file-change.js";
 import type { CodeIndex } from "../frontend/index/code-index.js";
@@ -66,7 +67,7 @@ export async function reviewChange(
   const noteFailure = (definition: Definition, reason: string): void => void failures.push(skipOf(definition, reason));
   const examine = (definition: Definition): Examined =>
     contain(
-      () => examineChange(change, definition),
+      () => withScanBudget(() => examineChange(change, definition)),
       (shortfall) => ({ definition, shortfall, introduced: [] }),
     );
   const work: Work<Examined> = {

@@ -1,5 +1,7 @@
 import { analyze, Analyzer, modelsFor, type Analysis, type Precedent } from "../analysis/facts.js";
 import { cached } from "../base/core/collections.js";
+import { LimitExceeded } from "../base/core/limits.js";
+import { withScanBudget } from "../base/core/scanning.js";
 import type { Fault } from "../faults/fault.js";
 import type { CodeIndex } from "../frontend/index/code-index.js";
 import type { Definition } from "../frontend/index/definition.js";
@@ -98,8 +100,15 @@ export class Revision {
 }
 
 function verdictOn(analysis: Analysis): Verdict {
-  const faults = findFaults(analysis);
+  let faults: Fault[] = [];
+  let { shortfall } = analysis;
+  try {
+    faults = withScanBudget(() => findFaults(analysis));
+  } catch (error) {
+    if (!(error instanceof LimitExceeded)) throw error;
+    shortfall ??= error.message;
+  }
   // A rule that follows the paths again may be the one to pass the budget.
-  const shortfall = analysis.shortfall ?? analysis.meter.shortfall;
+  shortfall ??= analysis.meter.shortfall;
   return { analysis: { ...analysis, shortfall }, faults, shortfall };
 }

@@ -2,6 +2,7 @@
 import { isDefined } from "../../base/core/collections.js";
 import type { Span } from "../../base/core/source.js";
 import {
+  blocksOf,
   callsOf,
   instructionsOf,
   type Argument,
@@ -143,7 +144,7 @@ export function presumeOwners(ir: FunctionIR, removed: ReleaseHints): Map<CallIn
   const releasers = new Set([...own.values(), ...removed.values()].map(({ releaser }) => releaser));
   const presumptions = new Map<CallInstruction, Presumption>();
   const started = new Set<Variable>();
-  for (const { instructions } of ir.blocks) {
+  for (const { instructions } of blocksOf(ir)) {
     instructions.forEach((call, at) => {
       if (call.kind !== "call" || call.form !== "function" || call.callee.model || suggestsRelease(call.callee.name))
         return;
@@ -222,8 +223,8 @@ export function provenanceOf(ir: FunctionIR, { callee, receiver, args }: CallIns
   ].join("\n");
 }
 
-function isRefilled({ blocks }: FunctionIR, variable: Variable, { source }: CallInstruction): boolean {
-  return blocks.some(({ instructions }) =>
+function isRefilled(ir: FunctionIR, variable: Variable, { source }: CallInstruction): boolean {
+  return blocksOf(ir).some(({ instructions }) =>
     instructions.some(
       (step) =>
         step.kind === "assign" &&
@@ -260,7 +261,7 @@ function isFilledBy(ir: FunctionIR, variable: Variable, callee: string, hint: Re
           : !signature?.parameters[at]?.type.isConst && (suggestsKeeping(name) || suggestsRelease(name))
         : variableIn(value) === variable && returns.pointers > 0 && !returns.isConst,
     );
-  const isCopiedOut = ir.blocks.some(({ instructions }) =>
+  const isCopiedOut = blocksOf(ir).some(({ instructions }) =>
     instructions.some((step) => step.kind === "assign" && isMember(step.value)),
   );
   return !isCopiedOut && !callsOf(ir).some(takesMemory);

@@ -1,5 +1,5 @@
 import type { Definition } from "../../frontend/index/definition.js";
-import { callsOf, type FunctionIR } from "../../frontend/ir/ir.js";
+import { blocksOf, callsOf, type FunctionIR } from "../../frontend/ir/ir.js";
 import { lowerLambdaBody } from "../../frontend/ir/lower-function.js";
 import type { Program } from "../../frontend/sema/program.js";
 import type { Lambda } from "../../frontend/syntax/ast.js";
@@ -16,7 +16,7 @@ export function throwIn(program: Program, outer: FunctionIR, lambda: Lambda): Ev
 }
 
 function uncaughtIn(program: Program, ir: FunctionIR, depth: number): Evidence | undefined {
-  for (const { terminator } of ir.blocks)
+  for (const { terminator } of blocksOf(ir))
     if (terminator.kind === "throw" && !terminator.unwinding.handler && !terminator.span.macro)
       return { span: terminator.span, note: "A task may throw here" };
   return (depth > 0 ? callsOf(ir) : [])

@@ -1,6 +1,7 @@
 /** Which calls may wait for deferred work, run it or cancel it. */
 import type { Definition } from "../../frontend/index/definition.js";
 import {
+  blocksOf,
   callsOf,
   type CallInstruction,
   type FunctionIR,
@@ -44,15 +45,15 @@ const isIdleBody = query("idle body", (program: Program, body: Definition, depth
   const writes = (step: Instruction): boolean => step.kind === "assign" && step.target.kind !== "variable";
   return (
     ir !== undefined &&
-    (body.name === body.owner || !ir.blocks.some(({ instructions }) => instructions.some(writes))) &&
-    !ir.blocks.some(({ turnOf }) => turnOf) &&
+    (body.name === body.owner || !blocksOf(ir).some(({ instructions }) => instructions.some(writes))) &&
+    !blocksOf(ir).some(({ turnOf }) => turnOf) &&
     callsOf(ir).every((call) => isIdle(program, call, depth))
   );
 });
 
 /** The instructions that may run after `start`, until `variable` ends or else the function does. */
 export function instructionsAfter(ir: FunctionIR, start: Instruction, variable?: Variable): Instruction[] {
-  const first = ir.blocks.find(({ instructions }) => instructions.includes(start));
+  const first = blocksOf(ir).find(({ instructions }) => instructions.includes(start));
   const found: Instruction[] = [];
   const seen = new Set<object>();
   const waiting = first ? [{ block: first, from: first.instructions.indexOf(start) + 1 }] : [];

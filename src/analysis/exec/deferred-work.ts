@@ -2,6 +2,7 @@
 import { contains, type Span } from "../../base/core/source.js";
 import { isContinuation } from "../../frontend/ir/captures.js";
 import {
+  blocksOf,
   callsOf,
   instructionsOf,
   type CallInstruction,
@@ -59,7 +60,7 @@ function mayClose({ program, ir }: Run, call: CallInstruction, loan: OpenLoan): 
 }
 
 function isInLoop(ir: FunctionIR, { source }: CallInstruction): boolean {
-  return ir.blocks.some(({ turnOf }) => turnOf && contains(turnOf.syntax.span, source.span));
+  return blocksOf(ir).some(({ turnOf }) => turnOf && contains(turnOf.syntax.span, source.span));
 }
 
 /** Tasks that one loop starts and another collects with `get` are abandoned at the first one that throws. */
@@ -67,7 +68,7 @@ function checkRethrow(run: Run, state: State, call: CallInstruction, loan: OpenL
   const { ir, program } = run;
   const { variable: owner } = loan.value.keeper;
   if (call.callee.name !== "get" || call.unwinding.handler || !owner || loan.source.kind !== "lambda") return;
-  const isSameLoop = ir.blocks.some(
+  const isSameLoop = blocksOf(ir).some(
     ({ turnOf }) => turnOf && [call, loan.call].every(({ source }) => contains(turnOf.syntax.span, source.span)),
   );
   if (

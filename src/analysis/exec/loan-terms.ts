@@ -2,6 +2,7 @@
 import { contains, type Span } from "../../base/core/source.js";
 import { isContinuation } from "../../frontend/ir/captures.js";
 import {
+  blocksOf,
   CLOSURE_SLOT,
   instructionsOf,
   type Argument,
@@ -244,6 +245,6 @@ export function givesFuture({ result, body }: FunctionIR): boolean {
   return chains || isFuture(result.type);
 }
 
-function isReturned({ blocks }: FunctionIR, span: Span): boolean {
-  return blocks.some(({ terminator }) => terminator.kind === "return" && contains(terminator.span, span));
+function isReturned(ir: FunctionIR, span: Span): boolean {
+  return blocksOf(ir).some(({ terminator }) => terminator.kind === "return" && contains(terminator.span, span));
 }

@@ -1,6 +1,6 @@
 /** Whether a function itself decides what a call's failure means. */
 import { contains } from "../../base/core/source.js";
-import { callsOf, instructionsOf, type CallInstruction, type FunctionIR } from "../../frontend/ir/ir.js";
+import { blocksOf, callsOf, instructionsOf, type CallInstruction, type FunctionIR } from "../../frontend/ir/ir.js";
 import { variableIn } from "../contracts/release-hints.js";
 
 /** In `check(pthread_create(...))` the helper may never return from a failure. */
@@ -11,7 +11,7 @@ export function testsStatusOf(ir: FunctionIR, call: CallInstruction): boolean {
       ? [step.target.variable]
       : [],
   );
-  const isInCondition = ir.blocks.some(
+  const isInCondition = blocksOf(ir).some(
     ({ terminator }) =>
       terminator.kind === "branch" && contains((terminator.source ?? terminator).span, call.source.span),
   );

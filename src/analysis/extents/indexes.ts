@@ -6,6 +6,7 @@ import { memoize } from "../../base/core/memoize.js";
 import type { Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import {
+  blocksOf,
   instructionsOf,
   type CallInstruction,
   type FunctionIR,
@@ -201,7 +202,7 @@ function leavesOpen({ left, operator, right }: Comparison, { origin }: Suspicion
 /** After `if (text[0] < '0' || text[0] > '9' || text[1]) return;` the author knows what number it spells. */
 function isTextTested({ frame }: State, { args, source }: CallInstruction): boolean {
   const later = `${args[0] ? spell(args[0].source) : ""}[1]`;
-  return frame.ir.blocks.some(
+  return blocksOf(frame.ir).some(
     ({ terminator }) =>
       terminator.kind === "branch" &&
       terminator.source !== undefined &&

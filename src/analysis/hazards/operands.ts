@@ -1,7 +1,14 @@
 /** What the operands of an instruction read and compare. */
 import { memoize } from "../../base/core/memoize.js";
 import { isObject } from "../../frontend/sema/type.js";
-import type { Block, FunctionIR, Instruction, Operand, Terminator } from "../../frontend/ir/ir.js";
+import {
+  blocksOf,
+  type Block,
+  type FunctionIR,
+  type Instruction,
+  type Operand,
+  type Terminator,
+} from "../../frontend/ir/ir.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
 
 export type Load = Extract<Operand, { kind: "load" }>;
@@ -56,8 +63,8 @@ export const touchesOf = memoize((step: Instruction | Branch): Touch[] => {
   return touches;
 });
 
-export function branchesOf({ blocks }: FunctionIR): Branch[] {
-  return blocks.flatMap(({ terminator }) => (terminator.kind === "branch" ? [terminator] : []));
+export function branchesOf(ir: FunctionIR): Branch[] {
+  return blocksOf(ir).flatMap(({ terminator }) => (terminator.kind === "branch" ? [terminator] : []));
 }
 
 /** Where the side that is taken goes, and where the other does, past the blocks that only end the condition's temporaries. */

@@ -1,5 +1,6 @@
 /** Uses of a pointer that a test for null used to stand in front of. */
 import type { Span } from "../../base/core/source.js";
+import { blocksOf } from "../../frontend/ir/ir.js";
 import { callersOf } from "../../frontend/sema/mentions.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
 import { codeOf, offsetInFile } from "../../frontend/syntax/code.js";
@@ -25,7 +26,7 @@ export interface LostNullTest {
 }
 
 function nullTestsIn({ ir }: Observation): { test: Expression; name: string }[] {
-  return ir.blocks.flatMap(({ terminator }) => {
+  return blocksOf(ir).flatMap(({ terminator }) => {
     const found = terminator.kind === "branch" ? simpleTestOf(terminator.condition) : undefined;
     if (!found?.isOfZero || terminator.kind !== "branch" || !terminator.source) return [];
     const subject = withoutCasts(found.subject.source);

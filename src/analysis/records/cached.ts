@@ -2,7 +2,7 @@
 import { uniqueBy } from "../../base/core/collections.js";
 import type { Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
-import { instructionsOf, type FunctionIR, type Instruction, type Operand } from "../../frontend/ir/ir.js";
+import { blocksOf, instructionsOf, type FunctionIR, type Instruction, type Operand } from "../../frontend/ir/ir.js";
 import type { ClassInfo } from "../../frontend/sema/class-info.js";
 import { mentions } from "../../frontend/sema/mentions.js";
 import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
@@ -24,7 +24,7 @@ export function releasedWhileCached(pass: Pass): Pair[] {
   // A node that the function picks for itself, such as the oldest, may be one that is never remembered.
   const isChosen =
     ir.parameters.length > Number(ir.hasReceiver || ir.parameters[0]?.type.record !== undefined) ||
-    ir.blocks.some(({ turnOf }) => turnOf);
+    blocksOf(ir).some(({ turnOf }) => turnOf);
   if (!isChosen || ir.isLambda || definition.name.startsWith("~")) return [];
   return nodesReleased(pass).flatMap(({ node, span }) => {
     const slots = isVetted(pass, node) ? [] : slotsInReach(pass, node);
@@ -142,7 +142,7 @@ function isVetted({ program, ir }: Pass, node: ClassInfo): boolean {
       : test.kind === "binary"
         ? [test.left, test.right].some(hasArgument)
         : isArgument(test);
-  return ir.blocks.some(
+  return blocksOf(ir).some(
     ({ terminator: test }) =>
       test.kind === "branch" &&
       !hasArgument(test.condition) &&

@@ -1,6 +1,7 @@
 /** A field that points into another field's container or buffer, and stays as it is when that is emptied or replaced. */
 import type { Span } from "../../base/core/source.js";
 import {
+  blocksOf,
   callsOf,
   instructionsOf,
   type Argument,
@@ -74,7 +75,7 @@ function isMovedAway(ir: FunctionIR, { name, span }: Emptying): boolean {
  */
 function erasesOnRequest(ir: FunctionIR): boolean {
   const record = ownRecord(ir);
-  const isVetted = ir.blocks.some(
+  const isVetted = blocksOf(ir).some(
     ({ terminator: test }) =>
       test.kind === "branch" && fieldsOf(test.condition).some((field) => field.record === record),
   );

@@ -1,7 +1,7 @@
 /** An object that the base took out of its list before it released it, and the head only releases. */
 import { contains, type Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
-import { instructionsOf, spanOf, type Block, type Instruction } from "../../frontend/ir/ir.js";
+import { blocksOf, instructionsOf, spanOf, type Block, type Instruction } from "../../frontend/ir/ir.js";
 import { spell } from "../../frontend/syntax/walk.js";
 import type { Pass } from "../analyze.js";
 import { linkFields, linksOf, rootOf } from "./links.js";
@@ -75,13 +75,13 @@ export function droppedUnlinks(old: Pass, pass: Pass, { isRemoved, successorOf, 
 /** A loop that releases each node that it comes to, without asking it anything, ends the list too. */
 function endsWholeList({ program, ir }: Pass, { span, record }: WholeRelease): boolean {
   const own = linkFields(program, record);
-  const loop = ir.blocks.find(({ turnOf }) => turnOf && contains(turnOf.syntax.span, span))?.turnOf?.syntax.span;
+  const loop = blocksOf(ir).find(({ turnOf }) => turnOf && contains(turnOf.syntax.span, span))?.turnOf?.syntax.span;
   const isChoice = ({ terminator: test }: Block): boolean =>
     test.kind === "branch" &&
     loop !== undefined &&
     contains(loop, test.span) &&
     fieldsOf(test.condition).some((field) => field.record === record && !own.includes(field.name));
-  return loop !== undefined && !ir.blocks.some(isChoice);
+  return loop !== undefined && !blocksOf(ir).some(isChoice);
 }
 
 /** It writes somewhere other than the object, which a step that only reads or sets up the link does not. */

@@ -3,6 +3,7 @@ import { isDefined } from "../../base/core/collections.js";
 import { isSelfContained } from "../../base/core/model.js";
 import { type Span } from "../../base/core/source.js";
 import {
+  blocksOf,
   callsOf,
   instructionsOf,
   type Block,
@@ -211,7 +212,7 @@ function linkedResult(analyzer: Analyzer, call: CallInstruction, own: string[]):
     step.kind === "call"
       ? !isSelfContained(step.callee.model) || step.callee.model?.allocates !== undefined
       : step.kind === "new" || (step.kind === "assign" && step.target.kind !== "variable" && !isNoteOfHit(step.value));
-  const isSearch = walked && inner.blocks.some(({ turnOf }) => turnOf) && !instructionsOf(inner).some(isChange);
+  const isSearch = walked && blocksOf(inner).some(({ turnOf }) => turnOf) && !instructionsOf(inner).some(isChange);
   const heads = fieldsIn(inner)
     .filter(({ record }) => record !== call.callee.returns.record)
     .map(({ name }) => name);

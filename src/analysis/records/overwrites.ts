@@ -5,7 +5,14 @@
 import { uniqueBy } from "../../base/core/collections.js";
 import { contains, type Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
-import { callsOf, instructionsOf, type Argument, type FunctionIR, type Instruction } from "../../frontend/ir/ir.js";
+import {
+  blocksOf,
+  callsOf,
+  instructionsOf,
+  type Argument,
+  type FunctionIR,
+  type Instruction,
+} from "../../frontend/ir/ir.js";
 import { callersOf, mentions } from "../../frontend/sema/mentions.js";
 import type { Pass } from "../analyze.js";
 import { usesOf } from "../contracts/contract-of.js";
@@ -86,7 +93,7 @@ function candidatesIn(pass: Pass): Candidate[] {
   });
   return stores.flatMap(({ step, field }) => {
     if (isCopiedInPlace(ir, step, field)) return [];
-    const test = ir.blocks
+    const test = blocksOf(ir)
       .map(({ terminator }) => terminator)
       .filter((one) => one.kind === "branch")
       .find(
@@ -119,7 +126,7 @@ function replacedSibling(
     releases.find(({ value }) => value.isOutside && value.base?.name === name)?.release.source.span;
   if (releaseOf(field)) return undefined;
   // A test of any other state, such as `if (!c->has_path)`, may be what shows the field to be empty.
-  const asksState = ir.blocks.some(
+  const asksState = blocksOf(ir).some(
     ({ terminator: test }) =>
       test.kind === "branch" &&
       test.span.start < own.span.start &&

@@ -1,7 +1,7 @@
 /** From the addresses on a path to the fields that they are, and to the functions that name those. */
 import { uniqueBy } from "../../base/core/collections.js";
 import type { Definition } from "../../frontend/index/definition.js";
-import { instructionsOf, type FunctionIR, type Instruction, type Operand } from "../../frontend/ir/ir.js";
+import { blocksOf, instructionsOf, type FunctionIR, type Instruction, type Operand } from "../../frontend/ir/ir.js";
 import type { ClassInfo } from "../../frontend/sema/class-info.js";
 import { mentions } from "../../frontend/sema/mentions.js";
 import type { Program } from "../../frontend/sema/program.js";
@@ -37,7 +37,7 @@ export function typeOfField({ types }: Program, { record, name }: Field): Type |
 
 /** Every field that the function's instructions and tests name. */
 export function fieldsIn(ir: FunctionIR): Field[] {
-  const tests = ir.blocks.flatMap(({ terminator }) => (terminator.kind === "branch" ? [terminator.condition] : []));
+  const tests = blocksOf(ir).flatMap(({ terminator }) => (terminator.kind === "branch" ? [terminator.condition] : []));
   return [...instructionsOf(ir).flatMap(operandsOf), ...tests].flatMap(fieldsOf);
 }
 

@@ -2,7 +2,7 @@
 import { isSelfContained } from "../../base/core/model.js";
 import type { Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
-import type { FunctionIR, Operand } from "../../frontend/ir/ir.js";
+import { blocksOf, type FunctionIR, type Operand } from "../../frontend/ir/ir.js";
 import { callersOf } from "../../frontend/sema/mentions.js";
 import type { Pass } from "../analyze.js";
 import type { Analyzer } from "../analyzer.js";
@@ -37,7 +37,7 @@ export function trustingUse(ir: FunctionIR, field: Field, writer: FunctionIR): E
   };
   const changed = new Set(fieldsIn(writer).map(({ name }) => name));
   let isTested = false;
-  for (const { instructions, terminator } of ir.blocks) {
+  for (const { instructions, terminator } of blocksOf(ir)) {
     for (const step of instructions) {
       const span = "source" in step ? step.source?.span : undefined;
       if (operandsOf(step).some(passesThrough)) return isTested ? [useAt(ir, span ?? ir.definition.nameSpan)] : [];

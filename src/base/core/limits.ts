@@ -13,6 +13,8 @@ export const MAX_MACRO_DEPTH = 64;
 export const MAX_NESTING = 500;
 /** Work on the paths of one function, as `Meter` counts it, and as much again for its fixes. */
 export const MAX_FUNCTION_WORK = 300_000_000;
+/** Nodes, instructions and tokens that one check of a function may look at, counted each time. */
+export const MAX_SCANNED = 50_000_000;
 /** `#if` configurations tried for one function. */
 export const MAX_CONFIGURATIONS = 8;
 

@@ -1,5 +1,6 @@
 /** A function as a control-flow graph of a few instructions. Operands have no effects; objects go by address. */
 import { memoize } from "../../base/core/memoize.js";
+import { countScanned, scannedOnEachUse } from "../../base/core/scanning.js";
 import type { Span } from "../../base/core/source.js";
 import type { Definition } from "../index/definition.js";
 import type { Callee } from "../sema/callees.js";
@@ -262,6 +263,18 @@ export function spanOf(instruction: Instruction): Span | undefined {
 }
 
 /** Everyone who asks gets the same list. */
-export const instructionsOf = memoize(({ blocks }: FunctionIR) => blocks.flatMap(({ instructions }) => instructions));
+/** For a search through all of them. */
+export function blocksOf({ blocks }: FunctionIR): Block[] {
+  countScanned(blocks.length);
+  return blocks;
+}
 
-export const callsOf = memoize((ir: FunctionIR) => instructionsOf(ir).filter((step) => step.kind === "call"));
+export const instructionsOf = scannedOnEachUse(
+  memoize(({ blocks }: FunctionIR) => blocks.flatMap(({ instructions }) => instructions)),
+  ({ length }) => length,
+);
+
+export const callsOf = scannedOnEachUse(
+  memoize((ir: FunctionIR) => instructionsOf(ir).filter((step) => step.kind === "call")),
+  ({ length }) => length,
+);

@@ -3,9 +3,12 @@
  * are not worth parsing. Comments, layout and the insides of strings are gone, so none of them can change an answer.
  */
 import { memoize } from "../../base/core/memoize.js";
+import { countScanned, scannedOnEachUse } from "../../base/core/scanning.js";
 import type { SourceFile, Span } from "../../base/core/source.js";
 import type { Definition } from "../index/definition.js";
 
+const BYTES_PER_TOKEN = 4;
+const BYTES_PER_SEARCH = 32;
 const LITERAL_OR_GAP = /"(?:\\[^]|[^"\\\n])*"|'(?:\\.|[^'\\\n])'|(?:[\s\\]+|\/\/.*|\/\*[^]*?\*\/)+/g;
 /** Two characters that would make one token without the space between them. */
 const RUNS_TOGETHER = /\w\w|--|\+\+|&&/;
@@ -17,26 +20,33 @@ function respell(found: string, at: number, text: string): string {
 
 /** `if (! p) /* why *\/ return "no";` is `if(!p)return"";`. */
 export function compact(text: string): string {
+  countScanned(text.length / BYTES_PER_TOKEN);
   return text.replace(LITERAL_OR_GAP, respell);
+}
+
+/** Whoever asks for code is about to search it, which is many times quicker than respelling it. */
+function scannedCode<K extends object>(compute: (key: K) => string): (key: K) => string {
+  return scannedOnEachUse(memoize(compute), (code) => code.length / BYTES_PER_SEARCH);
 }
 
 export function codeAt({ file, start, end }: Span): string {
   return compact(file.text.slice(start, end));
 }
 
-export const codeOf = memoize(({ span }: Definition) => codeAt(span));
+export const codeOf = scannedCode(({ span }: Definition) => codeAt(span));
 
-export const codeOfFile = memoize(({ text }: SourceFile) => compact(text));
+export const codeOfFile = scannedCode(({ text }: SourceFile) => compact(text));
 
 /** The part of a definition between two offsets of its file. */
 export function codeIn({ span }: Definition, { start, end }: Pick<Span, "start" | "end">): string {
   return codeAt({ ...span, start: Math.max(start, span.start), end: Math.min(end, span.end) });
 }
 
-export const bodyCodeOf = memoize(({ span, bodyStart }: Definition) => codeAt({ ...span, start: bodyStart }));
+export const bodyCodeOf = scannedCode(({ span, bodyStart }: Definition) => codeAt({ ...span, start: bodyStart }));
 
 /** The offset in its file of a character of `codeOf(definition)`. */
 export function offsetInFile({ text, span }: Definition, index: number): number {
+  countScanned(index / BYTES_PER_TOKEN);
   let dropped = 0;
   for (const { index: at, 0: found } of text.matchAll(LITERAL_OR_GAP)) {
     if (at - dropped > index) break;

@@ -1,3 +1,4 @@
+import { countScanned } from "../../base/core/scanning.js";
 import type { Declarator, Expression, Statement } from "./ast.js";
 
 export type SyntaxNode = Expression | Statement;
@@ -65,7 +66,9 @@ export function walk(
 ): void {
   const ancestors: SyntaxNode[] = [];
   const descend = (node: SyntaxNode | undefined): void => {
-    if (!node || visit(node, ancestors) === false) return;
+    if (!node) return;
+    countScanned(1);
+    if (visit(node, ancestors) === false) return;
     ancestors.push(node);
     slots(node).forEach(descend);
     ancestors.pop();

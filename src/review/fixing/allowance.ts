@@ -1,4 +1,6 @@
-import { MAX_FUNCTION_WORK } from "../../base/core/limits.js";
+import { cached } from "../../base/core/collections.js";
+import { LimitExceeded, MAX_FUNCTION_WORK } from "../../base/core/limits.js";
+import { withScanBudget } from "../../base/core/scanning.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import { tokenCountOf } from "../../frontend/syntax/code.js";
 import type { Revision } from "../revision.js";
@@ -14,18 +16,37 @@ export class Allowance {
   readonly exhausted = new Set<Definition>();
   private readonly spent = new Map<Definition, number>();
 
+  private readonly accounts = new Map<Definition | undefined, { scanned: number }>();
+
   constructor(private readonly head: Revision) {}
 
-  grantDraft(definition: Definition): boolean {
-    return !this.exhausted.has(definition) && this.grant([definition], (one) => tokenCountOf(one) * DRAFT_PER_TOKEN);
+  /** Undefined if the function has no allowance left for `work`. */
+  draft<T>(definition: Definition, work: () => T): T | undefined {
+    const isGranted =
+      !this.exhausted.has(definition) && this.grant([definition], (one) => tokenCountOf(one) * DRAFT_PER_TOKEN);
+    return isGranted ? this.scan([definition], work) : undefined;
   }
 
-  /** Whether these functions can be analysed once more. */
-  grantProof(functions: Definition[]): boolean {
-    return this.grant(
+  /** Undefined if these functions cannot be analysed once more. */
+  prove<T>(functions: Definition[], work: () => T): T | undefined {
+    const isGranted = this.grant(
       functions,
       (one) => this.head.examine(one).analysis.meter.work + tokenCountOf(one) * PROOF_PER_TOKEN,
     );
+    return isGranted ? this.scan(functions, work) : undefined;
+  }
+
+  private scan<T>(functions: Definition[], work: () => T): T | undefined {
+    try {
+      return withScanBudget(
+        work,
+        cached(this.accounts, functions[0], () => ({ scanned: 0 })),
+      );
+    } catch (error) {
+      if (!(error instanceof LimitExceeded)) throw error;
+      for (const definition of functions) this.exhausted.add(definition);
+      return undefined;
+    }
   }
 
   private grant(functions: Definition[], costOf: (definition: Definition) => number): boolean {

@@ -149,9 +149,13 @@ class Fixer {
   /** The best first. `neighbours` may have taken names. */
   private draftsFor(faults: FaultGroup, neighbours: Draft[]): Draft[] {
     const [{ pass, definition }] = faults;
-    if (!pass || !this.allowance.grantDraft(definition)) return [];
-    const bench = { body: this.bodyOf(pass, neighbours), history: this.surroundings.history };
-    return candidatesFor(faults, bench, this.makers)
+    const { history } = this.surroundings;
+    const candidates =
+      pass &&
+      this.allowance.draft(definition, () =>
+        candidatesFor(faults, { body: this.bodyOf(pass, neighbours), history }, this.makers),
+      );
+    return (candidates ?? [])
       .flatMap((candidate) => this.draft([candidate], faults) ?? [])
       .sort((a, b) => rankOf(a) - rankOf(b) || Number(b.oneClick) - Number(a.oneClick));
   }
@@ -212,7 +216,7 @@ class Fixer {
 
   private prove(proposal: Proposal): Set<Fault> | undefined {
     const { head, history } = this.surroundings;
-    return this.allowance.grantProof(concernedBy(proposal, head)) ? prove(proposal, head, history?.compare) : undefined;
+    return this.allowance.prove(concernedBy(proposal, head), () => prove(proposal, head, history?.compare));
   }
 
   private join(drafts: Draft[]): Draft | undefined {

@@ -3,7 +3,7 @@ import { wordsOf, type Analysis, type Pass, type Release } from "../../analysis/
 import type { Span } from "../../base/core/source.js";
 import type { Fault } from "../../faults/fault.js";
 import { code, onLine, written } from "../../faults/wording.js";
-import type { Block, Instruction, Operand, Variable } from "../../frontend/ir/ir.js";
+import { instructionsOf, type Block, type Instruction, type Operand, type Variable } from "../../frontend/ir/ir.js";
 import { categoryOf } from "../../frontend/sema/type.js";
 import { walk } from "../../frontend/syntax/walk.js";
 
@@ -61,7 +61,7 @@ function hasInitializer({ syntax }: Pass, { span }: Variable): boolean {
 function releasedLocals({ ir, releases, disposals }: Pass): Map<Variable, Map<Instruction, Release>> {
   const bySource = new Map([...disposals, ...releases].map(({ release }) => [release.source, release]));
   const locals = new Map<Variable, Map<Instruction, Release>>();
-  for (const step of ir.blocks.flatMap(({ instructions }) => instructions)) {
+  for (const step of instructionsOf(ir)) {
     const release = step.kind === "call" || step.kind === "delete" ? bySource.get(step.source) : undefined;
     const given = step.kind === "call" ? step.args : step.kind === "delete" ? [step.pointer] : [];
     const value = given.find(({ source }) => source === release?.pointer)?.value;

@@ -16,6 +16,7 @@ import { textOf } from "../../base/core/source.js";
 import type { Fault } from "../../faults/fault.js";
 import { code } from "../../faults/wording.js";
 import type { Definition } from "../../frontend/index/definition.js";
+import { instructionsOf } from "../../frontend/ir/ir.js";
 import type { Callee } from "../../frontend/sema/callees.js";
 import type { Call, Expression, If } from "../../frontend/syntax/ast.js";
 import { codeIn, codeOf } from "../../frontend/syntax/code.js";
@@ -80,7 +81,7 @@ function isSimpleTest(condition: Expression): boolean {
 }
 
 function calleeAt({ passes }: Analysis, call: Call): Callee | undefined {
-  const steps = passes.flatMap((pass) => pass.ir.blocks.flatMap(({ instructions }) => instructions));
+  const steps = passes.flatMap((pass) => instructionsOf(pass.ir));
   const step = steps.find((candidate) => candidate.kind === "call" && candidate.source === call);
   return step?.kind === "call" ? step.callee : undefined;
 }
