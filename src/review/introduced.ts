@@ -111,11 +111,15 @@ function squeezed(span: Span): string {
   return textOf(span).replace(/\s+/g, "");
 }
 
+function calleeAt(span: Span): string {
+  return /^[^(]*/.exec(squeezed(span))?.[0] ?? "";
+}
+
 function isSameObject(change: Change, fault: Fault, old: Fault): boolean {
   if ((ruleOf(fault).kind === "leak") !== (ruleOf(old).kind === "leak")) return false;
   const relation = change.relate(fault.origin, old.origin);
-  const callee = (span: Span): string => /^[^(]*/.exec(squeezed(span))?.[0] ?? "";
-  if (relation === "moved") return fault.subject === old.subject || callee(fault.origin) === callee(old.origin);
+
+  if (relation === "moved") return fault.subject === old.subject || calleeAt(fault.origin) === calleeAt(old.origin);
   return (
     relation !== "different" ||
     (fault.subject === old.subject &&
@@ -143,7 +147,8 @@ function newAmong(change: Change, faults: [Fault, ...Fault[]], base: Verdict | u
           !change.isUntouched(old.origin) &&
           (old.subject === first.subject ||
             isSameObject(change, first, old) ||
-            likeness(old.definition, first.definition) > MIN_LIKENESS),
+            (likeness(old.definition, first.definition) > MIN_LIKENESS &&
+              (old.cause.kind === "lost" || calleeAt(old.origin) === calleeAt(first.origin)))),
       ),
     );
   }

@@ -56,8 +56,8 @@ test("a fix that would do harm is not accepted along with sound ones", async () 
 });
 
 test("fixes past a function's budget are not tried, and the function is listed", async () => {
-  // A comment makes each proof dear by the count, and not by the clock.
-  const padding = `  /* ${"-".repeat(MAX_FUNCTION_WORK / 2000)} */\n`;
+  // A table makes each proof dear by the count, and not by the clock.
+  const padding = `  static const char table[] = {${"0,".repeat(MAX_FUNCTION_WORK / 16_000)}};\n`;
   const { fixes, skipped } = await fixesOf(
     task(padding + lines(5, (at) => `  {\n${acquire(at)}  p${at}[0] = 1;\n  }`)),
   );

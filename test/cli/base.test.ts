@@ -77,3 +77,11 @@ test("before the first commit, everything is reviewed", () => {
   project.git(["update-ref", "-d", "HEAD"]);
   expect(expectLeak(project.tenure("review"))).toContain("Compared the empty tree with the working tree.\n1 warning");
 });
+
+test("a base can be named by the text of its commit", () => {
+  const project = new Project();
+  project.commit({ "a.c": SOUND });
+  project.git(["commit", "--quiet", "--allow-empty", "--message", "Sound so far"]);
+  project.commit({ "a.c": LEAKY });
+  expect(places(project.report("review", "--base", ":/Sound so", "--head", "HEAD"))).toEqual(["leak a.c:7"]);
+});

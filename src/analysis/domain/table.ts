@@ -22,7 +22,6 @@ export class Table<T extends Entry> {
 
   constructor(
     private readonly meter: Meter,
-
     /** A deleted entry leaves a gap, so that deleting does not disturb a walk. */
     private places: (Value | undefined)[] = [],
     private entries: T[] = [],

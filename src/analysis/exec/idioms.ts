@@ -34,6 +34,30 @@ export function skipLoop(state: State, { syntax, scope }: LoopInfo): void {
   }
 }
 
+/** A loop that runs to its end has had every turn, also the one that `if (i == count - 1) free(p)` waits for. */
+export function finishLoop(state: State, loop: LoopInfo): void {
+  for (const variable of handedOnAtSomeTurn(loop)) {
+    const value = state.peek(state.frame.addressOf(variable));
+    if (isOwed(state.objects.get(value))) waive(state, value, "awaited-turn");
+  }
+}
+
+const handedOnAtSomeTurn = memoize(({ syntax, counters, scope }: LoopInfo): Variable[] => {
+  const isCounter = (side: Expression): boolean =>
+    side.kind === "binary"
+      ? /^[-+]$/.test(side.operator) && isCounter(side.left)
+      : [...counters.keys()].some(({ name }) => name === nameOf(side));
+  const names = new Set<string>();
+  walk(syntax, (node) => {
+    if (node.kind !== "if" || node.condition.kind !== "binary") return;
+    const { operator, left, right } = node.condition;
+    if (!/^([<>]=?|[=!]=)$/.test(operator) || !(isCounter(left) || isCounter(right))) return;
+    for (const arm of [node.then, node.otherwise].filter(isDefined))
+      for (const name of namesHandedOnIn(arm)) names.add(name);
+  });
+  return [...names].map((name) => variableNamed(scope, name)).filter(isDefined);
+});
+
 /** The path takes none of the arms of an `if` that has no `else`. */
 export function skipArms(state: State, { arms, scope }: NoElse): void {
   const { frame } = state;
@@ -84,7 +108,8 @@ const namesHandedOnIn = memoize((node: Statement): Set<string> => {
       // As the context in `unregister(device, on_done, context)` is.
       const hasCallback = item.args.some((argument) => /(_cb|callback|_done|handler|_fn)(_|$)/i.test(nameOf(argument)));
       if (suggestsKeeping(name) || suggestsRelease(name) || hasCallback) given.push(...item.args.map(wholeOf));
-    } else if (item.kind === "assign" && item.target.kind !== "name") given.push(item.value);
+    } else if (item.kind === "delete") given.push(item.operand);
+    else if (item.kind === "assign" && item.target.kind !== "name") given.push(item.value);
     else if (item.kind === "name" && ancestors.some(({ kind }) => kind === "lambda")) given.push(item);
   });
   return new Set(given.map(nameOf));
@@ -166,7 +191,7 @@ function loadsField(operand: Operand): string | undefined {
   return operand.kind === "load" && operand.address.kind === "field" ? operand.address.name : undefined;
 }
 
-function isAssignedAfter(ir: FunctionIR, field: string | undefined, start: number): boolean {
+function isAssignedAfter(ir: FunctionIR, field: string, start: number): boolean {
   return instructionsOf(ir).some(
     (step) =>
       step.kind === "assign" && step.target.kind === "field" && step.target.name === field && step.span.start > start,

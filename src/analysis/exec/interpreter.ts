@@ -30,7 +30,7 @@ import type { Case } from "../summary/summary.js";
 import { noteFilledFields, runCall } from "./calls.js";
 import { loweredFields, returnsCount, testsCount } from "./counts.js";
 import { evaluate } from "./evaluate.js";
-import { excusePositiveFailure, noteRepeatedTest, skipLoop } from "./idioms.js";
+import { excusePositiveFailure, finishLoop, noteRepeatedTest, skipLoop } from "./idioms.js";
 import { endVariables } from "./lifetimes.js";
 import { noteCountStep, noteHeldReferences } from "./references.js";
 import { forgetMoves } from "./moves.js";
@@ -299,7 +299,8 @@ class Interpreter {
         doubtStatus(state, condition);
         const other = state.clone();
         const loop = terminator.whenTrue.turnOf ?? terminator.whenFalse.turnOf;
-        if (loop && this.turns.get(loop) === 0) skipLoop(terminator.whenTrue.turnOf ? other : state, loop);
+        if (loop)
+          (this.turns.get(loop) === 0 ? skipLoop : finishLoop)(terminator.whenTrue.turnOf ? other : state, loop);
         if (this.take(state, condition, true, block)) this.send(state, terminator.whenTrue);
         if (this.take(other, condition, false, block)) this.send(other, terminator.whenFalse);
         return;

@@ -22,7 +22,7 @@ type Finish = (path: State, result: Value | undefined) => State;
 const NEEDED_SLOT = "#needed";
 
 /** The field in which a mapping remembers its length. */
-const LENGTH_SLOT = "#length";
+const MAPPED_SLOT = "#mapped";
 /** Calls that want only the address of a range, which need not be mapped. */
 const TAKES_RANGE = /(?<!un)map|shmat|mincore|msync|madvise|mprotect|mlock/i;
 
@@ -59,7 +59,7 @@ export function startRow({ program }: Run, state: State, call: CallInstruction, 
     const owner = made && path.objects.get(made);
     if (owner && isOwed(owner)) {
       given(row.needs).forEach((needed, at) => path.cells.set(made.field(`${NEEDED_SLOT}${at}`), needed));
-      if (length) path.cells.set(made.field(LENGTH_SLOT), length);
+      if (length) path.cells.set(made.field(MAPPED_SLOT), length);
       if (row.allocates?.mayStay) path.objects.set(made, amended(owner, { lentTo: [call] }));
     }
     if (result && row.extends) startList(path, call, result, program.models.renamed(row.extends.family));
@@ -78,7 +78,7 @@ function releasingWhole(
   inputs: Bound[],
 ): Finish {
   const start = inputs[argument];
-  const known = start && state.cells.get(start.value.field(LENGTH_SLOT));
+  const known = start && state.cells.get(start.value.field(MAPPED_SLOT));
   if (!known || known !== inputs[length]?.value || !state.frame.isRoot || !call.isIgnored) return UNCHANGED;
   const after = call.source.span.start;
   if (callsOf(state.frame.ir).some(({ callee, source }) => source.span.start > after && TAKES_RANGE.test(callee.name)))

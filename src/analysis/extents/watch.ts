@@ -1,6 +1,13 @@
 /** Notes each access to an array, a block or a container, and what the path knows of where it ends. */
 import { cached } from "../../base/core/collections.js";
-import type { CallInstruction, FunctionIR, Instruction, LoopInfo, Operand } from "../../frontend/ir/ir.js";
+import {
+  operandsOf,
+  type CallInstruction,
+  type FunctionIR,
+  type Instruction,
+  type LoopInfo,
+  type Operand,
+} from "../../frontend/ir/ir.js";
 import { elementSizeOf, isUnsigned } from "../../frontend/sema/sizes.js";
 import { categoryOf, pointee } from "../../frontend/sema/type.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
@@ -10,7 +17,7 @@ import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
 import { look } from "../exec/evaluate.js";
 import { clobberedByCall } from "../hazards/clobbers.js";
-import { operandsOf, type Branch, type Touch } from "../hazards/operands.js";
+import { type Branch, type Touch } from "../hazards/operands.js";
 import type { Suspicions } from "../hazards/suspicions.js";
 import { Accesses, type Access, type Tally } from "./accesses.js";
 import { Containers, keepsLength } from "./containers.js";
@@ -186,14 +193,12 @@ export class ExtentWatch {
     const { condition, source } = branch;
     if (!source) return;
     const test = look(state, condition);
-    // After `isEnd = i == size`, a test of the flag rules that index out. A flag allows none, as its author may know more.
-    if (condition.kind === "load")
-      return (test.kind === "not" ? test.base : test)?.name === "=="
-        ? this.relations.noteTest(test, source)
-        : undefined;
-    this.relations.noteTest(test, source);
-    this.loopGuards.test(state, branch);
     const compared = test.kind === "not" ? test.base : test;
+    // After `isEnd = i == size`, a test of the flag rules that index out. A flag allows none, as its author may know more.
+    const isFlag = condition.kind === "load";
+    if (!isFlag || compared?.name === "==") this.relations.noteTest(test, source);
+    if (isFlag) return;
+    this.loopGuards.test(state, branch);
     // On a loop's first turn, the index is a number that needs no guard.
     if (compared?.name !== "<" || !compared.base || !compared.other || state.truth(compared) !== undefined) return;
     const late = cached(this.lateGuards, branch, () => ({ test: source, reliance: undefined, isAvoidable: false }));

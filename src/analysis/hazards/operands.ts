@@ -77,12 +77,6 @@ export function sidesOf({ whenTrue, whenFalse }: Branch, holds: boolean): [taken
   return holds ? [past(whenTrue), past(whenFalse)] : [past(whenFalse), past(whenTrue)];
 }
 
-export function operandsOf(step: Instruction | Branch): Operand[] {
-  if (step.kind === "assign") return [step.value, step.target];
-  if (step.kind === "call") return [...(step.receiver ? [step.receiver] : []), ...step.args].map(({ value }) => value);
-  return step.kind === "branch" ? [step.condition] : step.kind === "read" || step.kind === "escape" ? [step.value] : [];
-}
-
 export function partsOf(operand: Operand): Operand[] {
   switch (operand.kind) {
     case "field":

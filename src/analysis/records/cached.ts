@@ -2,7 +2,14 @@
 import { uniqueBy } from "../../base/core/collections.js";
 import type { Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
-import { blocksOf, instructionsOf, type FunctionIR, type Instruction, type Operand } from "../../frontend/ir/ir.js";
+import {
+  blocksOf,
+  instructionsOf,
+  operandsOf,
+  type FunctionIR,
+  type Instruction,
+  type Operand,
+} from "../../frontend/ir/ir.js";
 import type { ClassInfo } from "../../frontend/sema/class-info.js";
 import { mentions } from "../../frontend/sema/mentions.js";
 import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
@@ -12,7 +19,7 @@ import type { Field } from "../contracts/field-flow.js";
 import type { Evidence } from "../domain/events.js";
 import { linkFields, rootOf } from "./links.js";
 import type { Pair } from "./pair.js";
-import { fieldsIn, fieldsOf, operandsOf, placeOf, sameField, usersNear } from "./places.js";
+import { fieldsIn, fieldsOf, placeOf, sameField, usersNear } from "./places.js";
 import { mayReach, names, soundsFinal } from "./reach.js";
 import { bodiesOf, MAX_USERS, mayBeReset, trustingUse } from "./shortcuts.js";
 

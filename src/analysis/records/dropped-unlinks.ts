@@ -1,12 +1,12 @@
 /** An object that the base took out of its list before it released it, and the head only releases. */
 import { contains, type Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
-import { blocksOf, instructionsOf, spanOf, type Block, type Instruction } from "../../frontend/ir/ir.js";
+import { blocksOf, instructionsOf, operandsOf, spanOf, type Block, type Instruction } from "../../frontend/ir/ir.js";
 import { spell } from "../../frontend/syntax/walk.js";
 import type { Pass } from "../analyze.js";
 import { linkFields, linksOf, rootOf } from "./links.js";
 import type { Pair } from "./pair.js";
-import { fieldsOf, operandsOf } from "./places.js";
+import { fieldsOf } from "./places.js";
 import { mayReach, names } from "./reach.js";
 import { isUnlinkedAround, wholeReleases, type WholeRelease } from "./still-linked.js";
 import { mayUnlink } from "./unlinks.js";

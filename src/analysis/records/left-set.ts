@@ -1,7 +1,7 @@
 /** At each way out of a function, no field or global that another function trusts may hold a released object. */
 import { uniqueBy } from "../../base/core/collections.js";
 import type { Definition } from "../../frontend/index/definition.js";
-import { callsOf, instructionsOf, type Operand } from "../../frontend/ir/ir.js";
+import { callsOf, instructionsOf, operandsOf, type Operand } from "../../frontend/ir/ir.js";
 import { callersOf, mentions } from "../../frontend/sema/mentions.js";
 import { codeOf } from "../../frontend/syntax/code.js";
 import type { Pass } from "../analyze.js";
@@ -13,7 +13,7 @@ import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
 import { Callers } from "./aftermath.js";
 import { danglingIn, type Dangling, type Exit } from "./exits.js";
-import { fieldAt, operandsOf, ownRecord } from "./places.js";
+import { fieldAt, ownRecord } from "./places.js";
 import { destructorsOf, mayReach, names, soundsFinal, takesRecord } from "./reach.js";
 import { asReader, readerOf, type Reader } from "./readers.js";
 

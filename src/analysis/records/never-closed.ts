@@ -3,6 +3,7 @@ import type { Definition } from "../../frontend/index/definition.js";
 import {
   callsOf,
   instructionsOf,
+  operandsOf,
   type CallInstruction,
   type FunctionIR,
   type Instruction,
@@ -13,7 +14,6 @@ import { callersOf } from "../../frontend/sema/mentions.js";
 import type { Pass } from "../analyze.js";
 import { mayFree } from "../contracts/field-uses.js";
 import type { Pair } from "./pair.js";
-import { operandsOf } from "./places.js";
 import { bodiesOf } from "./shortcuts.js";
 
 const MAX_CALLER_FILES = 4;

@@ -1,7 +1,7 @@
 /** From the addresses on a path to the fields that they are, and to the functions that name those. */
 import { uniqueBy } from "../../base/core/collections.js";
 import type { Definition } from "../../frontend/index/definition.js";
-import { blocksOf, instructionsOf, type FunctionIR, type Instruction, type Operand } from "../../frontend/ir/ir.js";
+import { blocksOf, instructionsOf, operandsOf, type FunctionIR, type Operand } from "../../frontend/ir/ir.js";
 import type { ClassInfo } from "../../frontend/sema/class-info.js";
 import { mentions } from "../../frontend/sema/mentions.js";
 import type { Program } from "../../frontend/sema/program.js";
@@ -39,22 +39,6 @@ export function typeOfField({ types }: Program, { record, name }: Field): Type |
 export function fieldsIn(ir: FunctionIR): Field[] {
   const tests = blocksOf(ir).flatMap(({ terminator }) => (terminator.kind === "branch" ? [terminator.condition] : []));
   return [...instructionsOf(ir).flatMap(operandsOf), ...tests].flatMap(fieldsOf);
-}
-
-export function operandsOf(step: Instruction): Operand[] {
-  switch (step.kind) {
-    case "assign":
-      return [step.target, step.value];
-    case "call":
-      return [...(step.receiver ? [step.receiver] : []), ...step.args].map(({ value }) => value);
-    case "delete":
-      return [step.pointer.value];
-    case "read":
-    case "escape":
-      return [step.value];
-    default:
-      return [];
-  }
 }
 
 /** The field or global at an address. */

@@ -2,13 +2,13 @@
 import { isSelfContained } from "../../base/core/model.js";
 import type { Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
-import { blocksOf, type FunctionIR, type Operand } from "../../frontend/ir/ir.js";
+import { blocksOf, operandsOf, type FunctionIR, type Operand } from "../../frontend/ir/ir.js";
 import { callersOf } from "../../frontend/sema/mentions.js";
 import type { Pass } from "../analyze.js";
 import type { Analyzer } from "../analyzer.js";
 import type { Field } from "../contracts/field-flow.js";
 import type { Evidence } from "../domain/events.js";
-import { fieldsIn, fieldsOf, operandsOf, placeOf, sameField } from "./places.js";
+import { fieldsIn, fieldsOf, placeOf, sameField } from "./places.js";
 import { mayReach, names, soundsFinal, takesRecord } from "./reach.js";
 
 const MAX_CALLER_FILES = 8;

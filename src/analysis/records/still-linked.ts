@@ -2,7 +2,7 @@
 import { cached, groupBy, uniqueBy } from "../../base/core/collections.js";
 import type { Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
-import { callsOf, instructionsOf, type Instruction, type Variable } from "../../frontend/ir/ir.js";
+import { callsOf, instructionsOf, operandsOf, type Instruction, type Variable } from "../../frontend/ir/ir.js";
 import type { ClassInfo } from "../../frontend/sema/class-info.js";
 import { callersOf, mentions } from "../../frontend/sema/mentions.js";
 import { codeOfFile } from "../../frontend/syntax/code.js";
@@ -12,7 +12,6 @@ import { invalidated } from "../domain/object-state.js";
 import { ANY } from "../domain/range.js";
 import { linkFields, linksOf, linksOfResult, type Link } from "./links.js";
 import type { Pair } from "./pair.js";
-import { operandsOf } from "./places.js";
 import { mayReach } from "./reach.js";
 import { replay } from "./replay.js";
 import { mayUnlink, namesList } from "./unlinks.js";

@@ -1,14 +1,14 @@
 /** The steps that may take an object out of a list or a table. In doubt, a step does. */
 import { isSelfContained } from "../../base/core/model.js";
 import type { Definition } from "../../frontend/index/definition.js";
-import { type Instruction, type LoopInfo, type Operand, type Variable } from "../../frontend/ir/ir.js";
+import { operandsOf, type Instruction, type LoopInfo, type Operand, type Variable } from "../../frontend/ir/ir.js";
 import { mentions } from "../../frontend/sema/mentions.js";
 import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
 import { type Type } from "../../frontend/sema/type.js";
 import { codeAt } from "../../frontend/syntax/code.js";
 import { spell } from "../../frontend/syntax/walk.js";
 import type { Analyzer } from "../analyzer.js";
-import { fieldsIn, fieldsOf, operandsOf } from "./places.js";
+import { fieldsIn, fieldsOf } from "./places.js";
 import { destructorsOf, mayReach, names, takesRecord } from "./reach.js";
 import { isValueOf, linkFields } from "./links.js";
 

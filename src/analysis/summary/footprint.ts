@@ -207,7 +207,7 @@ export class Footprints {
   }
 
   private findFrees(definition: Definition, reach: number): Frees {
-    const { sketch, outward, placesOf } = operandsOf(definition);
+    const { sketch, outward, placesOf } = argumentsIn(definition);
     const effects = outward
       .map((call) => ({ call, frees: this.freesOfCall(call, definition, reach) }))
       .filter(({ frees }) => frees.length > 0);
@@ -255,7 +255,7 @@ function positionOf({ parameters }: Sketch, { root }: Place): number | undefined
 }
 
 /** What a body's calls are given. That is the same at any reach, and in any revision. */
-const operandsOf = memoize((definition: Definition) => {
+const argumentsIn = memoize((definition: Definition) => {
   const sketch = sketchOfBody(definition);
   const known = new Map<Term | string, Place[]>();
   const placesOf = (term: Term | undefined): Place[] => {

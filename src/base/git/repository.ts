@@ -42,13 +42,18 @@ export class Repository {
   }
 
   findCommit(revision: string): string | undefined {
-    const object = this.objects.read(`${revision}^{commit}`);
-    return object?.type === "commit" ? object.id : undefined;
+    return this.peel(revision, "commit");
   }
 
   findTree(revision: string): string | undefined {
-    const object = this.objects.read(`${revision}^{tree}`);
-    return object?.type === "tree" ? object.id : undefined;
+    return this.peel(revision, "tree");
+  }
+
+  private peel(revision: string, type: "commit" | "tree"): string | undefined {
+    // After `:/text`, git would take the suffix for more of the text.
+    const name = revision.startsWith(":/") ? this.objects.read(revision)?.id : revision;
+    const object = name === undefined ? undefined : this.objects.read(`${name}^{${type}}`);
+    return object?.type === type ? object.id : undefined;
   }
 
   treeOf(revision: string): string {

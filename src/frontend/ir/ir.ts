@@ -278,3 +278,10 @@ export const callsOf = scannedOnEachUse(
   memoize((ir: FunctionIR) => instructionsOf(ir).filter((step) => step.kind === "call")),
   ({ length }) => length,
 );
+
+export function operandsOf(step: Instruction | Terminator): Operand[] {
+  if (step.kind === "assign") return [step.value, step.target];
+  if (step.kind === "call") return [...(step.receiver ? [step.receiver] : []), ...step.args].map(({ value }) => value);
+  if (step.kind === "delete") return [step.pointer.value];
+  return step.kind === "branch" ? [step.condition] : step.kind === "read" || step.kind === "escape" ? [step.value] : [];
+}
