@@ -80,8 +80,7 @@ test("before the first commit, everything is reviewed", () => {
 
 test("a base can be named by the text of its commit", () => {
   const project = new Project();
-  project.commit({ "a.c": SOUND });
-  project.git(["commit", "--quiet", "--allow-empty", "--message", "Sound so far"]);
-  project.commit({ "a.c": LEAKY });
+  project.commit("Sound so far", { "a.c": SOUND });
+  project.commit("Lose a block", { "a.c": LEAKY });
   expect(places(project.report("review", "--base", ":/Sound so", "--head", "HEAD"))).toEqual(["leak a.c:7"]);
 });

@@ -51,6 +51,7 @@ export class State {
 
   add<Key extends TrailList>(list: Key, item: Trail[Key][number]): void {
     const items: readonly unknown[] = this.trail[list];
+    this.frame.meter.work += items.length;
     if (!items.includes(item)) this.note({ [list]: [...items, item] });
   }
 

@@ -123,6 +123,26 @@ export function withWritten(list: readonly string[], names: readonly string[]): 
   return all === list || (all.length <= MAX_WRITTEN_FIELDS && names[0] !== ANY_FIELD) ? all : [ANY_FIELD];
 }
 
+/** The entries that joining two trails looks at. */
+export function workOfJoining(a: Trail, b: Trail): number {
+  if (a === b) return 0;
+  return lengthOf(a) + lengthOf(b) + a.deferred.length * b.deferred.length + a.references.length * b.references.length;
+}
+
+/** Of the lists that grow with a function. */
+function lengthOf({ losses, stored, retained, exposed, filled, borrowers, loans, outdated }: Trail): number {
+  return (
+    losses.length +
+    stored.length +
+    retained.length +
+    exposed.length +
+    filled.length +
+    borrowers.length +
+    loans.length +
+    outdated.length
+  );
+}
+
 export function joinTrails(a: Trail, b: Trail): Trail {
   if (a === b) return a;
   return {

@@ -57,8 +57,9 @@ export function ownersOverwritten(pass: Pass): Overwrite[] {
   const candidates = candidatesIn(pass);
   if (candidates.length === 0) return [];
   const found: (Overwrite & { state: State; address: Value })[] = [];
+  const candidateAt = new Map<Instruction, Candidate>(candidates.map((one) => [one.step, one]));
   replay(pass, (state, step) => {
-    const candidate = candidates.find((one) => one.step === step);
+    const candidate = candidateAt.get(step);
     if (!candidate) return;
     const { field, test, inUse } = candidate;
     const address = evaluate(state, candidate.step.target);

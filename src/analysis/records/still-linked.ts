@@ -1,5 +1,6 @@
 /** An object that is released while a list or a table still has it. */
 import { cached, groupBy, uniqueBy } from "../../base/core/collections.js";
+import { countScanned } from "../../base/core/scanning.js";
 import type { Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import { callsOf, instructionsOf, operandsOf, type Instruction, type Variable } from "../../frontend/ir/ir.js";
@@ -81,9 +82,12 @@ function onPaths(pass: Pass, variable: Variable, links: Link[], releases: WholeR
       mark: invalidated({ ...invalidation, evidence: [] }),
     };
   });
+  const releaseAt = new Map(releases.map((release) => [release.step, release]));
+  const everyRelease = wholeReleases(pass);
   replay(pass, (state, step) => {
+    const release = releaseAt.get(step);
+    countScanned(marks.length + (release ? steps.length : 0));
     for (const { link, unlinks, value, mark } of marks) {
-      const release = releases.find((one) => one.step === step);
       if (step === link.step) state.objects.set(value, mark);
       else if (!state.objects.has(value) || isSameStatement(step, link.step)) continue;
       else if (
@@ -93,7 +97,7 @@ function onPaths(pass: Pass, variable: Variable, links: Link[], releases: WholeR
         state.objects.delete(value);
       else if (release && state.truth(state.peek(state.frame.addressOf(variable))) !== false) {
         const later = steps.slice(steps.indexOf(step) + 1);
-        const isListGone = wholeReleases(pass).some(
+        const isListGone = everyRelease.some(
           (other) => other.variable === link.holder && other.span.start < release.span.start,
         );
         if (!isListGone && !isTidiedAfter(link, later, unlinks)) found.push(pairOf(release, link));

@@ -28,12 +28,17 @@ export function uniqueBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[
   return [...groupBy(items, keyOf).values()].map(([first]) => first);
 }
 
-/** `a` itself where `b` adds nothing. For short lists. */
+/** A few searches of a list cost less than making a set of it. */
+const MAX_SEARCHES = 16;
+
+/** `a` itself where `b` adds nothing. */
 export function union<T>(a: readonly T[], b: readonly T[]): readonly T[] {
   if (a === b || b.length === 0) return a;
   if (a.length === 0) return b;
   // Lists that grew from one mostly still start alike.
-  const added = b.filter((item, at) => a[at] !== item && !a.includes(item));
+  const others = b.filter((item, at) => a[at] !== item);
+  const known = others.length > MAX_SEARCHES ? new Set(a) : undefined;
+  const added = others.filter((item) => !(known?.has(item) ?? a.includes(item)));
   return added.length === 0 ? a : a.concat(added);
 }
 
