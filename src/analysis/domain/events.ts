@@ -129,7 +129,7 @@ export const WAIVER_REASONS = {
   "paths-joined": "paths that keep it in different places are joined",
   blurred: "a path that owes it is joined with one that does not",
   "handed-on": "every case that the author provides for hands it on",
-  "awaited-turn": "one particular turn of a loop hands it on",
+  "last-turn": "the last turn of a loop hands it on",
   "with-holder": "what holds it is given to code that may keep it",
   "in-container": "a member container holds it",
   counted: "a reference to it is dropped",

@@ -27,6 +27,7 @@ import { endPresumedParts, presumeOwner } from "./presumed.js";
 import { noteSharing, runCountCall } from "./references.js";
 import { startRow } from "./row-effects.js";
 import type { Run } from "./run.js";
+import { forgetSetGlobals } from "./set-globals.js";
 import { demandOn } from "./stake.js";
 import { followViews } from "./views.js";
 
@@ -89,6 +90,7 @@ function applyContract(run: Run, state: State, call: CallInstruction): State[] |
   const presumption = run.contracts.presumptions.get(call);
   return paths.flatMap((path) => {
     endPresumedParts(path, call, args);
+    forgetSetGlobals(path, callee.bodies, inputs, summary);
     if (disposed) markDisposed(path, call, disposed);
     if (result && !isValue) receiveObject(path, call, result, inputs);
     return presumption ? presumeOwner(path, call, contract, presumption, args, result) : [path];

@@ -19,6 +19,7 @@ import { waive, waiveObligation } from "../domain/heap.js";
 import { amended, isOwed } from "../domain/object-state.js";
 import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
+import { armsOfLastTurn } from "./last-turn.js";
 
 type NoElse = Extract<Instruction, { kind: "no-else" }>;
 
@@ -34,29 +35,19 @@ export function skipLoop(state: State, { syntax, scope }: LoopInfo): void {
   }
 }
 
-/** A loop that runs to its end has had every turn, also the one that `if (i == count - 1) free(p)` waits for. */
+/** The path leaves a loop by its condition. */
 export function finishLoop(state: State, loop: LoopInfo): void {
-  for (const variable of handedOnAtSomeTurn(loop)) {
+  for (const variable of handedOnAtLast(loop)) {
     const value = state.peek(state.frame.addressOf(variable));
-    if (isOwed(state.objects.get(value))) waive(state, value, "awaited-turn");
+    if (isOwed(state.objects.get(value))) waive(state, value, "last-turn");
   }
 }
 
-const handedOnAtSomeTurn = memoize(({ syntax, counters, scope }: LoopInfo): Variable[] => {
-  const isCounter = (side: Expression): boolean =>
-    side.kind === "binary"
-      ? /^[-+]$/.test(side.operator) && isCounter(side.left)
-      : [...counters.keys()].some(({ name }) => name === nameOf(side));
-  const names = new Set<string>();
-  walk(syntax, (node) => {
-    if (node.kind !== "if" || node.condition.kind !== "binary") return;
-    const { operator, left, right } = node.condition;
-    if (!/^([<>]=?|[=!]=)$/.test(operator) || !(isCounter(left) || isCounter(right))) return;
-    for (const arm of [node.then, node.otherwise].filter(isDefined))
-      for (const name of namesHandedOnIn(arm)) names.add(name);
-  });
-  return [...names].map((name) => variableNamed(scope, name)).filter(isDefined);
-});
+const handedOnAtLast = memoize(({ syntax, scope }: LoopInfo): Variable[] =>
+  armsOfLastTurn(syntax).flatMap((arm) =>
+    [...namesHandedOnIn(arm)].flatMap((name) => variableNamed(scope, name) ?? []),
+  ),
+);
 
 /** The path takes none of the arms of an `if` that has no `else`. */
 export function skipArms(state: State, { arms, scope }: NoElse): void {

@@ -294,13 +294,16 @@ class Interpreter {
         const truth = state.truth(condition);
         if (truth !== undefined) run.observer?.take(state, block, truth, false);
         if (truth === false && state.frame.isRoot) excusePositiveFailure(state, condition);
+        const ended = terminator.whenFalse.endOf;
+        if (ended && truth === false) finishLoop(state, ended);
         if (truth !== undefined || state.isDead)
           return this.send(state, truth ? terminator.whenTrue : terminator.whenFalse);
         doubtStatus(state, condition);
         const other = state.clone();
+
         const loop = terminator.whenTrue.turnOf ?? terminator.whenFalse.turnOf;
-        if (loop)
-          (this.turns.get(loop) === 0 ? skipLoop : finishLoop)(terminator.whenTrue.turnOf ? other : state, loop);
+        if (loop && this.turns.get(loop) === 0) skipLoop(terminator.whenTrue.turnOf ? other : state, loop);
+        if (ended) finishLoop(other, ended);
         if (this.take(state, condition, true, block)) this.send(state, terminator.whenTrue);
         if (this.take(other, condition, false, block)) this.send(other, terminator.whenFalse);
         return;

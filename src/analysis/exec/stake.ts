@@ -8,7 +8,7 @@ import type { Definition } from "../../frontend/index/definition.js";
 import { callsOf, type Argument, type CallInstruction } from "../../frontend/ir/ir.js";
 import { categoryOf, isObject, type Type } from "../../frontend/sema/type.js";
 import { codeOf, tokenCountOf } from "../../frontend/syntax/code.js";
-import { spell } from "../../frontend/syntax/walk.js";
+import { spell, withoutCasts } from "../../frontend/syntax/walk.js";
 import { packPosition } from "../contracts/from-declaration.js";
 import { demandOf, Level, type Demand } from "../domain/demand.js";
 import { holdsTracked } from "../domain/heap.js";
@@ -104,8 +104,13 @@ function staleGlobals({ objects, cells }: State): string[] {
   objects.forEachAbout("invalid", ({ invalidation }, value) => {
     if (!invalidation) return;
     if (value.origin.kind === "global") names.push(value.placeName);
-    else if (value.kind === "fresh")
-      cells.forEachAbout(value, (held, cell) => held === value && cell.kind === "global" && names.push(cell.name));
+    // Released under another name, it may have been unregistered by a flag that is not followed.
+    const named = value.kind === "fresh" && invalidation.subject && withoutCasts(invalidation.subject);
+    if (named && named.kind === "name")
+      cells.forEachAbout(
+        value,
+        (held, { kind, name }) => held === value && kind === "global" && name === named.name && names.push(name),
+      );
   });
   return names;
 }

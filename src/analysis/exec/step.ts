@@ -15,6 +15,7 @@ import { skipArms } from "./idioms.js";
 import { destroy, endVariables } from "./lifetimes.js";
 import { isMovedFrom } from "./moves.js";
 import type { Run } from "./run.js";
+import { forgetSetGlobals } from "./set-globals.js";
 import { convertToView } from "./views.js";
 
 type Of<Kind> = Extract<Instruction, { kind: Kind }>;
@@ -114,6 +115,8 @@ function remove(run: Run, state: State, { pointer, isArray, source }: Of<"delete
   const object = state.objects.get(value);
   const type = pointee(pointer.type);
   if (!isArray) checkDestructor(run.program, state, object?.acquisition, type, event);
+  const destructor = type.record && run.program.callees.destructorOf(type.record);
+  if (destructor) forgetSetGlobals(state, destructor.bodies, [{ value, source: pointer.source }]);
   if (!object?.invalidation) {
     const made = object?.acquisition?.type;
     const isExact = made !== undefined || !type.record || run.program.index.subclasses(type.name).length === 0;

@@ -10,7 +10,7 @@ import { codeIn, codeOf } from "../../frontend/syntax/code.js";
 import { measuredBy } from "../../frontend/syntax/measured.js";
 import { calleeName, spell, withoutCasts } from "../../frontend/syntax/walk.js";
 import { branchesOf, touchesOf } from "../hazards/operands.js";
-import { asPattern } from "../hazards/text.js";
+import { patternOf } from "../hazards/text.js";
 import type { Observation } from "../hazards/verdict.js";
 import { allocatedBy } from "./library-calls.js";
 
@@ -81,7 +81,7 @@ function readsEnd(ir: FunctionIR, source: Expression): Misfit[] {
   const call = callsOf(ir).find((one) => one.source === inner);
   if (call?.callee.declaration) return [];
   const isStandard = call?.form === "standard";
-  const name = asPattern(spell(inner.callee.object));
+  const name = patternOf(inner.callee.object);
   const isRange =
     isStandard || new RegExp(`(?<![\\w.]|->)${name}(\\.|->)(size|data|c?begin)\\(\\)`).test(codeOf(ir.definition));
   return isRange ? [{ what: "end", at: source, subject: inner, basis: "model" }] : [];
@@ -211,7 +211,7 @@ function wrongLengths(
 /** Whether the text goes to a comparison first, which may admit only a few words. */
 function isExamined(definition: Definition, text: Expression, { source: { span } }: CallInstruction): boolean {
   const before = codeIn(definition, { start: 0, end: span.start }).slice(-MAX_LOOK_BACK);
-  return new RegExp(`cmp\\s*\\([^;]*\\b${asPattern(spell(text))}\\s*[,)]`).test(before);
+  return new RegExp(`cmp\\s*\\([^;]*\\b${patternOf(text)}\\s*[,)]`).test(before);
 }
 
 function widerAddress({ callee, source: at }: CallInstruction, { value, type, source }: Argument): Misfit[] {

@@ -1,9 +1,9 @@
 import type { Basis } from "../../base/core/basis.js";
 import type { Span } from "../../base/core/source.js";
-import type { Expression } from "../../frontend/syntax/ast.js";
-import { codeAt } from "../../frontend/syntax/code.js";
+import { type Expression, type FunctionSyntax } from "../../frontend/syntax/ast.js";
 import { walk } from "../../frontend/syntax/walk.js";
 import type { Origin } from "../domain/observed.js";
+import { nodesAround } from "../hazards/verdict.js";
 import type { Access, Excess } from "./accesses.js";
 import type { Storage } from "./extents.js";
 
@@ -27,9 +27,9 @@ export function namesIn(amount: Expression | undefined): Expression[] {
   return names;
 }
 
-const LOOK_BACK_BYTES = 80;
-
 /** `&v[n]` is where a container ends, and reads nothing. */
-export function takesAddress({ span: { file, start } }: Expression): boolean {
-  return /(^|[^&\w)\]]|\breturn)&\(?$/.test(codeAt({ file, start: Math.max(0, start - LOOK_BACK_BYTES), end: start }));
+export function takesAddress(syntax: FunctionSyntax, access: Expression): boolean {
+  return nodesAround(syntax, access.span).some(
+    (node) => node.kind === "unary" && node.operator === "&" && node.operand.span.start === access.span.start,
+  );
 }

@@ -8,7 +8,7 @@ import { codeOf } from "../../frontend/syntax/code.js";
 import { spell, walk, type SyntaxNode } from "../../frontend/syntax/walk.js";
 import { isLogging } from "../hazards/clobbers.js";
 import { branchesOf, isAuthored, touchesOf } from "../hazards/operands.js";
-import { asPattern } from "../hazards/text.js";
+import { asPattern, patternOf } from "../hazards/text.js";
 import {
   ifTesting,
   isAsserted,
@@ -55,7 +55,7 @@ function isCredible(
   const { how, by, room, guard, storage, isCounted, isSizeAssumed } = excess;
   const { definition } = ir;
   const { span } = source;
-  if (takesAddress(source) || (span.macro !== undefined && storage.kind === "variable")) return false;
+  if (takesAddress(syntax, source) || (span.macro !== undefined && storage.kind === "variable")) return false;
   const names = namesIn(amount ?? source);
   if (mayBeStale(ir, names, excess, span) || (how === "allowed" && isOpen)) return false;
   // Of a container that is not the standard's, only the plainest mistake can be told from a convention.
@@ -123,7 +123,7 @@ const sharedLoadsOf = memoize(
 
 /** A number that grows by 2, or is tested for being odd, never is the highest that `i < 16` allows. */
 function takesStrides(text: string, name: Expression): boolean {
-  const own = `(?<![\\w.]|->)${asPattern(spell(name))}`;
+  const own = `(?<![\\w.]|->)${patternOf(name)}`;
   const steps = new RegExp(`${own}(([-+]=)(?!1[;),])|\\*=|<<=|%|&(?!&)|=${own}[-+*](?!1[;),]))`);
   const twice = new RegExp(`${own}\\+\\+[^{}]*${own}\\+\\+`);
   return steps.test(text) || twice.test(text.replace(/\bfor\(/g, "{"));

@@ -45,7 +45,7 @@ function suspectOf(observation: Observation, lead: Lead): PathOverrun[] {
   const { kind, span, flaw } = origin;
   if (kind === "result" && !isUnfitResult(observation, origin)) return [];
   const isHarmful = ({ reliance: { subject, at, isTerminator } }: Arrival): boolean => {
-    if (isAsserted(definition, subject, at.span) || takesAddress(at)) return false;
+    if (isAsserted(definition, subject, at.span) || takesAddress(syntax, at)) return false;
     if (kind === "result") return true;
     if (mayGiveUp(definition, syntax, lead, at.span) || mayChangeInLoop(syntax, subject, span, at.span)) return false;
     return kind === "test"

@@ -4,8 +4,7 @@ import type { Definition } from "../../frontend/index/definition.js";
 import type { FunctionIR } from "../../frontend/ir/ir.js";
 import type { Expression, Loop } from "../../frontend/syntax/ast.js";
 import { bodyCodeOf, codeAt, codeIn, codeOf } from "../../frontend/syntax/code.js";
-import { spell } from "../../frontend/syntax/walk.js";
-import { argumentsAt, asPattern } from "../hazards/text.js";
+import { argumentsAt, asPattern, patternOf } from "../hazards/text.js";
 import { isAsserted, isTestCode, nodesAround, type Observation } from "../hazards/verdict.js";
 import type { Tally } from "./accesses.js";
 import { namesIn, type PathOverrun } from "./overrun.js";
@@ -27,7 +26,7 @@ export function uncounted({ ir, syntax }: Observation, { access, storage, unboun
 }
 
 function isCompared(definition: Definition, counter: Expression): boolean {
-  const name = `(?<![\\w.]|->)${asPattern(spell(counter))}\\b`;
+  const name = `(?<![\\w.]|->)${patternOf(counter)}\\b`;
   const operator = "(?<!-)([<>]|[=!]=)";
   const comparison = new RegExp(`${name}[^;,?&|\\]=]*?${operator}|${operator}[^;,?&|[]*${name}|%=`);
   return comparison.test(bodyCodeOf(definition)) || isAsserted(definition, counter, definition.span);
@@ -52,7 +51,7 @@ function mayBeOfAnyLength(
     .replace(/\bmemset\([^;]*;/g, "");
   const isSource = (array: Expression): boolean =>
     (condition !== undefined && contains(condition.span, array.span)) ||
-    new RegExp(`=${asPattern(spell(array))}[;,]`).test(outside);
+    new RegExp(`=${patternOf(array)}[;,]`).test(outside);
   if (/strn?len|sizeof/.test(outside) || [...layout.arrays.values()].some(({ source }) => isSource(source)))
     return false;
   return !isGivenOnlyLiterals(definition, position - Number(hasReceiver));

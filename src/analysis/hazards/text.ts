@@ -1,5 +1,9 @@
 /** Finds parts of code that is not parsed. */
 
+import type { Expression } from "../../frontend/syntax/ast.js";
+import { compact } from "../../frontend/syntax/code.js";
+import { spell } from "../../frontend/syntax/walk.js";
+
 /** The end of the parenthesis that opens just before `from`. */
 export function closingOffset(text: string, from: number): number {
   let at = from;
@@ -9,6 +13,11 @@ export function closingOffset(text: string, from: number): number {
 
 export function asPattern(text: string): string {
   return text.replace(/[^\w\s]/g, "\\$&");
+}
+
+/** Matches the expression in respelled code. */
+export function patternOf(expression: Expression): string {
+  return asPattern(compact(spell(expression)));
 }
 
 /** The arguments of the call whose parenthesis opens just before `from`. */

@@ -3,14 +3,14 @@ import { contains, type Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import type { CallInstruction, FunctionIR } from "../../frontend/ir/ir.js";
 import type { Expression, FunctionSyntax, If, Statement } from "../../frontend/syntax/ast.js";
-import { codeAt, codeIn, codeOf, codeOfFile, compact } from "../../frontend/syntax/code.js";
+import { codeAt, codeIn, codeOf, codeOfFile } from "../../frontend/syntax/code.js";
 import { spell, walk, withoutCasts, type SyntaxNode } from "../../frontend/syntax/walk.js";
 import type { Analyzer } from "../analyzer.js";
 import { suggestsFailure } from "../contracts/naming.js";
 import { isLogging } from "./clobbers.js";
 import type { Hazards } from "./lookout.js";
 import type { Arrival, Lead } from "./suspicions.js";
-import { asPattern, closingOffset } from "./text.js";
+import { asPattern, closingOffset, patternOf } from "./text.js";
 
 const ROUNDING = 1e-9;
 const ASSERTION =
@@ -61,7 +61,7 @@ export function isAsserted(
   start = definition.bodyStart,
 ): boolean {
   const text = codeIn(definition, { start, end: use.start });
-  const name = new RegExp(`(?<![\\w.]|->)${asPattern(compact(spell(subject)))}(?!\\w|->)`);
+  const name = new RegExp(`(?<![\\w.]|->)${patternOf(subject)}(?!\\w|->)`);
   for (const { index, 0: head } of text.matchAll(ASSERTION)) {
     const from = index + head.length;
     if (name.test(text.slice(from, closingOffset(text, from)))) return true;

@@ -5,6 +5,7 @@ import { contains, type Span } from "../../base/core/source.js";
 import { callsOf, type CallInstruction } from "../../frontend/ir/ir.js";
 import type { Expression, FunctionSyntax } from "../../frontend/syntax/ast.js";
 import { codeAt, codeOf, offsetInFile } from "../../frontend/syntax/code.js";
+import { tokenize } from "../../frontend/syntax/tokens.js";
 import { spell, walk, withoutCasts } from "../../frontend/syntax/walk.js";
 import type { Evidence } from "../domain/events.js";
 import type { Origin, Reliance } from "../domain/observed.js";
@@ -164,7 +165,7 @@ function isProbed({ ir: { definition }, syntax }: Observation, { call, span }: O
   if (call.callee.name.endsWith("getenv") && /\b(set|put)env\b/.test(codeOf(definition))) return true;
   const given =
     call.args.length > 0 ? call.args : call.receiver && call.receiver.source.kind !== "this" ? [call.receiver] : [];
-  const inputs = given.map(({ source }) => asPattern(codeAt(source.span)));
+  const inputs = given.map(({ source }) => asPattern(tokensAt(source.span)));
   const patterns =
     inputs.length > 0
       ? inputs.map((input) => `[(,]${input}[,)]|(?<!\\w)${input}(\\.|->)\\w+\\(`)
@@ -180,10 +181,17 @@ function isProbed({ ir: { definition }, syntax }: Observation, { call, span }: O
           : undefined;
     if (!condition || condition.span.file !== definition.span.file) return;
     const { start, end } = condition.span.argumentOf ?? condition.span;
-    const text = codeAt({ ...span, start, end: Math.min(end, span.start) });
+    const text = tokensAt({ ...span, start, end: Math.min(end, span.start) });
     isAsked ||= patterns.every((pattern) => new RegExp(pattern).test(text));
   });
   return isAsked;
+}
+
+/** With the insides of its strings, since `has("a")` says nothing of `get("b")`. */
+function tokensAt(span: Span): string {
+  return tokenize(span)
+    .map(({ text }) => text)
+    .join("");
 }
 
 /** Only a test that turns null away shows that its author expects one. `if (p) free(p)` is a reflex. */

@@ -26,7 +26,10 @@ export function checkPrecondition(application: Application, { value, at, conditi
     state.objects.has(target.root) ||
     state.objects.has(target.keeper) ||
     (!state.frame.isRoot && target.isOutside);
-  if (!matters || !mayHold(state, call.inputs, condition)) return;
+  // As in `if (active) use(current)`. Any callee may have cleared that flag, and none says so.
+  const isGuarded =
+    value.origin.kind === "global" && [...condition.keys()].some((subject) => readsOtherGlobal(subject, value.origin));
+  if (!matters || isGuarded || !mayHold(state, call.inputs, condition)) return;
   const inCallee = summary.definition && { span: at, note: `\`${summary.definition.name}\` uses it` };
   const source = value.kind === "parameter" ? inputOf(application, value).source : call.source;
   const releaser = freed && summary.cases.find(({ invalidates }) => invalidates.has(freed))?.invalidates.get(freed);
@@ -58,6 +61,13 @@ export function checkPrecondition(application: Application, { value, at, conditi
     condition: inner,
     isAccess,
   });
+}
+
+function readsOtherGlobal(subject: Value | undefined, global: Value): boolean {
+  if (!subject) return false;
+  return subject.kind === "global"
+    ? subject !== global
+    : readsOtherGlobal(subject.base, global) || readsOtherGlobal(subject.other, global);
 }
 
 /** Whether the callee's invalidation of `other` reaches `target`, as clearing a vector reaches its first element. */

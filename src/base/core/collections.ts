@@ -50,6 +50,17 @@ export function best<T>(items: readonly T[], score: (item: T) => number): T[] {
   return items.filter((_, index) => scores[index] === top);
 }
 
+/** The first index that passes a test which all later ones pass too, or the length. */
+export function firstWhere<T>(items: readonly T[], test: (item: T) => boolean): number {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (test(items[middle] as T)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
 /** One empty list for the many objects that have nothing to list. Its type allows nothing to be added. */
 export const NONE: never[] = [];
 

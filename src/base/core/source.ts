@@ -1,3 +1,4 @@
+import { firstWhere } from "./collections.js";
 import type { Location } from "./report.js";
 
 /**
@@ -26,15 +27,10 @@ export class SourceFile {
   }
 
   lineAt(offset: number): number {
-    const starts = this.lineStarts();
-    let low = 0;
-    let high = starts.length - 1;
-    while (low < high) {
-      const middle = (low + high + 1) >> 1;
-      if ((starts[middle] ?? 0) <= offset) low = middle;
-      else high = middle - 1;
-    }
-    return low + 1;
+    return Math.max(
+      1,
+      firstWhere(this.lineStarts(), (start) => start > offset),
+    );
   }
 
   offsetOf(line: number): number {

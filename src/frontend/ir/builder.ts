@@ -46,7 +46,7 @@ export class Builder {
   }
 
   newBlock(): Block {
-    return { index: -1, instructions: [], terminator: STOP, turnOf: undefined };
+    return { index: -1, instructions: [], terminator: STOP, turnOf: undefined, endOf: undefined };
   }
 
   place(block: Block): void {

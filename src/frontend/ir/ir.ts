@@ -161,6 +161,8 @@ export interface Block {
   terminator: Terminator;
   /** Set on the first block of a loop's body. */
   turnOf?: LoopInfo;
+  /** The loop that it follows. */
+  endOf?: LoopInfo;
 }
 
 /** What a local name stands for. Statics, and the variables that a lambda captures, live outside the function. */

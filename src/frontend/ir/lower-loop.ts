@@ -55,7 +55,7 @@ export function lowerLoop(lowering: Lowering, node: Loop): void {
     return builder.fallInto(after);
   }
   if (node.initializer) lowerStatement(lowering, node.initializer);
-  body.turnOf = describe(lowering, node);
+  body.turnOf = after.endOf = describe(lowering, node);
   builder.emit({ kind: "enter-loop", loop: body.turnOf });
   builder.fallInto(head);
   lowering.loopDepth++;

@@ -1,6 +1,18 @@
 import { cached, groupBy } from "../../base/core/collections.js";
+import { memoize } from "../../base/core/memoize.js";
 import type { Definition } from "../index/definition.js";
-import { codeOf } from "../syntax/code.js";
+import { tokenize } from "../syntax/tokens.js";
+
+const declaresByMacro = memoize(({ span }: Definition): boolean => {
+  let depth = 0;
+  return tokenize(span).some(({ text }, at, tokens) => {
+    depth += text === "{" ? 1 : text === "}" ? -1 : 0;
+    const before = tokens[at - 1];
+    return (
+      depth === 1 && /^[A-Z_]{4,}$/.test(text) && (before?.kind === "directive" || /^[;{}:]$/.test(before?.text ?? ""))
+    );
+  });
+});
 
 /** A class or struct as it is outlined, which is the same in every revision. `Types` reads what macros may alter. */
 export class ClassInfo {
@@ -20,7 +32,7 @@ export class ClassInfo {
 
   /** A macro among its members may declare more of them. */
   get usesMacros(): boolean {
-    return /([;{}]|(public|protected|private):|#(else|endif|ifn?def \w+) )[A-Z_]{4,}\b/.test(codeOf(this.definition));
+    return declaresByMacro(this.definition);
   }
 
   get fields(): Definition[] {

@@ -72,7 +72,7 @@ export const typeSeenFrom = query(
       isTemplate && !children.some(({ kind }) => kind === "function" || kind === "variable");
     const [chosen] = best(named, (one) => (one.kind !== "class" ? 1 : isOutline(one) ? 0 : 2));
     // `typedef struct x x;` in one header, and the struct in another.
-    return chosen?.kind === "alias" && new RegExp(`\\bstruct ${name}\\b`).test(codeOf(chosen))
+    return chosen?.kind === "alias" && new RegExp(`\\bstruct ${name} ${name}\\b`).test(codeOf(chosen))
       ? (includes.nearest(
           visible.filter(({ kind }) => kind === "class"),
           from,

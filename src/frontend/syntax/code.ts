@@ -2,6 +2,7 @@
  * Source in one spelling, for the questions that are put to text: about other configurations, and about functions that
  * are not worth parsing. Comments, layout and the insides of strings are gone, so none of them can change an answer.
  */
+import { firstWhere } from "../../base/core/collections.js";
 import { memoize } from "../../base/core/memoize.js";
 import { countScanned, scannedOnEachUse } from "../../base/core/scanning.js";
 import type { SourceFile, Span } from "../../base/core/source.js";
@@ -9,11 +10,12 @@ import type { Definition } from "../index/definition.js";
 
 const BYTES_PER_TOKEN = 4;
 const BYTES_PER_SEARCH = 32;
-const LITERAL_OR_GAP = /"(?:\\[^]|[^"\\\n])*"|'(?:\\.|[^'\\\n])'|(?:[\s\\]+|\/\/.*|\/\*[^]*?\*\/)+/g;
+const LITERAL_OR_GAP =
+  /(?<=\b(?:u8|[uUL])?R)"([^\s()\\]{0,16})\([^]*?\)\1"|"(?:\\[^]|[^"\\\n])*"|'(?:\\.|[^'\\\n])'|(?:[\s\\]+|\/\/.*|\/\*[^]*?\*\/)+/g;
 /** Two characters that would make one token without the space between them. */
-const RUNS_TOGETHER = /\w\w|--|\+\+|&&/;
+const RUNS_TOGETHER = /\w\w|--|\+\+|&&|->/;
 
-function respell(found: string, at: number, text: string): string {
+function respell(found: string, _delimiter: unknown, at: number, text: string): string {
   if (found[0] === '"' || found[0] === "'") return found[0] + found[0];
   return RUNS_TOGETHER.test(text.charAt(at - 1) + text.charAt(at + found.length)) ? " " : "";
 }
@@ -44,15 +46,21 @@ export function codeIn({ span }: Definition, { start, end }: Pick<Span, "start" 
 
 export const bodyCodeOf = scannedCode(({ span, bodyStart }: Definition) => codeAt({ ...span, start: bodyStart }));
 
-/** The offset in its file of a character of `codeOf(definition)`. */
-export function offsetInFile({ text, span }: Definition, index: number): number {
-  countScanned(index / BYTES_PER_TOKEN);
+/** Where each respelled piece starts in the code, and how many characters have been dropped by its end. */
+const shiftsIn = memoize(({ text }: Definition) => {
   let dropped = 0;
-  for (const { index: at, 0: found } of text.matchAll(LITERAL_OR_GAP)) {
-    if (at - dropped > index) break;
-    dropped += found.length - respell(found, at, text).length;
-  }
-  return span.start + index + dropped;
+  return Array.from(text.matchAll(LITERAL_OR_GAP), ({ index, 0: found }) => {
+    const start = index - dropped;
+    dropped += found.length - respell(found, undefined, index, text).length;
+    return { start, dropped };
+  });
+});
+
+/** The offset in its file of a character of `codeOf(definition)`. */
+export function offsetInFile(definition: Definition, index: number): number {
+  const shifts = shiftsIn(definition);
+  const dropped = shifts[firstWhere(shifts, ({ start }) => start > index) - 1]?.dropped ?? 0;
+  return definition.span.start + index + dropped;
 }
 
 /** Roughly. Limits count tokens, so that no comment and no longer name moves code past one. */

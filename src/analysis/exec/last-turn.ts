@@ -1,0 +1,43 @@
+/** A loop that runs to its end has had its last turn, though no path follows it: `if (i == count - 1) free(p)` was reached. */
+import type { Expression, Statement } from "../../frontend/syntax/ast.js";
+import { spell, walk, withoutCasts } from "../../frontend/syntax/walk.js";
+
+/** A term plus a number. A plain number has the term "". */
+interface Sum {
+  term: string;
+  plus: number;
+}
+
+/** How far from its limit a counter is on the last turn, by the operator of the loop's condition. */
+const LAST_STEP: Record<string, number> = { "<": -1, "<=": 0, ">=": 0, ">": 1 };
+
+function sumOf(expression: Expression): Sum {
+  const plain = withoutCasts(expression);
+  if (plain.kind === "number" && plain.value !== undefined) return { term: "", plus: plain.value };
+  if (plain.kind === "update") return { term: spell(plain.operand), plus: 0 };
+  if (plain.kind === "binary" && (plain.operator === "+" || plain.operator === "-")) {
+    const [left, right] = [sumOf(plain.left), sumOf(plain.right)];
+    if (right.term === "") return { ...left, plus: left.plus + (plain.operator === "+" ? right.plus : -right.plus) };
+  }
+  return { term: spell(plain), plus: 0 };
+}
+
+/** The arms of the `if` statements in a loop that are taken on its last turn. */
+export function armsOfLastTurn(loop: Statement): Statement[] {
+  const condition = loop.kind === "loop" ? loop.condition : undefined;
+  const step = condition?.kind === "binary" ? LAST_STEP[condition.operator] : undefined;
+  if (condition?.kind !== "binary" || step === undefined) return [];
+  const [counter, limit] = [sumOf(condition.left), sumOf(condition.right)];
+  const isLast = (own: Sum, other: Sum): boolean =>
+    own.term === counter.term &&
+    other.term === limit.term &&
+    other.plus - own.plus === limit.plus - counter.plus + step;
+  const arms: Statement[] = [];
+  walk(loop, (node) => {
+    if (node.kind !== "if" || node.condition.kind !== "binary") return;
+    const { operator, left, right } = node.condition;
+    const arm = /^[=<>]=$/.test(operator) ? node.then : /^(!=|[<>])$/.test(operator) ? node.otherwise : undefined;
+    if (arm && (isLast(sumOf(left), sumOf(right)) || isLast(sumOf(right), sumOf(left)))) arms.push(arm);
+  });
+  return arms;
+}
