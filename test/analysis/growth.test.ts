@@ -1,6 +1,6 @@
 /** Work is counted, never timed: ten times the code may take about ten times as many computations. */
 import { expect, test } from "@jest/globals";
-import { MAX_FUNCTION_WORK } from "../../src/base/core/limits.js";
+import { MAX_FUNCTION_WORK, MAX_SCANNED } from "../../src/base/core/limits.js";
 import { DEFAULT_SETTINGS } from "../../src/base/core/settings.js";
 import { CodeIndex } from "../../src/frontend/index/code-index.js";
 import { Store } from "../../src/queries/store.js";
@@ -73,6 +73,17 @@ test("a function whose few paths know too much is listed as skipped", async () =
   const { findings, coverage } = await checkFiles({ "a.c": task(body) });
   expect(findings).toEqual([]);
   expect(coverage.skipped).toMatchObject([{ reason: `its paths take more than ${MAX_FUNCTION_WORK} units of work` }]);
+}, 300_000);
+
+test("a function whose checks look at too much is listed as skipped, and its neighbour is not", async () => {
+  // Each release is held against every other.
+  const releases = lines(11_000, (at) => `  free(all->f${at});`);
+  const source = `void empty(struct wide *all) {\n${releases}}\nvoid lose(void) { malloc(1); }\n`;
+  const { findings, coverage } = await checkFiles({ "a.c": source });
+  expect(findings).toMatchObject([{ function: "lose" }]);
+  expect(coverage.skipped).toMatchObject([
+    { function: "empty", reason: expect.stringContaining(`${MAX_SCANNED} pieces`) },
+  ]);
 }, 300_000);
 
 function analysed(path: string, text: string) {

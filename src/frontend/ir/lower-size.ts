@@ -144,7 +144,10 @@ function writtenType(lowering: Lowering, tokens: string[]): Type | undefined {
   const isBuiltin = words.every((word) => BUILTIN_WORD.test(word));
   if (!/^\w+$/.test(name) || tokens[0] === "*" || (words.length > 1 && !isBuiltin)) return undefined;
   const pointers = tokens.filter((text) => text === "*").length;
-  const type = lowering.resolve(typeNamed(name, { pointers, builtin: isBuiltin ? words.join(" ") : undefined }));
+  const isTagged = tokens.includes("struct") || tokens.includes("union");
+  const type = lowering.resolve(
+    typeNamed(name, { pointers, isTagged, builtin: isBuiltin ? words.join(" ") : undefined }),
+  );
   // A name that nothing declares may as well be an array.
   const isKnown = type.record !== undefined || type.name !== name || isBuiltin || name.endsWith("_t");
   return isKnown || pointers > 0 || tokens.length > 1 ? type : undefined;

@@ -24,6 +24,7 @@ export interface WrittenName {
   mustBeIncluded: boolean;
   /** It is written with template arguments, which a namesake that is no template cannot take. */
   isTemplate: boolean;
+  isTagged?: boolean | undefined;
 }
 
 /** With its static ones, such as `npos`. */
@@ -39,7 +40,7 @@ export const typeSeenFrom = query(
   (
     { index, includes, frontEnd }: Program,
     from: IndexedFile,
-    { name, qualifier, mustBeIncluded, isTemplate }: WrittenName,
+    { name, qualifier, mustBeIncluded, isTemplate, isTagged }: WrittenName,
   ) => {
     const namesakes = index
       .globals(name)
@@ -70,9 +71,14 @@ export const typeSeenFrom = query(
     // A namesake that only declares its methods, as an interface description does, yields to an alias template.
     const isOutline = ({ children }: Definition): boolean =>
       isTemplate && !children.some(({ kind }) => kind === "function" || kind === "variable");
+    // After `typedef struct item *item;` the name alone is the pointer.
+    const pointer = named.find(
+      (one) => one.kind === "alias" && codeOf(one).endsWith(`*${name};`) && /\b(struct|union) /.test(codeOf(one)),
+    );
+    if (pointer && !isTagged) return pointer;
     const [chosen] = best(named, (one) => (one.kind !== "class" ? 1 : isOutline(one) ? 0 : 2));
     // `typedef struct x x;` in one header, and the struct in another.
-    return chosen?.kind === "alias" && new RegExp(`\\bstruct ${name} ${name}\\b`).test(codeOf(chosen))
+    return chosen?.kind === "alias" && (isTagged || codeOf(chosen).includes(`struct ${name} ${name}`))
       ? (includes.nearest(
           visible.filter(({ kind }) => kind === "class"),
           from,
@@ -80,8 +86,8 @@ export const typeSeenFrom = query(
       : chosen;
   },
   {
-    key: (_, { name, qualifier = "", mustBeIncluded, isTemplate }) =>
-      `${qualifier} ${name} ${mustBeIncluded} ${isTemplate}`,
+    key: (_, { name, qualifier = "", mustBeIncluded, isTemplate, isTagged = false }) =>
+      `${qualifier} ${name} ${mustBeIncluded} ${isTemplate} ${isTagged}`,
     isSame: Object.is,
   },
 );

@@ -163,7 +163,7 @@ export class Types {
     };
   }
 
-  private innermost({ name, scope, args, builtin: words }: TypeName, context: Context, depth: number): Type {
+  private innermost({ name, scope, args, isTagged, builtin: words }: TypeName, context: Context, depth: number): Type {
     if (name === "" || name === "auto") return UNKNOWN;
     const builtin = builtinNamed(words?.startsWith(`${name} `) ? words : name);
     if (builtin) return builtin;
@@ -187,6 +187,7 @@ export class Types {
       qualifier: scope.at(-1),
       mustBeIncluded: standard !== undefined,
       isTemplate: args.length > 0,
+      isTagged,
     };
     const definition = isStandard ? undefined : this.find(written, context, depth);
     if (!definition) {
@@ -202,8 +203,9 @@ export class Types {
       return plainType(name, isCpp ? categoryOfClass(this.program, record) : "record", { args: resolvedArgs, record });
     }
     const { target, parameters } = aliasOf(this.program, definition);
-    if (target.name === name && target.scope.length === 0)
-      return plainType(name, "record", { pointers: target.pointers });
+    // A tag that led to its own typedef has no definition in reach.
+    if (target.name === name && target.scope.length === 0 && (isTagged || !target.isTagged))
+      return plainType(name, "record", { pointers: isTagged ? 0 : target.pointers });
     const outer = this.contextOf(definition, NO_BINDINGS, depth + 1);
     const own = bind(
       [...parameters, ...(outer.record ? this.headOf(outer.record).templateParameters : [])],

@@ -12,6 +12,8 @@ export interface TypeName {
   isArray: boolean;
   /** Whether the innermost type is const. */
   isConst: boolean;
+  /** It is written with `struct` or `union`, so that no typedef of the same name is meant. */
+  isTagged?: boolean | undefined;
   /** All the words of a built-in type, as in "unsigned char". */
   builtin?: string | undefined;
   /** The tokens between each pair of an array's brackets. A parameter keeps them, though it is a pointer. */

@@ -14,8 +14,8 @@ const BUILTINS = new Set("void int char long short unsigned signed float double 
 
 export function typeNamed(name: string, changes: Partial<TypeName> = {}): TypeName {
   const { scope = NONE, args = NONE, pointers = 0, reference = "", isArray = false, isConst = false } = changes;
-  const { builtin, lengths } = changes;
-  return { name, scope, args, pointers, reference, isArray, isConst, builtin, lengths };
+  const { isTagged, builtin, lengths } = changes;
+  return { name, scope, args, pointers, reference, isArray, isConst, isTagged, builtin, lengths };
 }
 
 export interface Declared {
@@ -84,6 +84,7 @@ function parseDeclared(tokens: readonly Token[], expectsName: boolean, depth = 0
   }
   const word = words.length > 1 ? (words.findLast(({ name }) => !isShouted(name)) ?? words.at(-1)) : words[0];
   if (word) ({ name: type.name, scope: type.scope, args: type.args } = word);
+  type.isTagged = declared.specifiers.has("struct") || declared.specifiers.has("union");
   return declared;
 }
 
