@@ -51,7 +51,9 @@ export function reportIfKept(state: State, holder: Value, invalidation: Invalida
   const { variable } = holder.keeper;
   const source = invalidation.owner?.source;
   const isPlainLocal = variable !== undefined && (variable.role !== "local" || !holder.passesThrough("element"));
-  if (invalidation.cause === "temporary" && source && !isPlainLocal)
+  // The view that a `const Slice &` parameter is bound to ends with the statement too.
+  const isArgument = holder.kind === "fresh" && !state.objects.has(holder);
+  if (invalidation.cause === "temporary" && source && !isPlainLocal && !isArgument)
     state.journal.report({ kind: "stale-use", acquisition: undefined, invalidation, use: source, manner: "stored" });
 }
 

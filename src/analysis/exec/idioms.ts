@@ -19,7 +19,8 @@ import { waive, waiveObligation } from "../domain/heap.js";
 import { amended, isOwed } from "../domain/object-state.js";
 import type { State } from "../domain/state.js";
 import type { Value } from "../domain/value.js";
-import { armsOfLastTurn } from "./last-turn.js";
+import { evaluate } from "./evaluate.js";
+import { armsOfLastTurn, isAskedIfEnded } from "./last-turn.js";
 
 type NoElse = Extract<Instruction, { kind: "no-else" }>;
 
@@ -41,7 +42,14 @@ export function finishLoop(state: State, loop: LoopInfo): void {
     const value = state.peek(state.frame.addressOf(variable));
     if (isOwed(state.objects.get(value))) waive(state, value, "last-turn");
   }
+  const { condition } = loop;
+  if (condition?.kind !== "binary" || condition.operator !== "<" || !searchesIn(state.frame.ir)(loop)) return;
+  // Its counter stands at the limit, and neither started past it nor stepped over it.
+  const isAtLimit = evaluate(state, { ...condition, operator: "==" });
+  if (state.truth(isAtLimit) === undefined) state.assume(isAtLimit, true);
 }
+
+const searchesIn = memoize(({ body }: FunctionIR) => memoize(({ syntax }: LoopInfo) => isAskedIfEnded(syntax, body)));
 
 const handedOnAtLast = memoize(({ syntax, scope }: LoopInfo): Variable[] =>
   armsOfLastTurn(syntax).flatMap((arm) =>

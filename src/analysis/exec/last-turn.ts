@@ -22,6 +22,23 @@ function sumOf(expression: Expression): Sum {
   return { term: spell(plain), plus: 0 };
 }
 
+/** Whether `if (i == count)` after `for (i = 0; i < count; i++)` asks if the loop ran to its end. */
+export function isAskedIfEnded(loop: Statement, body: Statement): boolean {
+  const condition = loop.kind === "loop" && loop.step?.kind === "update" ? loop.condition : undefined;
+  if (condition?.kind !== "binary" || condition.operator !== "<") return false;
+  const sides = (test: typeof condition): string => [spell(test.left), spell(test.right)].sort().join();
+  let isAsked = false;
+  walk(body, (node) => {
+    isAsked ||=
+      node.kind === "binary" &&
+      /^[=!]=$/.test(node.operator) &&
+      node.span.start >= loop.span.end &&
+      sides(node) === sides(condition);
+    return node.span.end > loop.span.end || node.span.macro !== undefined;
+  });
+  return isAsked;
+}
+
 /** The arms of the `if` statements in a loop that are taken on its last turn. */
 export function armsOfLastTurn(loop: Statement): Statement[] {
   const condition = loop.kind === "loop" ? loop.condition : undefined;

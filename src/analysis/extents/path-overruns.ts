@@ -2,8 +2,9 @@
 import { memoize } from "../../base/core/memoize.js";
 import { isSelfContained } from "../../base/core/model.js";
 import { contains, type Span } from "../../base/core/source.js";
+import type { Definition } from "../../frontend/index/definition.js";
 import { callsOf, instructionsOf, type FunctionIR } from "../../frontend/ir/ir.js";
-import type { Expression, FunctionSyntax } from "../../frontend/syntax/ast.js";
+import { type Expression, type FunctionSyntax } from "../../frontend/syntax/ast.js";
 import { codeOf } from "../../frontend/syntax/code.js";
 import { spell, walk, type SyntaxNode } from "../../frontend/syntax/walk.js";
 import { isLogging } from "../hazards/clobbers.js";
@@ -19,6 +20,7 @@ import {
 } from "../hazards/verdict.js";
 import type { Excess, Tally } from "./accesses.js";
 import { keepsLength } from "./containers.js";
+import type { Storage } from "./extents.js";
 import { namesIn, takesAddress, type PathOverrun } from "./overrun.js";
 import { suspectsOf } from "./suspects.js";
 import { uncounted } from "./text-loops.js";
@@ -62,6 +64,7 @@ function isCredible(
   if (storage.kind === "container" && storage.isGuessed)
     return how === "allowed" && by === 1 && names[0] === amount && guard !== undefined && isAuthored(guard);
   if (how === "certain") {
+    if (isCountedOut(syntax, definition, storage, names)) return false;
     const isSettled = !names.some((name) => mayChangeInLoop(syntax, name, definition.nameSpan, span));
     return (
       (certain === visits && isSettled) ||
@@ -91,6 +94,21 @@ function isCredible(
     by <= MAX_LOOSENESS * room &&
     isUnconditionalAfter(syntax, guard.span, span)
   );
+}
+
+/** One loop counts the entries and the next fills them in. Both take as many turns, though a path may not. */
+function isCountedOut(
+  syntax: FunctionSyntax,
+  { nameSpan }: Definition,
+  { kind, span }: Storage,
+  indexes: Expression[],
+): boolean {
+  const allocation = kind === "block" && span && nodesAround(syntax, span).findLast((node) => node.kind === "call");
+  if (!allocation) return false;
+  const own = indexes.map(spell);
+  return allocation.args
+    .flatMap(namesIn)
+    .some((name) => !own.includes(spell(name)) && mayChangeInLoop(syntax, name, nameSpan, span));
 }
 
 /** The engine lets a field or a global keep its value across a call, which may be there to change just that. */

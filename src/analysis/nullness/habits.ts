@@ -37,6 +37,8 @@ function fateOf(before: string, after: string): boolean | undefined {
       after.slice(index + found.length),
     ];
     if (/^(->|\[)/.test(behind) || /\*$/.test(ahead)) return false;
+    // An iterator has its own way to say "none".
+    if (/^[=!]=[\w.>()-]*\bc?end\(/.test(behind) || /\bc?end\(\)[=!]=$/.test(ahead)) return undefined;
     // An assertion says that this caller expects no null.
     if (ASSERTED.test(ahead)) return /alloc|oom|mem/i.test(ahead);
     if (IN_TEST.test(ahead) || /^([=!>]=|<|\?|&&)/.test(behind) || /[=!]=$/.test(ahead)) return true;

@@ -23,7 +23,8 @@ const STANDARD_CONSTANTS = new Map([
   ["STDERR_FILENO", 2],
 ]);
 const SUCCESS = /(^|_)(SUCCESS|OK|NO_ERROR)$|[a-z]Success$|^kO[Kk]$/;
-const FAILURE = /^E[A-Z2]{2,}$|(^|_)(ERR|ERROR|FAIL|FAILED|FAILURE|E)(_|$)|[a-z](Error|Invalid)([A-Z]|$)/;
+const FAILURE =
+  /^(WSA)?E[A-Z2]{2,}$|^EAI_|NOT_FOUND$|(^|_)(ERR|ERROR|FAIL|FAILED|FAILURE|E)(_|$)|[a-z](Error|Invalid)([A-Z]|$)/;
 const WRITES = /^([-+*/%&|^]|<<|>>)?=$|^\+\+$|^--$/;
 const MAX_NAMESAKES = 8;
 

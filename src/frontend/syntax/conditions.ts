@@ -1,8 +1,9 @@
 /** `#if` conditions as formulas over unknown switches, and configurations that set those switches consistently. */
+import { groupBy } from "../../base/core/collections.js";
 import { MAX_CONFIGURATIONS, MAX_NESTING } from "../../base/core/limits.js";
 import { memoize } from "../../base/core/memoize.js";
 import type { Settings } from "../../base/core/settings.js";
-import type { Span } from "../../base/core/source.js";
+import type { SourceFile, Span } from "../../base/core/source.js";
 import type { Definition } from "../index/definition.js";
 import { closingIndex, numberValue, tokenize, type Token } from "./tokens.js";
 
@@ -18,7 +19,13 @@ const ALWAYS: Condition = { kind: "constant", value: true };
 
 /** Features are taken to be on, so that their code is read. Debug and profiling builds and rarer platforms are taken to be off. */
 const OFF_BY_DEFAULT =
-  /DEBUG|DBG|PROFIL|LEAKCHECK|VALGRIND|MSVC|_TRACE|WIN(32|64|DOWS|_|CE)|_MSC_|MINGW|CYGWIN|APPLE|BSD|__sun|AIX|VMS|AMIGA|MSDOS|OS400|ANDROID|EMSCRIPTEN|DISABLE|(^|_)NO_|WITHOUT|_LITE$|MINIMAL|DOXYGEN|SANITIZE|ANALY[SZ]|COVERITY|CHECKER|FUZZ|CUDA_ARCH|UNITTEST|^__has_(?!.*cleanup)/i;
+  /DEBUG|DBG|PROFIL|LEAKCHECK|VALGRIND|MSVC|_TRACE|WIN(32|64|DOWS|_|CE)|_MSC_|MINGW|CYGWIN|APPLE|BSD|__sun|AIX|VMS|AMIGA|MSDOS|OS400|ANDROID|EMSCRIPTEN|DISABLE|(^|_)NO_|WITHOUT|_LITE$|MINIMAL|DOXYGEN|SANITIZE|ANALY[SZ]|COVERITY|CHECKER|FUZZ|CUDA_ARCH|UNITTEST|^__has_(?!.*cleanup)|!=0$/i;
+
+/** The macros that a file defines as 0 and as nothing else, as in `#ifndef TRACING`, `#define TRACING 0`. */
+const zeroesIn = memoize(({ text }: SourceFile) => {
+  const values = groupBy(text.matchAll(/#[ \t]*define[ \t]+(\w+)[ \t]+\(?(\w*)/g), ([, name]) => name);
+  return new Set([...values].flatMap(([name, all]) => (all.every(([, , value]) => value === "0") ? [name] : [])));
+});
 
 export class Configuration {
   /** `alsoOn` picks switches that would otherwise be off by default. */
@@ -106,7 +113,7 @@ export class ConditionReader {
     const name = tokens[0]?.text ?? "";
     if (word?.text === "else") return ALWAYS;
     if (word?.text.endsWith("ndef")) return { kind: "not", operand: this.defined(name) };
-    return word?.text.endsWith("def") ? this.defined(name) : this.parse(tokens.slice(0, MAX_NESTING));
+    return word?.text.endsWith("def") ? this.defined(name) : this.parse(tokens.slice(0, MAX_NESTING), directive.file);
   }
 
   /** The tests that must hold for a definition to be compiled. Include guards are left out. */
@@ -191,20 +198,24 @@ export class ConditionReader {
     return value === undefined ? undefined : value === false ? 0 : value === "" ? 1 : numberValue(value);
   }
 
-  private parse(tokens: Token[]): Condition {
+  private parse(tokens: Token[], file: SourceFile): Condition {
     for (const [operator, kind] of [
       ["||", "or"],
       ["&&", "and"],
     ] as const) {
       const parts = splitAt(tokens, operator);
-      if (parts.length > 1) return { kind, operands: parts.map((part) => this.parse(part)) };
+      if (parts.length > 1) return { kind, operands: parts.map((part) => this.parse(part, file)) };
     }
     const [first, second, third] = tokens;
-    if (first?.text === "!") return { kind: "not", operand: this.parse(tokens.slice(1)) };
-    if (first?.text === "(" && closingIndex(tokens, 0) === tokens.length - 1) return this.parse(tokens.slice(1, -1));
+    if (first?.text === "!") return { kind: "not", operand: this.parse(tokens.slice(1), file) };
+    if (first?.text === "(" && closingIndex(tokens, 0) === tokens.length - 1)
+      return this.parse(tokens.slice(1, -1), file);
     if (first?.text === "defined" && tokens.length <= 4) return this.defined((third ?? second)?.text ?? "");
     const [left, right] = [this.valueOf(first), this.valueOf(third)];
     if (tokens.length === 1 && left !== undefined) return { kind: "constant", value: left !== 0 };
+    // That it is defined says nothing here, so its value is a switch of its own.
+    if (tokens.length === 1 && first && zeroesIn(file).has(first.text))
+      return { kind: "switch", name: `${first.text}!=0` };
     if (tokens.length === 3 && first && second && right !== undefined) {
       const operator = second.text;
       if (left !== undefined) return { kind: "constant", value: compare(left, operator, right) };
