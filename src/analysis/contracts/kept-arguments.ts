@@ -114,7 +114,13 @@ class Flow {
   }
 
   private take(step: Instruction): Keeping | undefined {
-    if (step.kind === "assign") return this.holds(step.value) ? this.put(step.target, step.span) : undefined;
+    if (step.kind === "assign") {
+      if (this.holds(step.value)) return this.put(step.target, step.span);
+      // As in `label = strdup(label)`.
+      if (step.target.kind === "variable" && step.target.variable.role === "parameter")
+        this.carriers.delete(step.target.variable);
+      return undefined;
+    }
     if (step.kind === "closure")
       return this.cargo === "closure" && this.isIn(step.source) ? this.put(step.result, step.source.span) : undefined;
     if (step.kind !== "call") return undefined;

@@ -1,6 +1,7 @@
 /** What a function's own releases suggest about the calls that fill its locals. */
 import { isDefined } from "../../base/core/collections.js";
 import type { Span } from "../../base/core/source.js";
+import type { Definition } from "../../frontend/index/definition.js";
 import {
   blocksOf,
   callsOf,
@@ -14,7 +15,7 @@ import {
 } from "../../frontend/ir/ir.js";
 import type { Callee } from "../../frontend/sema/callees.js";
 import { categoryOf } from "../../frontend/sema/type.js";
-import { tokenCountOf } from "../../frontend/syntax/code.js";
+import { codeOf, tokenCountOf } from "../../frontend/syntax/code.js";
 import { calleeName, spell } from "../../frontend/syntax/walk.js";
 import { sketchOf } from "../summary/sketch.js";
 import {
@@ -96,6 +97,8 @@ export function releaseHints(ir: FunctionIR): [string, ReleaseHint][] {
         : !suggestsRelease(name) && !["put", "drop"].includes(wordsOf(name).at(-1) ?? "") && !endsInRelease(step)
     )
       return [];
+    // `owner->release()` gives its object up to whoever takes the result.
+    if (step.kind === "call" && step.receiver && name === "release" && !step.isIgnored) return [];
     const pointer = step.kind === "delete" ? step.pointer : releasedArgument(step);
     const variable = variableIn(pointer?.value);
     const isAddress = pointer?.value.kind === "variable";
@@ -183,6 +186,7 @@ export function presumeOwners(ir: FunctionIR, removed: ReleaseHints): Map<CallIn
       const isAsBefore = !hint?.isRemoved || hint.fillers?.has(hint.isStruct ? name : provenanceOf(ir, call));
       // A getter is tried first, and what the function releases is what it makes when that fails.
       if (assigned && wordsOf(name).includes("get") && isRefilled(ir, assigned, call)) return;
+      if (hint && !hint.isRemoved && !suggestsAcquisition(name) && isTakenOutFirst(ir, hint)) return;
       if (
         variable &&
         isAsBefore &&
@@ -235,6 +239,16 @@ function isRefilled(ir: FunctionIR, variable: Variable, { source }: CallInstruct
         step.value.source.kind === "call" &&
         suggestsAcquisition(calleeName(step.value.source.callee)),
     ),
+  );
+}
+
+/** What is taken out of a container before its release was the container's, and the call that gave it only looked it up. */
+function isTakenOutFirst(ir: FunctionIR, { variable, callee, position }: ReleaseHint): boolean {
+  const takesOut = (body: Definition, name: string | undefined): boolean =>
+    /^\w+$/.test(name ?? "") && new RegExp(`_(REMOVE|DEL(ETE)?)\\([^;]*\\b${name}[,)]`).test(codeOf(body));
+  return (
+    takesOut(ir.definition, variable.name) ||
+    (callee?.bodies.some((body) => takesOut(body, sketchOf(body).parameters[position ?? -1])) ?? false)
   );
 }
 

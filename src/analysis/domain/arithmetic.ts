@@ -49,6 +49,7 @@ export function combine(values: ValueTable, operator: string, left: Value, right
   if (operator === "/" && left.name === "*" && left.other === right && left.base) return left.base;
   if (operator === "/" && right.kind === "constant" && right.name === "1") return left;
   if (operator === "|" && (left === values.zero || right === values.zero)) return left === values.zero ? right : left;
+  if (operator === "&" && (left === values.zero || right === values.zero)) return values.zero;
   const masked = operator === "&" ? maskedBits(values, left, right) : undefined;
   if (masked) return masked;
   // Long chains of arithmetic say nothing, and would make each later test slower.

@@ -3,6 +3,7 @@
  * unknown is waived. An object stays invalid only if it is so on both paths: a join loses faults, and invents none.
  */
 import { union } from "../../base/core/collections.js";
+import { suggestsNeighbour } from "../contracts/naming.js";
 import { isTracked, waive, waiveObligation } from "./heap.js";
 import { amended, isAtStake, isOwed, type ObjectState } from "./object-state.js";
 import { joinObserved } from "./observed.js";
@@ -54,6 +55,9 @@ function joinCell(mine: State, other: State, address: Value, blurred: Value[]): 
       mine.truth(value) && other.truth(theirs) ? "" : MAY_BE_NULL,
       fresh(hull(stepsOf(mine, value), stepsOf(other, theirs))),
     );
+  // Which of its links are null decides where a new node goes, and the joined path no longer knows that.
+  if (address.kind === "field" && suggestsNeighbour(address.name) && value.isInput && theirs.isInput)
+    blurred.push(address.root);
   if (mine.truth(value) !== false) blurred.push(value);
   if (other.truth(theirs) !== false) blurred.push(theirs);
   return mine.frame.values.ofRange(hull(mine.rangeOf(value), other.rangeOf(theirs)));

@@ -154,10 +154,13 @@ export function markDisposed(
   const object = state.objects.get(value);
   if (isAtStake(object) || state.truth(value) === false) return;
   forgetCells(state, value);
-  // The callee may have unlinked it, so only the locals are sure to point to it still, or a field of something else.
+  // The callee may have unlinked it, so only the locals are sure to point to it still, or a field of something that it cannot reach.
   const named = withoutCasts(subject);
   const isOwned = (cell: Value): boolean =>
-    named.kind === "member" && named.name === cell.name && !suggestsNeighbour(cell.name);
+    named.kind === "member" &&
+    named.name === cell.name &&
+    !suggestsNeighbour(cell.name) &&
+    cell.origin.kind !== "global";
   const cells = [...state.cells.keys(), ...(value.kind === "content" && value.base ? [value.base] : [])];
   for (const cell of cells)
     if (cell.kind !== "variable" && !isOwned(cell) && state.peek(cell).root === value) state.cells.set(cell, fresh());

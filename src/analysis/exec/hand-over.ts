@@ -64,7 +64,12 @@ function giveToUnknown(state: State, call: CallInstruction, input: Bound, handli
   }
   read(state, argument, value, handling.isKey);
   if (value.kind === "constant" || value.passesThrough("inside")) return;
-  if (value.isInput && handling.keeping === "takes" && call.form !== "construct") state.add("stored", value.root);
+  if (
+    (value.isInput || (!state.frame.isRoot && state.objects.has(value))) &&
+    handling.keeping === "takes" &&
+    call.form !== "construct"
+  )
+    state.add("stored", value.root);
   mayKeep(state, input, call, "unknown-code");
 }
 

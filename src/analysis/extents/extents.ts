@@ -4,7 +4,7 @@ import type { Span } from "../../base/core/source.js";
 import type { FunctionIR, Operand } from "../../frontend/ir/ir.js";
 import { elementSizeOf } from "../../frontend/sema/sizes.js";
 import type { Type } from "../../frontend/sema/type.js";
-import { bodyCodeOf } from "../../frontend/syntax/code.js";
+import { walk, withoutCasts } from "../../frontend/syntax/walk.js";
 import { spell } from "../../frontend/syntax/walk.js";
 import type { Measure } from "../domain/observed.js";
 import { POSITIVE } from "../domain/range.js";
@@ -18,7 +18,6 @@ import type { Relations } from "./relations.js";
 const MAX_MEASURES = 16;
 /** A field this short, at the end of its struct, stands for whatever follows the struct. */
 const MAX_FLEXIBLE_LENGTH = 8;
-const POINTER_CAST = /\*\s*(\)|>\s*\()\s*[(&]*\s*(?!\w+\s*\()[a-z_]/i;
 
 /** An array, a variable or a block, as a message names it. */
 export interface Storage {
@@ -47,7 +46,15 @@ export interface Position {
   offset: Formula;
 }
 
-const castsPointers = memoize(({ definition }: FunctionIR) => POINTER_CAST.test(bodyCodeOf(definition)));
+/** Other than what a call gives, which has not been stepped yet. */
+const castsPointers = memoize(({ body }: FunctionIR) => {
+  let isCast = false;
+  walk(body, (node) => {
+    isCast ||=
+      node.kind === "cast" && node.type.pointers > 0 && !/^(call|number|string|new)$/.test(withoutCasts(node).kind);
+  });
+  return isCast;
+});
 
 export class Extents {
   private readonly arrays = new Map<Value, Omit<Extent, "bytes"> & { length: Formula }>();

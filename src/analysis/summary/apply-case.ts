@@ -7,7 +7,15 @@ import { collectLost } from "../domain/losses.js";
 import { openLoans } from "../domain/open-loans.js";
 import { expressiblePrefix, Value } from "../domain/value.js";
 import { inputOf, own, type Application } from "./application.js";
-import { invalidate, invalidationsOf, passOnGrowth, recount, tieToStatus, unlink } from "./apply-invalidations.js";
+import {
+  forgetMovedCursors,
+  invalidate,
+  invalidationsOf,
+  passOnGrowth,
+  recount,
+  tieToStatus,
+  unlink,
+} from "./apply-invalidations.js";
 import { checkPrecondition } from "./apply-preconditions.js";
 import { applyWrite, giveResult, valueOf, type Write } from "./apply-results.js";
 import { mayKeep, mayWrite, sparesPart } from "./entrust.js";
@@ -70,6 +78,7 @@ export function applyCase(application: Application): void {
   }
   for (const { value, target, change } of recounted)
     if (change.kind !== "takes") recount(application, value, target, change);
+  if (invalidated.length > 0) forgetMovedCursors(application, invalidated);
   if (call.result) giveResult(application, call.result, result);
   if (call.result && call.split === "sign")
     for (const { value, target } of invalidated) tieToStatus(application, value, target, call.result);

@@ -12,7 +12,7 @@ import { fresh, Value } from "../domain/value.js";
 import { changeContainer } from "../models/container-changes.js";
 import { inputOf, MAX_EVIDENCE, own, type Application } from "./application.js";
 import { addOutgrown } from "./growth.js";
-import { isAbsent } from "./summary.js";
+import { isAbsent, type Case } from "./summary.js";
 
 /** Deepest first. */
 export function invalidationsOf(application: Application): { value: Value; target: Value; releaser: Releaser }[] {
@@ -127,4 +127,19 @@ function strand(
   if ((root.kind !== "content" && root.kind !== "fresh") || isAtStake(object)) return;
   const common = { basis, evidence, isUndecided, isDoubtful, subject, isCursor: true };
   state.objects.set(root, invalidated({ ...common, cause: "release", span: call.source.span, by: call.name }));
+}
+
+/** As in `list = remove(list, at, &at)`: a callee that may move a block and is seen to set a cursor sets it to the new one. */
+export function forgetMovedCursors(
+  { state, summary, one, call }: Application,
+  invalidated: { value: Value; target: Value }[],
+): void {
+  call.inputs.forEach(({ value: cell }, position) => {
+    const slot = state.frame.values.parameter(position);
+    const held = state.cells.get(cell);
+    const isStale = invalidated.some(({ value, target }) => value.origin !== slot && target.root === held?.root);
+    const isSet = ({ writes, havocs }: Case): boolean => writes.has(slot) || havocs.includes(slot);
+    if (isStale && summary.definition && !one.invalidates.has(slot.content) && summary.cases.some(isSet))
+      state.cells.set(cell, fresh());
+  });
 }

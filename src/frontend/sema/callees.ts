@@ -367,11 +367,11 @@ export class Callees {
     const variants = bodiesTaking(this.program, candidates, keys);
     const bodies = frontEnd.preferCompiled(variants);
     const returns = chosen.map((candidate) => frontEnd.signature(candidate).returns);
+    // A prototype may use another name for the type. Two bodies that differ in it belong to two configurations.
+    const isOne = keys.size === 1 && new Set(variants.map((body) => frontEnd.signature(body).returns.name)).size <= 1;
     const agrees = returns.every(
       ({ name, pointers, reference }) =>
-        pointers === returns[0]?.pointers &&
-        reference === returns[0].reference &&
-        (name === returns[0].name || keys.size === 1),
+        pointers === returns[0]?.pointers && reference === returns[0].reference && (name === returns[0].name || isOne),
     );
     return {
       model: keys.size === 1 ? declaredModel(this.program, [...new Set(chosen.concat(bodies))], isMethod) : undefined,

@@ -22,6 +22,8 @@ export function unambiguousSpellings(tokens: readonly Token[], isCpp: boolean): 
   );
   tokens.forEach((token, at) => {
     if (names.has(token.text)) spellings.set(at, "name");
+    // The grammar has `.local = {...}`, and not `.local{...}`.
+    else if (token.text === "{" && text(at - 2) === "." && /^[{,]$/.test(text(at - 3))) spellings.set(at, "= {");
     else if (token.text === "<" && isCpp && tokens[at - 1]?.kind === "name") {
       const reading = readAngle(tokens, at);
       if (reading === "comparison") spellings.set(at, "<=");
