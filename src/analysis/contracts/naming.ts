@@ -14,8 +14,14 @@ function suggests(pattern: RegExp): (name: string) => boolean {
 const RELEASE_WORD =
   /^(.*free(?!z).*|.*destroy.*|delete|del|release|dealloc.*|dispose|unref|decref|[fp]?close|close(dir|socket)|clean(up)?|uninit|deinit|fini|finalize|teardown|discard)$/;
 
+/** In `count_free_slots` the first word is the verb. */
+const ASKS = /^(count|num|is|has)$/;
+
 export const suggestsRelease = memoize(
-  (name: string) => wordsOf(name).some((word) => RELEASE_WORD.test(word)) || /(^|_)decr?_ref|[dD]ecr?Ref/.test(name),
+  (name: string) =>
+    (wordsOf(name).some((word) => RELEASE_WORD.test(word)) &&
+      !(ASKS.test(wordsOf(name)[0] ?? "") && wordsOf(name).length > 2)) ||
+    /(^|_)decr?_ref|[dD]ecr?Ref/.test(name),
 );
 
 /** It does nothing but allocate, whatever books it keeps on the way. */

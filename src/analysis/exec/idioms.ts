@@ -52,9 +52,11 @@ export function finishLoop(state: State, loop: LoopInfo): void {
 const searchesIn = memoize(({ body }: FunctionIR) => memoize(({ syntax }: LoopInfo) => isAskedIfEnded(syntax, body)));
 
 const handedOnAtLast = memoize(({ syntax, scope }: LoopInfo): Variable[] =>
-  armsOfLastTurn(syntax).flatMap((arm) =>
-    [...namesHandedOnIn(arm)].flatMap((name) => variableNamed(scope, name) ?? []),
-  ),
+  armsOfLastTurn(syntax).flatMap((arm) => {
+    const names = [...namesHandedOnIn(arm)];
+    walk(arm, (node) => void (node.kind === "delete" && names.push(nameOf(node.operand))));
+    return names.flatMap((name) => variableNamed(scope, name) ?? []);
+  }),
 );
 
 /** The path takes none of the arms of an `if` that has no `else`. */
@@ -107,8 +109,7 @@ const namesHandedOnIn = memoize((node: Statement): Set<string> => {
       // As the context in `unregister(device, on_done, context)` is.
       const hasCallback = item.args.some((argument) => /(_cb|callback|_done|handler|_fn)(_|$)/i.test(nameOf(argument)));
       if (suggestsKeeping(name) || suggestsRelease(name) || hasCallback) given.push(...item.args.map(wholeOf));
-    } else if (item.kind === "delete") given.push(item.operand);
-    else if (item.kind === "assign" && item.target.kind !== "name") given.push(item.value);
+    } else if (item.kind === "assign" && item.target.kind !== "name") given.push(item.value);
     else if (item.kind === "name" && ancestors.some(({ kind }) => kind === "lambda")) given.push(item);
   });
   return new Set(given.map(nameOf));

@@ -131,7 +131,9 @@ export class Accesses {
     const startsAhead = isZero({ ...offset, constant: 0 })
       ? offset.constant < 0
       : relations.ceilingOf(state, offset).most < 0;
-    const isAhead = (startsAhead ? relations.leastOf(state, before) : relations.ceilingOf(state, before).most) < 0;
+    // On a path that cannot run, the most may be less than the least.
+    const isAhead =
+      relations.leastOf(state, before) < 0 && (startsAhead || relations.ceilingOf(state, before).most < 0);
     tally.fits &&= most <= 0;
     tally.isOpen ||= most === Infinity;
     if (isAhead && least <= 0 && !isZero(length) && storage.kind !== "container") note("certain", "start", undefined);

@@ -30,6 +30,10 @@ export function namesIn(amount: Expression | undefined): Expression[] {
 /** `&v[n]` is where a container ends, and reads nothing. */
 export function takesAddress(syntax: FunctionSyntax, access: Expression): boolean {
   return nodesAround(syntax, access.span).some(
-    (node) => node.kind === "unary" && node.operator === "&" && node.operand.span.start === access.span.start,
+    (node) =>
+      node.kind === "unary" &&
+      node.operator === "&" &&
+      !node.span.macro &&
+      node.operand.span.start === access.span.start,
   );
 }

@@ -80,6 +80,9 @@ function isCredible(
   const isCallsLimit = guard?.kind === "call";
   if (!guard || !isAuthored(guard) || (!isCallsLimit && names.some((name) => takesStrides(codeOf(definition), name))))
     return false;
+  // A loop's condition says nothing of an index that is a number, though its first turn has that number too.
+  if (names.length === 0 && nodesAround(syntax, span).some((node) => node.kind === "loop" && node.condition === guard))
+    return false;
   if (by === 1) return !call || !isCounted;
   if (isMixed) return false;
   // A guard that is far too loose may not be what ends the loop or limits the number.

@@ -65,7 +65,7 @@ export function outcomesOf(cases: Case[], split: Split): Case[] {
   for (const range of rangesOf(split)) {
     const members = cases.flatMap((one): Case[] => {
       const narrowed = intersect(one.result.range, range);
-      if (!narrowed) return [];
+      if (!narrowed || (split === "sign" && range !== NULL && meansSuccess(one, cases))) return [];
       // A status that is passed on from elsewhere is mostly negative, and its callers test only for that.
       const isPassedOn = range === POSITIVE && one.result.range.min < 0 && one.invalidates.size > 0;
       if (isPassedOn)
@@ -88,14 +88,34 @@ export function outcomesOf(cases: Case[], split: Split): Case[] {
   return outcomes;
 }
 
+/**
+ * `*out = copy; return skip(input);` passes on a status that may seem to be anything. Where each of the author's own
+ * failures leaves nothing in `out`, no caller is expected to release it after one.
+ */
+function meansSuccess(one: Case, cases: Case[]): boolean {
+  if (!sameRange(one.result.range, ANY) || !fillsSlot(one)) return false;
+  const fixed = cases.filter(hasFixedResult);
+  // With a `return 0` that fills nothing, zero may be the failure.
+  return (
+    fixed.some(({ result }) => !isNull(result.range)) &&
+    fixed.every((other) => isNull(other.result.range) === fillsSlot(other))
+  );
+}
+
+function fillsSlot({ writes }: Case): boolean {
+  return [...writes].some(([{ kind }, result]) => kind === "parameter" && result.kind === "owner");
+}
+
+function hasFixedResult({ result: { range } }: Case): boolean {
+  return range.min === range.max;
+}
+
 /** As in `return -1` for "nothing there", beside a `return code` that comes with an object: the code is not -1. */
 function sentinelAmong(cases: Case[]): Case | undefined {
-  const fills = ({ writes }: Case): boolean =>
-    [...writes].some(([{ kind }, result]) => kind === "parameter" && result.kind === "owner");
-  const isFixed = ({ result: { range } }: Case): boolean => range.min === range.max;
-  const [filling, empty] = [cases.filter(fills), cases.filter((one) => !fills(one))];
-  const merged = filling.length > 0 && empty.length > 0 && !filling.some(isFixed) ? mergeCases(empty) : undefined;
-  return merged && isFixed(merged) ? merged : undefined;
+  const [filling, empty] = [cases.filter(fillsSlot), cases.filter((one) => !fillsSlot(one))];
+  const merged =
+    filling.length > 0 && empty.length > 0 && !filling.some(hasFixedResult) ? mergeCases(empty) : undefined;
+  return merged && hasFixedResult(merged) ? merged : undefined;
 }
 
 /** Two outcomes that differ only in their result are one, unless that result tells of an argument. */

@@ -21,7 +21,8 @@ export function construct(lowering: Lowering, target: Lowered, args: Argument[],
   // A copy takes the implicit constructor, rather than one that happens to have a single parameter.
   const isCopy = args.length === 1 && args[0]?.type.pointers === 0 && args[0].type.record === type.record;
   const wanted = written && isCopy ? program.callees.parameterType(written, 0) : undefined;
-  const isOther = wanted !== undefined && (wanted.pointers > 0 || wanted.base === "scalar");
+  const isOther =
+    wanted !== undefined && (wanted.pointers > 0 || (wanted.base !== "unknown" && wanted.record !== type.record));
   const callee = written && !isOther ? written : unknownCallee(name);
   const bases =
     type.record && !callee.declaration && args.length === 0 && depth < MAX_IMPLICIT_BASES

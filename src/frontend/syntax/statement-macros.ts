@@ -148,7 +148,8 @@ class Completer {
     // `qualifier Type *name`, where the qualifier is a macro.
     if (/_(const|attr|unused)$/i.test(text) && following?.text === "*") return true;
     if (!/^[A-Z][a-z]?_?[A-Z0-9_]{4,}$/.test(text)) return false;
-    // In `DWORD count UNUSED` it is the type.
+    // In `DWORD count UNUSED` and `DWORD const count` it is the type.
+    if (/^(const|volatile)$/.test(next.text) && ENDS_DECLARATOR.has(this.text(at + 3))) return false;
     return this.startsLine(at + 1) || (following?.kind === "name" && !isShouted(following.text));
   }
 
