@@ -35,9 +35,13 @@ export function lowerDeclaration(lowering: Lowering, node: Declaration): void {
 
 function lowerStatic(lowering: Lowering, declarator: Declarator): void {
   const { name, span } = declarator;
-  for (const node of [declarator.initializer, ...(declarator.args ?? [])])
-    if (node)
-      lowering.builder.emit({ kind: "escape", value: valueOf(lower(lowering, node), node), contents: false, span });
+  for (const node of [declarator.initializer, ...(declarator.args ?? [])]) {
+    if (!node) continue;
+    const given = lower(lowering, node);
+    // `static auto &lock = *new Lock` keeps the object itself.
+    const value = declarator.type.reference && given.isAddress ? given.operand : valueOf(given, node);
+    lowering.builder.emit({ kind: "escape", value, contents: false, span });
+  }
   lowering.bind(name, { outside: { kind: "global", name, isDeclared: true }, type: lowering.resolve(declarator.type) });
 }
 

@@ -111,7 +111,20 @@ const fittingBest = query(
 export function narrowOverloads(program: Program, candidates: Definition[], argumentTypes: Type[]): Definition[] {
   const { fitting, areAlike } = fittingCount(program, candidates, argumentTypes.length);
   if (areAlike || argumentTypes.every(({ name }) => name === "")) return fitting;
-  return fittingBest(program, rivalsOf(program, fitting, argumentTypes.length), fitting, argumentTypes);
+  const chosen = fittingBest(program, rivalsOf(program, fitting, argumentTypes.length), fitting, argumentTypes);
+  if (!chosen.some((candidate) => movesConstant(program, candidate, argumentTypes))) return chosen;
+  const viable = fitting.filter((candidate) => !movesConstant(program, candidate, argumentTypes));
+  return viable.length > 0 ? narrowOverloads(program, viable, argumentTypes) : chosen;
+}
+
+/** A `const std::string` does not bind to `std::string &&`, however well the names agree. */
+function movesConstant({ frontEnd }: Program, candidate: Definition, argumentTypes: Type[]): boolean {
+  return frontEnd.signature(candidate).parameters.some(({ type }, at) => {
+    const given = argumentTypes[at];
+    return (
+      type.reference === "&&" && !type.isConst && given?.isConst && given.pointers === 0 && given.name === type.name
+    );
+  });
 }
 
 const bodiesByKey = query("bodies by parameters", (program: Program, candidates: Definition[]) =>

@@ -8,7 +8,7 @@ import type { Token } from "./tokens.js";
 const COMPARISONS: Record<string, string> = { EQ: "==", NE: "!=", LT: "<", LE: "<=", GT: ">", GE: ">=" };
 const ASSERTION =
   /^(?:[DIPQ]?CHECK|ABSL_D?CHECK|ASSERT|EXPECT|TEST_CHECK|TEST_ASSERT|BOOST_CHECK|BOOST_REQUIRE)(?:_(\w+))?$/;
-const LOG = /^[DP]?LOG$/;
+const LOG = /^(ABSL_)?[DP]?LOG$/;
 const SEVERITY = /^(INFO|WARNING|WARN|ERROR|DEBUG|NOTICE|TRACE|VERBOSE|[DQ]?FATAL)$/;
 
 const FIXED: Record<string, string> = {
