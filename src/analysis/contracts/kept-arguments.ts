@@ -2,7 +2,7 @@
  * Whether a callee puts an argument away for later, as a setter or a task queue does. Function objects pass through
  * templates and wrappers whose values the interpreter cannot follow, so this follows the names that carry them.
  */
-import type { Span } from "../../base/core/source.js";
+import { wordsIn, type Span } from "../../base/core/source.js";
 import type { Definition } from "../../frontend/index/definition.js";
 import { outerNamesOf } from "../../frontend/ir/captures.js";
 import {
@@ -17,7 +17,7 @@ import type { Program } from "../../frontend/sema/program.js";
 import { METHOD_ROLES } from "../../frontend/sema/standard-types.js";
 import { categoryOf } from "../../frontend/sema/type.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
-import { codeOf, tokenCountOf } from "../../frontend/syntax/code.js";
+import { codeAt, codeOf, tokenCountOf } from "../../frontend/syntax/code.js";
 import { calleeName } from "../../frontend/syntax/walk.js";
 import { query } from "../../queries/query.js";
 import type { Evidence } from "../domain/events.js";
@@ -117,8 +117,9 @@ class Flow {
     if (step.kind === "assign") {
       if (this.holds(step.value)) return this.put(step.target, step.span);
       // As in `label = strdup(label)`.
-      if (step.target.kind === "variable" && step.target.variable.role === "parameter")
-        this.carriers.delete(step.target.variable);
+      const replaced = step.target.kind === "variable" ? step.target.variable : undefined;
+      if (replaced?.role === "parameter" && wordsIn(codeAt(step.span)).lastIndexOf(replaced.name) > 0)
+        this.carriers.delete(replaced);
       return undefined;
     }
     if (step.kind === "closure")

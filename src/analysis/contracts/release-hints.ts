@@ -243,11 +243,13 @@ function isRefilled(ir: FunctionIR, variable: Variable, { source }: CallInstruct
 }
 
 /** What is taken out of a container before its release was the container's, and the call that gave it only looked it up. */
-function isTakenOutFirst(ir: FunctionIR, { variable, callee, position }: ReleaseHint): boolean {
-  const takesOut = (body: Definition, name: string | undefined): boolean =>
-    /^\w+$/.test(name ?? "") && new RegExp(`_(REMOVE|DEL(ETE)?)\\([^;]*\\b${name}[,)]`).test(codeOf(body));
+function isTakenOutFirst({ definition }: FunctionIR, { variable, callee, position }: ReleaseHint): boolean {
+  const gives = (verbs: string, body: Definition, name = ""): boolean =>
+    /^\w+$/.test(name) && new RegExp(`_(${verbs})\\([^;]*,${name}[,)]`).test(codeOf(body));
+  const takesOut = (body: Definition, name: string | undefined): boolean => gives("REMOVE|DEL|DELETE", body, name);
+  if (gives("INSERT\\w*|ADD\\w*", definition, variable.name)) return false;
   return (
-    takesOut(ir.definition, variable.name) ||
+    takesOut(definition, variable.name) ||
     (callee?.bodies.some((body) => takesOut(body, sketchOf(body).parameters[position ?? -1])) ?? false)
   );
 }

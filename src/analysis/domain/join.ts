@@ -3,6 +3,9 @@
  * unknown is waived. An object stays invalid only if it is so on both paths: a join loses faults, and invents none.
  */
 import { union } from "../../base/core/collections.js";
+import { memoize } from "../../base/core/memoize.js";
+import type { FunctionIR } from "../../frontend/ir/ir.js";
+import { codeOf } from "../../frontend/syntax/code.js";
 import { suggestsNeighbour } from "../contracts/naming.js";
 import { isTracked, waive, waiveObligation } from "./heap.js";
 import { amended, isAtStake, isOwed, type ObjectState } from "./object-state.js";
@@ -42,6 +45,11 @@ function joinObjects(value: Value, mine: ObjectState, other: State): ObjectState
   return isSame ? mine : amended(mine, { jumps, lentTo, isUncertain, wasLentByName });
 }
 
+const testedFields = memoize(
+  ({ definition }: FunctionIR) =>
+    new Set(codeOf(definition).match(/(?<=\bif\(!?\w+->)\w+(?=\)|[=!]=(NULL|nullptr|0)\b)/g)),
+);
+
 /** The value of a cell that the two paths disagree on. Values that are lost sight of go to `blurred`. */
 function joinCell(mine: State, other: State, address: Value, blurred: Value[]): Value {
   const value = mine.peek(address);
@@ -56,7 +64,13 @@ function joinCell(mine: State, other: State, address: Value, blurred: Value[]): 
       fresh(hull(stepsOf(mine, value), stepsOf(other, theirs))),
     );
   // Which of its links are null decides where a new node goes, and the joined path no longer knows that.
-  if (address.kind === "field" && suggestsNeighbour(address.name) && value.isInput && theirs.isInput)
+  if (
+    address.kind === "field" &&
+    suggestsNeighbour(address.name) &&
+    value.isInput &&
+    theirs.isInput &&
+    testedFields(mine.frame.ir).has(address.name)
+  )
     blurred.push(address.root);
   if (mine.truth(value) !== false) blurred.push(value);
   if (other.truth(theirs) !== false) blurred.push(theirs);

@@ -24,8 +24,10 @@ function sumOf(expression: Expression): Sum {
 
 /** Whether `if (i == count)` after `for (i = 0; i < count; i++)` asks if the loop ran to its end. */
 export function isAskedIfEnded(loop: Statement, body: Statement): boolean {
-  const condition = loop.kind === "loop" && loop.step?.kind === "update" ? loop.condition : undefined;
-  if (condition?.kind !== "binary" || condition.operator !== "<") return false;
+  if (loop.kind !== "loop" || loop.step?.kind !== "update") return false;
+  const { condition, initializer } = loop;
+  if (condition?.kind !== "binary" || condition.operator !== "<" || !startsAtZero(initializer)) return false;
+  if (changes(loop.body, [condition.left, condition.right].map(spell))) return false;
   const sides = (test: typeof condition): string => [spell(test.left), spell(test.right)].sort().join();
   let isAsked = false;
   walk(body, (node) => {
@@ -37,6 +39,20 @@ export function isAskedIfEnded(loop: Statement, body: Statement): boolean {
     return node.span.end > loop.span.end || node.span.macro !== undefined;
   });
   return isAsked;
+}
+
+function startsAtZero(initializer: Statement | undefined): boolean {
+  const start = initializer?.kind === "expression" ? initializer.expression : undefined;
+  return start?.kind === "assign" && spell(start.value) === "0";
+}
+
+function changes(body: Statement, names: string[]): boolean {
+  let isChanged = false;
+  walk(body, (node) => {
+    const target = node.kind === "assign" ? node.target : node.kind === "update" ? node.operand : undefined;
+    isChanged ||= target !== undefined && names.includes(spell(target));
+  });
+  return isChanged;
 }
 
 /** The arms of the `if` statements in a loop that are taken on its last turn. */

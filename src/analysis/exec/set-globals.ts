@@ -1,11 +1,11 @@
 /** After `current = window; forget_current(); free(window);` the global need not point to what was released. */
 import { groupBy } from "../../base/core/collections.js";
 import { memoize } from "../../base/core/memoize.js";
-import type { Definition, IndexedFile } from "../../frontend/index/definition.js";
+import type { Definition } from "../../frontend/index/definition.js";
 import { instructionsOf, type FunctionIR } from "../../frontend/ir/ir.js";
 import type { Expression } from "../../frontend/syntax/ast.js";
-import { codeOf } from "../../frontend/syntax/code.js";
 import { calleeName, withoutCasts } from "../../frontend/syntax/walk.js";
+import { maySet } from "../contracts/setters.js";
 import type { State } from "../domain/state.js";
 import { fresh, type Value } from "../domain/value.js";
 import type { Summary } from "../summary/summary.js";
@@ -18,16 +18,8 @@ const globalsSetIn = memoize((ir: FunctionIR) => {
   return [...groupBy(targets, ({ name }) => name).values()].map(([first]) => first);
 });
 
-const settersIn = memoize((file: IndexedFile) =>
-  memoize((name: string) => {
-    const assignment = new RegExp(`(?<![\\w.]|->)${name}=(?!=)`);
-    return file.functions().filter((body) => body.text.includes(name) && assignment.test(codeOf(body)));
-  }),
-);
-
 /**
- * Forgets what the function put into a global, where `bodies` have run and may have set it again. A summary tells of
- * only those globals that its caller asked about.
+ * Forgets what the function put into a global, where `bodies` have run and may have set it again.
  */
 export function forgetSetGlobals(
   state: State,
@@ -43,11 +35,11 @@ export function forgetSetGlobals(
     if (!held || !state.objects.has(held)) continue;
     if (summary?.cases.some(({ invalidates, writes }) => invalidates.has(address.content) || writes.has(address)))
       continue;
-    const setters = bodies.flatMap(({ file }) => settersIn(file)(name)).filter((setter) => setter !== ir.definition);
     // Whoever passes the global itself sees to it, unless the callee is seen to.
-    const mayBeSet = inputs.some(({ source }) => calleeName(withoutCasts(source)) === name)
-      ? setters.some((setter) => bodies.includes(setter))
-      : setters.length > 0 || (bodies.length === 0 && inputs.some(({ value }) => value === held));
+    const isGivenAlias = inputs.some(
+      ({ value, source }) => value === held && calleeName(withoutCasts(source)) !== name,
+    );
+    const mayBeSet = bodies.length === 0 ? isGivenAlias : bodies.some((body) => maySet(body, name));
     if (mayBeSet) state.cells.set(address, fresh());
   }
 }

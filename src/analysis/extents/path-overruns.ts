@@ -64,7 +64,7 @@ function isCredible(
   if (storage.kind === "container" && storage.isGuessed)
     return how === "allowed" && by === 1 && names[0] === amount && guard !== undefined && isAuthored(guard);
   if (how === "certain") {
-    if (isCountedOut(syntax, definition, storage, names)) return false;
+    if (excess.side === "end" && isCountedOut(syntax, definition, storage, names)) return false;
     const isSettled = !names.some((name) => mayChangeInLoop(syntax, name, definition.nameSpan, span));
     return (
       (certain === visits && isSettled) ||

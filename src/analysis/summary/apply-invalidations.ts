@@ -139,7 +139,12 @@ export function forgetMovedCursors(
     const held = state.cells.get(cell);
     const isStale = invalidated.some(({ value, target }) => value.origin !== slot && target.root === held?.root);
     const isSet = ({ writes, havocs }: Case): boolean => writes.has(slot) || havocs.includes(slot);
-    if (isStale && summary.definition && !one.invalidates.has(slot.content) && summary.cases.some(isSet))
+    if (
+      isStale &&
+      summary.definition &&
+      !one.invalidates.has(slot.content) &&
+      (isSet(one) || (one.isWitness && summary.cases.some(isSet)))
+    )
       state.cells.set(cell, fresh());
   });
 }

@@ -1,5 +1,8 @@
 /** Holds what a callee uses against what its caller, or the callee itself, has invalidated by then. */
+import { callsOf, type CallInstruction } from "../../frontend/ir/ir.js";
 import { plainName } from "../../frontend/syntax/ast.js";
+import { maySet } from "../contracts/setters.js";
+import { dependsOn } from "../domain/arithmetic.js";
 import type { Precondition } from "../domain/trail.js";
 import { use } from "../domain/validity.js";
 import { Value } from "../domain/value.js";
@@ -26,9 +29,12 @@ export function checkPrecondition(application: Application, { value, at, conditi
     state.objects.has(target.root) ||
     state.objects.has(target.keeper) ||
     (!state.frame.isRoot && target.isOutside);
-  // As in `if (active) use(current)`. Any callee may have cleared that flag, and none says so.
+  // As in `if (active) use(current)`. An earlier callee may have cleared that flag without saying so.
   const isGuarded =
-    value.origin.kind === "global" && [...condition.keys()].some((subject) => readsOtherGlobal(subject, value.origin));
+    value.origin.kind === "global" &&
+    [...condition.keys()].some((subject) =>
+      dependsOn(subject, ({ origin }) => origin !== value.origin && mayHaveChanged(application, origin)),
+    );
   if (!matters || isGuarded || !mayHold(state, call.inputs, condition)) return;
   const inCallee = summary.definition && { span: at, note: `\`${summary.definition.name}\` uses it` };
   const source = value.kind === "parameter" ? inputOf(application, value).source : call.source;
@@ -63,11 +69,11 @@ export function checkPrecondition(application: Application, { value, at, conditi
   });
 }
 
-function readsOtherGlobal(subject: Value | undefined, global: Value): boolean {
-  if (!subject) return false;
-  return subject.kind === "global"
-    ? subject !== global
-    : readsOtherGlobal(subject.base, global) || readsOtherGlobal(subject.other, global);
+function mayHaveChanged({ state, call }: Application, global: Value): boolean {
+  if (global.kind !== "global") return false;
+  const isSetter = ({ source, callee }: CallInstruction): boolean =>
+    source.span.end <= call.source.span.start && callee.bodies.some((body) => maySet(body, global.name));
+  return (state.cells.get(global)?.kind ?? "constant") !== "constant" || callsOf(state.frame.ir).some(isSetter);
 }
 
 /** Whether the callee's invalidation of `other` reaches `target`, as clearing a vector reaches its first element. */

@@ -65,7 +65,8 @@ export function outcomesOf(cases: Case[], split: Split): Case[] {
   for (const range of rangesOf(split)) {
     const members = cases.flatMap((one): Case[] => {
       const narrowed = intersect(one.result.range, range);
-      if (!narrowed || (split === "sign" && range !== NULL && meansSuccess(one, cases))) return [];
+      if (!narrowed) return [];
+      if (split === "sign" && isPassedOnFailure(one, range, cases)) one = withoutSlotOwners(one);
       // A status that is passed on from elsewhere is mostly negative, and its callers test only for that.
       const isPassedOn = range === POSITIVE && one.result.range.min < 0 && one.invalidates.size > 0;
       if (isPassedOn)
@@ -92,14 +93,20 @@ export function outcomesOf(cases: Case[], split: Split): Case[] {
  * `*out = copy; return skip(input);` passes on a status that may seem to be anything. Where each of the author's own
  * failures leaves nothing in `out`, no caller is expected to release it after one.
  */
-function meansSuccess(one: Case, cases: Case[]): boolean {
-  if (!sameRange(one.result.range, ANY) || !fillsSlot(one)) return false;
+function isPassedOnFailure(one: Case, range: Range, cases: Case[]): boolean {
+  if (range === NULL || !sameRange(one.result.range, ANY) || !fillsSlot(one)) return false;
   const fixed = cases.filter(hasFixedResult);
+  // Beside `return -1`, a positive result is a count.
+  const isFailure = ({ result }: Case): boolean => result.range.min > 0 || (range === NEGATIVE && result.range.min < 0);
   // With a `return 0` that fills nothing, zero may be the failure.
-  return (
-    fixed.some(({ result }) => !isNull(result.range)) &&
-    fixed.every((other) => isNull(other.result.range) === fillsSlot(other))
-  );
+  return fixed.some(isFailure) && fixed.every((other) => isNull(other.result.range) === fillsSlot(other));
+}
+
+function withoutSlotOwners(one: Case): Case {
+  const writes = new Map(one.writes);
+  for (const [address, { kind }] of one.writes)
+    if (address.kind === "parameter" && kind === "owner") writes.set(address, { kind: "shared", range: ANY });
+  return { ...one, writes };
 }
 
 function fillsSlot({ writes }: Case): boolean {

@@ -52,7 +52,13 @@ export function lowerArguments(lowering: Lowering, nodes: Expression[], isOrdere
 }
 
 export function shapeOf(name: string, args: Argument[], typeArguments: Type[] = []): CallShape {
-  return { name, argumentTypes: args.map(({ type }) => type), typeArguments };
+  // A copy of a constant, as `text.substr(1)` is, has its type here, and is no constant.
+  const isCopy = ({ value, isMoved }: Argument): boolean =>
+    isMoved || (value.kind === "variable" && value.variable.role === "temporary");
+  const argumentTypes = args.map((one) =>
+    one.type.isConst && isCopy(one) ? { ...one.type, isConst: false } : one.type,
+  );
+  return { name, argumentTypes, typeArguments };
 }
 
 export function receiverOf(object: Lowered, source: Expression): Argument {

@@ -117,7 +117,7 @@ export function narrowOverloads(program: Program, candidates: Definition[], argu
   return viable.length > 0 ? narrowOverloads(program, viable, argumentTypes) : chosen;
 }
 
-/** A `const std::string` does not bind to `std::string &&`, however well the names agree. */
+/** A `const std::string &` does not bind to `std::string &&`, however well the names agree. */
 function movesConstant({ frontEnd }: Program, candidate: Definition, argumentTypes: Type[]): boolean {
   return frontEnd.signature(candidate).parameters.some(({ type }, at) => {
     const given = argumentTypes[at];

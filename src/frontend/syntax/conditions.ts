@@ -192,6 +192,13 @@ export class ConditionReader {
       : { kind: "switch", name };
   }
 
+  /** Where a file defines it as 0, being defined says nothing, and its value is a switch of its own. */
+  private isNonZero(name: string, file: SourceFile): Condition {
+    return zeroesIn(file).has(name) && !Object.hasOwn(this.defines, name)
+      ? { kind: "switch", name: `${name}!=0` }
+      : this.defined(name);
+  }
+
   private valueOf(token: Token | undefined): number | undefined {
     if (token?.kind === "number") return numberValue(token.text);
     const value = token && Object.hasOwn(this.defines, token.text) ? this.defines[token.text] : undefined;
@@ -213,15 +220,13 @@ export class ConditionReader {
     if (first?.text === "defined" && tokens.length <= 4) return this.defined((third ?? second)?.text ?? "");
     const [left, right] = [this.valueOf(first), this.valueOf(third)];
     if (tokens.length === 1 && left !== undefined) return { kind: "constant", value: left !== 0 };
-    // That it is defined says nothing here, so its value is a switch of its own.
-    if (tokens.length === 1 && first && zeroesIn(file).has(first.text))
-      return { kind: "switch", name: `${first.text}!=0` };
+    if (tokens.length === 1 && first?.kind === "name") return this.isNonZero(first.text, file);
     if (tokens.length === 3 && first && second && right !== undefined) {
       const operator = second.text;
       if (left !== undefined) return { kind: "constant", value: compare(left, operator, right) };
       const isOn = compare(1, operator, right);
       if (isOn !== compare(0, operator, right))
-        return isOn ? this.defined(first.text) : { kind: "not", operand: this.defined(first.text) };
+        return isOn ? this.isNonZero(first.text, file) : { kind: "not", operand: this.isNonZero(first.text, file) };
     }
     // `V < 3` and `V >= 3` are one switch.
     const at = tokens.findIndex(({ text }) => text in OPPOSITES);
