@@ -18,7 +18,7 @@ import { fresh, MAY_BE_NULL, type Value } from "./value.js";
 
 const MAX_JUMPS = 24;
 /** Uniting two full lists of jumps takes this long. */
-const WORK_PER_JOINED_ENTRY = 4;
+
 const STEPS_PER_JOINED_OBJECT = 4;
 
 function stepsOf(state: State, { kind, base, other, root }: Value): Range {
@@ -99,7 +99,7 @@ export function join(a: State, b: State): State {
   );
 
   a.frame.meter.addSteps(objects.length * STEPS_PER_JOINED_OBJECT);
-  a.frame.meter.work += WORK_PER_JOINED_ENTRY * workOfJoining(a.trail, b.trail);
+  a.frame.meter.work += workOfJoining(a.trail, b.trail);
   const counted = [...a.trail.references, ...b.trail.references];
   a.observed = joinObserved(a, b, cells);
   a.trail = joinTrails(a.trail, b.trail);
