@@ -19,8 +19,6 @@ export interface Precedent {
   doubts: ReadonlySet<string>;
 }
 
-/** A return that ends this near the closing brace is the function's last. */
-
 function holderOf({ acquisition: { holder, argument } }: Lost): string {
   const place = argument ?? holder;
   return place ? spell(place).replace(/^&/, "") : "";

@@ -18,7 +18,6 @@ import { fresh, MAY_BE_NULL, type Value } from "./value.js";
 
 const MAX_JUMPS = 24;
 /** Uniting two full lists of jumps takes this long. */
-
 const STEPS_PER_JOINED_OBJECT = 4;
 
 function stepsOf(state: State, { kind, base, other, root }: Value): Range {

@@ -300,7 +300,6 @@ class Interpreter {
           return this.send(state, truth ? terminator.whenTrue : terminator.whenFalse);
         doubtStatus(state, condition);
         const other = state.clone();
-
         const loop = terminator.whenTrue.turnOf ?? terminator.whenFalse.turnOf;
         if (loop && this.turns.get(loop) === 0) skipLoop(terminator.whenTrue.turnOf ? other : state, loop);
         if (ended) finishLoop(other, ended);

@@ -1,4 +1,4 @@
-/** A loop that runs to its end has had its last turn, though no path follows it: `if (i == count - 1) free(p)` was reached. */
+/** What the shape of a counted loop says of its end, which no path of two turns reaches. */
 import type { Expression, Statement } from "../../frontend/syntax/ast.js";
 import { spell, walk, withoutCasts } from "../../frontend/syntax/walk.js";
 
@@ -55,7 +55,7 @@ function changes(body: Statement, names: string[]): boolean {
   return isChanged;
 }
 
-/** The arms of the `if` statements in a loop that are taken on its last turn. */
+/** The arms of the `if` statements in a loop that are taken on its last turn, as in `if (i == count - 1) free(p)`. */
 export function armsOfLastTurn(loop: Statement): Statement[] {
   const condition = loop.kind === "loop" ? loop.condition : undefined;
   const step = condition?.kind === "binary" ? LAST_STEP[condition.operator] : undefined;

@@ -18,9 +18,7 @@ const globalsSetIn = memoize((ir: FunctionIR) => {
   return [...groupBy(targets, ({ name }) => name).values()].map(([first]) => first);
 });
 
-/**
- * Forgets what the function put into a global, where `bodies` have run and may have set it again.
- */
+/** Forgets what the function put into a global, where `bodies` have run and may have set it again. */
 export function forgetSetGlobals(
   state: State,
   bodies: Definition[],

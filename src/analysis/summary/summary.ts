@@ -27,7 +27,7 @@ export type Result =
   | { kind: "into"; address: Value; range: Range }
   /** A counted object that comes without a reference. It lives as long as `lender` does, if that is known. */
   | { kind: "borrowed"; lender: Value | undefined; range: Range }
-  /** A new object that the function leaves in several of its caller's cells, so that none is its one owner. */
+  /** A new object that the cell does not answer for, as when the function leaves it in several of its caller's cells. */
   | { kind: "shared"; range: Range }
   /** With "answer", the same arguments give the same result. With "stack", it lies in the caller's frame. */
   | { kind: "unknown" | "answer" | "stack"; range: Range };
