@@ -3,7 +3,7 @@ import { lostNullTests } from "../../analysis/facts.js";
 import { textOf, wordsIn } from "../../base/core/source.js";
 import type { Fault } from "../../faults/fault.js";
 import { code, written } from "../../faults/wording.js";
-import { codeAt, codeOf } from "../../frontend/syntax/code.js";
+import { codeOf } from "../../frontend/syntax/code.js";
 import { spell } from "../../frontend/syntax/walk.js";
 import type { Comparison } from "../rule.js";
 
@@ -38,7 +38,8 @@ export const lostTest: Comparison = {
 
         const mayHaveMoved = (): boolean =>
           others("head").some((other) => wordsIn(codeOf(other)).includes(head.definition.name));
-        const isRewritten = wordsIn(codeAt(after)).some((one) => !wordsIn(codeAt(statement)).includes(one));
+        // A new comment counts too: `/* never null here */` has answered the question.
+        const isRewritten = wordsIn(textOf(after)).some((one) => !wordsIn(textOf(statement)).includes(one));
         if (
           !evidence &&
           (isRewritten ||
