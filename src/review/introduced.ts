@@ -118,7 +118,6 @@ function calleeAt(span: Span): string {
 function isSameObject(change: Change, fault: Fault, old: Fault): boolean {
   if ((ruleOf(fault).kind === "leak") !== (ruleOf(old).kind === "leak")) return false;
   const relation = change.relate(fault.origin, old.origin);
-
   if (relation === "moved") return fault.subject === old.subject || calleeAt(fault.origin) === calleeAt(old.origin);
   return (
     relation !== "different" ||

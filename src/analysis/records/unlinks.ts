@@ -38,12 +38,9 @@ export function namesList(
 
 /** As in `while (!waiter->done) block();`, where whoever sets that field also takes the node out. */
 function isAwaited({ syntax, counters }: LoopInfo, { name }: Variable): boolean {
-  const [head = ""] = codeAt(syntax.span).split(/[;{]/);
-  return (
-    counters.size === 0 &&
-    /^(while|do)\b/.test(head) &&
-    new RegExp(`while\\s*\\([^;{]*\\b${name}->`).test(codeAt(syntax.span))
-  );
+  const code = codeAt(syntax.span);
+  const [head = ""] = code.split(/[;{]/);
+  return counters.size === 0 && /^(while|do)\b/.test(head) && new RegExp(`while\\s*\\([^;{]*\\b${name}->`).test(code);
 }
 
 /** Whether a step changes, or gives away, one of these fields or globals, itself or in a callee. */

@@ -264,13 +264,13 @@ export function spanOf(instruction: Instruction): Span | undefined {
   }
 }
 
-/** Everyone who asks gets the same list. */
 /** For a search through all of them. */
 export function blocksOf({ blocks }: FunctionIR): Block[] {
   countScanned(blocks.length);
   return blocks;
 }
 
+/** Everyone who asks gets the same list. */
 export const instructionsOf = scannedOnEachUse(
   memoize(({ blocks }: FunctionIR) => blocks.flatMap(({ instructions }) => instructions)),
   ({ length }) => length,

@@ -64,11 +64,15 @@ export function offsetInFile(definition: Definition, index: number): number {
 }
 
 /** Roughly. Limits count tokens, so that no comment and no longer name moves code past one. */
-export function tokenCountAt(span: Span): number {
-  return codeAt(span).replace(/\w+ ?/g, "w").length;
+function tokenCountIn(code: string): number {
+  return code.replace(/\w+ ?/g, "w").length;
 }
 
-export const tokenCountOf = memoize(({ span }: Definition) => tokenCountAt(span));
+export function tokenCountAt(span: Span): number {
+  return tokenCountIn(codeAt(span));
+}
+
+export const tokenCountOf = memoize((definition: Definition) => tokenCountIn(codeOf(definition)));
 
 export function hasConditionals(definition: Definition): boolean {
   return codeOf(definition).includes("#if");
